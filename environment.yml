@@ -25,8 +25,10 @@ dependencies:
   - libhwy
   - libzip
   - pugixml
+  - expat
   - zlib
   - zstd
+  - bzip2
   - onnxruntime-cpp=1.24=*cpu
   - liblightgbm=4.7=cpu*
   - libcurl
