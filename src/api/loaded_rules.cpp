@@ -179,7 +179,7 @@ LoadedRules load_rules(const RulesFile& file, const Job& job, Report& report) {
 
   for (const ir::Relation& relation : loaded.bound.program.relations) {
     const auto source = std::ranges::find(loaded.sources, relation.name, &LoadedSource::name);
-    const bool read = relation.selects.empty() && source != loaded.sources.end();
+    const bool read = relation.is_source() && source != loaded.sources.end();
     loaded.tables.push_back(read ? source->source.table : nullptr);
   }
   return loaded;

@@ -18,7 +18,7 @@ struct Engine::State {
 
   const TablePtr& table(ir::RelationId id) {
     const ir::Relation& relation = program.relations[id];
-    if (runtime.tables[id] || relation.selects.empty()) return runtime.tables[id];
+    if (runtime.tables[id] || relation.is_source()) return runtime.tables[id];
     for (const ir::Select& select : relation.selects) {
       compute_views(select.from, select.outputs);
       compute_views({}, select.group_by);

@@ -40,6 +40,11 @@ struct ReadOptions {
   bool warn_of_bad_rows = false;
   bool strict = false;
   std::optional<std::string> table, query;
+
+  bool as_graph = false;               // `as = "graph"`: rows, JSON and XML become triples
+  std::optional<std::string> base;     // the IRI that relative ones start from; by default the file's own
+  std::optional<std::string> extract;  // a pattern whose named groups make columns of text
+  bool separate_graphs = false;        // `default_graph = "unnamed"`: only GRAPH sees the triples of named graphs
 };
 
 struct SourceSpec {

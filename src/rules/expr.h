@@ -93,6 +93,10 @@ enum class Op : std::uint8_t {
 
   similarity,  // the score that `match` gives two records (rules/match_call.h)
 
+  // `function` (rules/term_function.h) of RDF terms, which are text in their spelling (table/term.h). Unbound is null,
+  // and so is an error.
+  term,
+
   // Over the answers of `query`, which may name outer variables. Aggregates take their value from the one argument and
   // pass over nulls; all but the counts pass over misfits too. With no argument, count counts answers.
   exists,
@@ -104,7 +108,10 @@ enum class Op : std::uint8_t {
   avg,
   median,  // a float, like avg and stddev
   stddev,
+  term_aggregate,  // `function`, over a group of a view
 };
+
+enum class TermFunction : std::uint8_t;
 
 struct Expr;
 struct MatchCall;
@@ -131,6 +138,7 @@ struct Expr {
   ColumnId column = 0;
   Value value;
   Kind tested = Kind::text;
+  TermFunction function{};
   std::shared_ptr<const Query> query;  // null for an aggregate in a view's select list, which is over the group
   std::shared_ptr<const MatchCall> match;
   SourceRange where;

@@ -18,11 +18,17 @@ struct Select {
   bool distinct = false;
 };
 
-// A source, or a view when it has selects, which are joined by `union all`. A view reads only earlier relations.
+struct Derivation;
+
+// A source, or a view: either selects, which are joined by `union all`, or a derivation (derivation.h).
+// A view reads only earlier relations.
 struct Relation {
   std::string name;
   Schema schema;
   std::vector<Select> selects;
+  std::shared_ptr<const Derivation> derivation;
+
+  bool is_source() const { return selects.empty() && !derivation; }
 };
 
 enum class Form : std::uint8_t {

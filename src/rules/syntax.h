@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -107,9 +108,12 @@ struct Select {
   SourceRange where;
 };
 
+struct GraphView;
+
 struct View {
   Name name;
   std::vector<Select> selects;
+  std::shared_ptr<const GraphView> graph;  // of a `sparql` view, which has no selects (sparql/graph_view.h)
   std::vector<Diagnostic> mistakes;
 };
 

@@ -11,6 +11,8 @@
 
 namespace limno {
 
+struct GraphFacts;
+
 // A source or view in memory. It is never changed once it is shared, so any thread may read it.
 struct Table {
   std::string name;
@@ -19,6 +21,8 @@ struct Table {
   std::vector<ColumnPtr> columns;  // as `schema`; null where a column was not read
   Origins origins;                 // sources
   std::optional<Lineage> lineage;  // views
+
+  std::shared_ptr<const GraphFacts> graph;  // set when the rows are triples (graph.h)
 };
 
 using TablePtr = std::shared_ptr<const Table>;
