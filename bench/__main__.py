@@ -6,7 +6,7 @@ import duckdb
 
 from bench.benchmarks import Benchmarks
 
-NAMES = ["tax-rules", "tpch-rules", "tax", "tpch", "growth", "memory", "accuracy", "matching", "people"]
+NAMES = ["tax-rules", "tpch-rules", "tax", "tpch", "growth", "memory", "accuracy", "matching", "people", "places"]
 
 
 def main() -> int:
@@ -15,7 +15,7 @@ def main() -> int:
         prog="python -m bench", epilog=f"benchmarks:\n{listing}", formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help="the benchmarks to run (default: all)")
-    parser.add_argument("--rows", type=int, default=10_000_000, help="of the large tax table (%(default)s)")
+    parser.add_argument("--rows", type=int, default=10_000_000, help="of the large tax table, or triples (%(default)s)")
     parser.add_argument("--scale", type=float, default=1, help="of tpch (%(default)s)")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)), help="for both (%(default)s)")
     parser.add_argument("--repeats", type=int, default=3, help="runs to take the median of (%(default)s)")

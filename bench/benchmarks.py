@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from bench import accuracy, matching, peer, people, people_data, product
+from bench import accuracy, matching, peer, people, people_data, places, places_data, product
 from bench.product import BENCH, Workload
 from bench.tax_data import tax
 from bench.timing import Run, Table, in_fresh_process, median_run, megabytes, shown
@@ -120,6 +120,25 @@ class Benchmarks:
         for name, ours, theirs in zip(("precision", "recall", "F1"), *scores, strict=True):
             verdict = f"no lower {self.table.judge(ours >= theirs)}" if name == "F1" else ""
             self.table.line(f"pairwise {name}", f"{ours:.4f}", f"{theirs:.4f}", verdict=verdict)
+
+    def places(self) -> None:
+        """Loading and checking a graph of as many triples as there are rows, against pyoxigraph."""
+        self.table.heading(f"places, about {self.rows:,} triples, whole process", right="pyoxigraph")
+        folder = places_data.places(self.rows)
+        workload = Workload(places.RULES_FILE, {"places": folder / "*.nt"})
+        rules = list(self.chosen(workload))
+        ours = self.check(workload, rules)
+
+        # The store is in memory or on disk, whichever is faster on a tenth of the triples.
+        trial = partial(in_fresh_process, places.whole_job, places_data.places(self.rows // 10), rules)
+        on_disk = trial(on_disk=True)[0].seconds < trial(on_disk=False)[0].seconds
+        runs = [in_fresh_process(places.whole_job, folder, rules, on_disk=on_disk) for _ in range(self.repeats)]
+        theirs, loading = sorted(runs, key=lambda run: run[0].seconds)[len(runs) // 2]
+        self.table.faster(f"load and check {len(rules)} rules", ours, theirs, 5)
+        peaks = megabytes(ours.peak_bytes), megabytes(theirs.peak_bytes)
+        self.table.at_most("peak memory", *peaks, ours.peak_bytes / theirs.peak_bytes, 0.5)
+        print(f"  pyoxigraph's store was {'on disk' if on_disk else 'in memory'}, and took {loading:.2f} s to load")
+        print("  violations:", ", ".join(f"{name} {count:,}" for (name, _), count in theirs.answers.items()))
 
     def matching(self) -> None:
         """The F1 of trained models on public tables with known matches."""
