@@ -47,6 +47,8 @@ struct ReadOptions {
   bool separate_graphs = false;        // `default_graph = "unnamed"`: only GRAPH sees the triples of named graphs
 };
 
+struct Reading;
+
 struct SourceSpec {
   std::string name;
   std::string location;        // a file, folder, glob or URL, or "-" for standard input; ${…} is already replaced
@@ -55,6 +57,7 @@ struct SourceSpec {
   ReadOptions options;
   SourceRange where;  // of the location, for errors; no file when it came from the command line
   std::shared_ptr<DatabaseSnapshots> snapshots;  // one for all sources of a job, while they are read
+  std::shared_ptr<const Reading> reading;        // to read as an earlier time, with nothing inferred
 };
 
 // The columns to read. Names match after fold_name, and one that matches nothing is the binder's to report.
@@ -84,6 +87,7 @@ struct Source {
   TablePtr table;
   std::vector<SourceNote> notes;  // the gravest one gives the source its status
   std::vector<BrokenRow> broken;
+  std::shared_ptr<const Reading> reading;  // what was worked out from the data
 };
 
 // Throws Error when the source cannot be read at all.

@@ -22,6 +22,10 @@ class Origins {
   const std::string& file(RowId row) const;
   std::optional<std::uint64_t> line(RowId row) const;
 
+  // What a row is called, from 0. That is its place, unless the table holds only some of its source's rows.
+  RowId number(RowId row) const { return numbers_ ? (*numbers_)[row] : row; }
+  void set_numbers(RowList numbers) { numbers_ = std::move(numbers); }
+
   struct File {
     RowId first_row = 0;
     std::string name;
@@ -35,6 +39,7 @@ class Origins {
   };
   std::vector<File> files_;
   Buffer<Run> runs_;
+  RowList numbers_;
 };
 
 // A row of one of the job's sources or views.
