@@ -26,6 +26,11 @@ struct NullMarker {
   SourceRange where;
 };
 
+struct KeyColumn {
+  std::string name;
+  SourceRange where;
+};
+
 // The `with` options that steer reading. What is unset is worked out from the data.
 struct ReadOptions {
   std::optional<std::string> format, delimiter, quote, escape, encoding, sheet;
@@ -45,6 +50,7 @@ struct ReadOptions {
   std::optional<std::string> base;     // the IRI that relative ones start from; by default the file's own
   std::optional<std::string> extract;  // a pattern whose named groups make columns of text
   bool separate_graphs = false;        // `default_graph = "unnamed"`: only GRAPH sees the triples of named graphs
+  std::vector<KeyColumn> subject_key;  // with `as_graph`, the `key`: the columns whose values name each subject
 };
 
 struct Reading;

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
@@ -8,6 +9,7 @@
 #include "rules/parser/expression.h"
 #include "rules/parser/statements.h"
 #include "rules/vocabulary.h"
+#include "table/ascii.h"
 
 namespace limno::parser {
 namespace {
@@ -114,6 +116,49 @@ void read_keep(Cursor& in, Source& source) {
   if (!in.accept(")")) in.expected("',' or ')'");
 }
 
+[[noreturn]] void refuse_value(const syntax::Name& value, std::string message, std::string hint) {
+  throw Error({.code = "bad-option", .where = value.where, .message = std::move(message), .hint = std::move(hint)});
+}
+
+void read_base(Cursor& in, Source& source) {
+  const syntax::Name iri = in.expect_text("an IRI");
+  const std::string_view scheme = std::string_view(iri.text).substr(0, iri.text.find(':'));
+  const auto in_scheme = [](char c) {
+    return ascii::is_letter(c) || ascii::is_digit(c) || c == '+' || c == '-' || c == '.';
+  };
+  if (scheme.empty() || scheme == iri.text || !ascii::is_letter(scheme[0]) || !std::ranges::all_of(scheme, in_scheme)) {
+    refuse_value(iri, "`base` takes an absolute IRI", R"(write one such as "http://example.org/shop/")");
+  }
+  const auto is_forbidden = [](char c) {
+    return static_cast<unsigned char>(c) <= ' ' || std::string_view("<>\"{}|^`\\").find(c) != std::string_view::npos;
+  };
+  if (const auto bad = std::ranges::find_if(iri.text, is_forbidden); bad != iri.text.end()) {
+    refuse_value(iri, fmt::format("an IRI cannot hold '{}'", printable({&*bad, 1})),
+                 fmt::format("write it as %{:02X}", static_cast<int>(*bad)));
+  }
+  source.spec.options.base = iri.text;
+}
+
+void read_extract(Cursor& in, Source& source) {
+  const syntax::Name pattern = in.expect_text("a regular expression");
+  const RE2 regex(pattern.text, RE2::Quiet);
+  if (!regex.ok()) {
+    throw Error({.code = "bad-regex",
+                 .where = pattern.where,
+                 .message = "this regular expression is not valid: " + regex.error(),
+                 .hint = "the syntax is RE2's, which has no look-around and no back-references"});
+  }
+  std::set<std::string> names;
+  for (const auto& [group, name] : regex.CapturingGroupNames()) {
+    if (!names.insert(name).second) refuse_value(pattern, fmt::format("two groups are named '{}'", name), "rename one");
+  }
+  if (names.empty()) {
+    refuse_value(pattern, "`extract` makes a column of each named group, and this pattern has none",
+                 R"(name one, as in (?<status>\d+))");
+  }
+  source.spec.options.extract = pattern.text;
+}
+
 template <std::optional<std::string> ReadOptions::* member>
 void read_text(Cursor& in, Source& source) {
   source.spec.options.*member = text(in);
@@ -147,11 +192,16 @@ constexpr auto options = std::to_array<Option>({
     {"key", [](Cursor& in, Source& s) { s.key = in.expect_columns(); }},
     {"entity", read_entity},
     {"keep", read_keep},
+    {"as", [](Cursor& in, Source& s) { s.spec.options.as_graph = one_of(in, "table", "graph") == "graph"; }},
+    {"base", read_base},
+    {"extract", read_extract},
+    {"default_graph",
+     [](Cursor& in, Source& s) { s.spec.options.separate_graphs = one_of(in, "union", "unnamed") == "unnamed"; }},
 });
 
 const Option& option_named(const Token& word, const SourceRange& where) {
   if (const auto* found = std::ranges::find(options, word.key, &Option::name); found != options.end()) return *found;
-  for (const std::string_view reserved : {"id", "scope", "as", "extract", "base"}) {
+  for (const std::string_view reserved : {"id", "scope"}) {
     if (word.key == reserved) refuse_unsupported(where, fmt::format("the option '{}'", reserved));
   }
   std::vector<std::string> names;
@@ -191,6 +241,10 @@ void parse_options(Cursor& cursor, Source& source) {
       skip_value(cursor);
     }
   }
+  // A graph has none of the data's columns, so its key has done its work once the subjects are named.
+  if (!source.spec.options.as_graph) return;
+  for (const syntax::Name& column : source.key) source.spec.options.subject_key.push_back({column.text, column.where});
+  source.key.clear();
 }
 
 void parse_source(Cursor& cursor, Source& source) {
