@@ -16,6 +16,7 @@ void append_fingerprint(std::string& out, const Expr& expr, const std::function<
   fmt::format_to(to, "{}:{}.{}", static_cast<int>(expr.op), static_cast<int>(expr.type.kind), expr.type.scale);
   if (reads_variable(expr.op)) fmt::format_to(to, "<{}>{}", variable(expr.var), expr.column);
   if (expr.op == Op::is_type) out += kind_name(expr.tested);
+  if (expr.op == Op::term || expr.op == Op::term_aggregate) fmt::format_to(to, "#{}", static_cast<int>(expr.function));
   if (expr.match) fmt::format_to(to, "{}'{}", expr.match->identity.size(), expr.match->identity);
   if (expr.op == Op::literal) {
     const std::string text = to_text(expr.value);
