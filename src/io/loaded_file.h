@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "io/rdf/triple_block.h"
 #include "io/source.h"
 #include "table/segment.h"
 
@@ -43,6 +45,7 @@ struct LoadedFile {
   std::vector<SourceNote> notes;
   std::vector<BrokenRow> broken;
   bool expects_decimal_comma = false;
+  std::optional<rdf::FileGraph> graph;  // in place of `blocks`
 };
 
 }  // namespace limno
