@@ -35,6 +35,8 @@ struct Slice {
   bool distinct = false;
   std::uint64_t offset = 0;
   std::optional<std::uint64_t> limit;
+  std::vector<ColumnId> partition;  // `distinct`, `offset` and `limit` hold apart for each combination of these
+  bool traced = true;               // else the rows have no lineage
 };
 
 // The rows of `input`, with each term as a rule sees it: an IRI as its text, and literals typed from their values as a
@@ -43,8 +45,18 @@ struct Cells {
   RelationId input = 0;
 };
 
-struct Derivation {
-  std::variant<Constants, Closure, Slice, Cells> step;
+// One graph with the statements of several, each once. Its lineage is those rows. The blank nodes of sources with
+// different names have different labels, so they stay apart.
+struct GraphUnion {
+  std::vector<RelationId> graphs;
 };
+
+struct Derivation {
+  std::variant<Constants, Closure, Slice, Cells, GraphUnion> step;
+};
+
+// The relations whose rows go into those of `relation`, perhaps with repeats. What it only consults, such as the atoms
+// of a subquery, is not among them.
+std::vector<RelationId> ingredients_of(const Relation& relation);
 
 }  // namespace limno::ir
