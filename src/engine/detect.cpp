@@ -9,6 +9,7 @@
 #include "engine/plan/query.h"
 #include "engine/row_union.h"
 #include "engine/violations.h"
+#include "rules/derivation.h"
 
 namespace limno {
 namespace {
@@ -74,15 +75,14 @@ bool is_tolerated(const ir::Tolerance& tolerance, const Detection& detection) {
 }
 
 // An empty view is an ordinary result, but an empty source under it is not.
-void find_empty_sources(std::span<const ir::Atom> atoms, const ir::Program& program, const Runtime& runtime,
-                        std::vector<bool>& seen, std::vector<ir::RelationId>& empty) {
-  for (const ir::Atom& atom : atoms) {
-    if (seen[atom.relation]) continue;
-    seen[atom.relation] = true;
-    const std::vector<ir::Select>& selects = program.relations[atom.relation].selects;
-    for (const ir::Select& select : selects) find_empty_sources(select.from.atoms, program, runtime, seen, empty);
-    if (selects.empty() && runtime.tables[atom.relation]->rows == 0) empty.push_back(atom.relation);
-  }
+void find_empty_sources(ir::RelationId id, const ir::Program& program, const Runtime& runtime, std::vector<bool>& seen,
+                        std::vector<ir::RelationId>& empty) {
+  if (seen[id]) return;
+  seen[id] = true;
+  const ir::Relation& relation = program.relations[id];
+  for (const ir::RelationId part : ir::ingredients_of(relation))
+    find_empty_sources(part, program, runtime, seen, empty);
+  if (relation.is_source() && runtime.tables[id]->rows == 0) empty.push_back(id);
 }
 
 Verdict judge(const ir::Rule& rule, const Detection& detection) {
@@ -114,7 +114,8 @@ Detection detect_violations(const ir::Rule& rule, const ir::Program& program, st
   detection.misfit_rows = count_misfit_rows(rule, program, runtime);
   detection.near_matches = find_near_matches(rule, detection.violations > 0, runtime);
   std::vector<bool> seen(program.relations.size());
-  find_empty_sources(atoms, program, runtime, seen, detection.empty_relations);
+  for (const ir::Atom& atom : atoms)
+    find_empty_sources(atom.relation, program, runtime, seen, detection.empty_relations);
   detection.verdict = judge(rule, detection);
   return detection;
 }

@@ -62,11 +62,7 @@ ir::Exprs fold_groups(const ir::Select& select, Part& part, Tuples& rows, Runtim
 
 // A row keeps the lineage of its first witness.
 void drop_repeats(Part& part, Runtime& runtime) {
-  Table table{.rows = part.rows, .columns = part.columns};
-  ir::Exprs keys;
-  for (ColumnId id = 0; id < part.columns.size(); ++id) keys.push_back(ir::column(0, id, part.columns[id]->type));
-  const Grouping grouping =
-      group_items(keys, Tuples::all_rows(0, std::make_shared<const Table>(std::move(table))), runtime);
+  const Grouping grouping = group_rows(part.columns, part.rows, runtime);
   for (RowId& row : part.row_of_answer) {
     const RowId group = grouping.group_of_item[row];
     row = grouping.first_items[group] == row ? group : no_row;

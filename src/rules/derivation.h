@@ -14,8 +14,9 @@ struct Constants {
   std::vector<std::vector<Value>> rows;
 };
 
-// The distinct pairs that a path of one or more edges leads between. `edges` and the result have the same columns: from,
-// to, and any number of others, which are the same all along a path. A pair's lineage is the edges of a shortest path.
+// The distinct pairs that a path of one or more edges leads between. `edges` and the result have the same columns:
+// from, to, and any number of others, which are the same all along a path. A pair's lineage is the edges of a shortest
+// path.
 struct Closure {
   RelationId edges = 0;
   // With one, only the paths that begin (or end) at a value in its first column, so that nothing else is walked.

@@ -26,4 +26,11 @@ Grouping group_items(const ir::Exprs& keys, const Tuples& tuples, Runtime& runti
   return group_items(key, *KeyIndex::of(key, key.size, runtime), runtime.context);
 }
 
+Grouping group_rows(std::vector<ColumnPtr> columns, std::size_t rows, Runtime& runtime) {
+  ir::Exprs keys;
+  for (ColumnId id = 0; id < columns.size(); ++id) keys.push_back(ir::column(0, id, columns[id]->type));
+  const auto table = std::make_shared<const Table>(Table{.rows = rows, .columns = std::move(columns)});
+  return group_items(keys, Tuples::all_rows(0, table), runtime);
+}
+
 }  // namespace limno

@@ -15,5 +15,7 @@ Grouping group_items(const CompositeKey& key, const KeyIndex& index, const Conte
 
 // As SQL's `group by`: nulls are alike.
 Grouping group_items(const ir::Exprs& keys, const Tuples& tuples, Runtime& runtime);
+// The same by all of these columns, which have `rows` rows.
+Grouping group_rows(std::vector<ColumnPtr> columns, std::size_t rows, Runtime& runtime);
 
 }  // namespace limno

@@ -1,0 +1,97 @@
+#include "engine/derive/term_cells.h"
+
+#include <deque>
+
+#include "table/term.h"
+#include "table/type_cells.h"
+#include "table/used_texts.h"
+
+namespace limno {
+namespace {
+
+std::string_view text_of(std::string_view term, std::string& scratch) {
+  return term.starts_with('_') ? term : split_term(term).text(scratch);
+}
+
+// Whether it has values, and they are all IRIs and blank nodes with texts of their own.
+bool has_only_names(const Column& terms) {
+  if (terms.nulls == terms.size) return false;
+  return terms.ints.visit([&](const auto* codes) {
+    for (std::size_t row = 0; row < terms.size; ++row) {
+      if (terms.state(row) == State::null) continue;
+      const std::string_view term = (*terms.dictionary)[static_cast<std::size_t>(codes[row])];
+      if (term.starts_with('"') || term.starts_with("<_")) return false;
+    }
+    return true;
+  });
+}
+
+// Names stay distinct without their brackets, so nothing is hashed.
+Column name_texts(const Column& terms) {
+  const auto texts = std::make_shared<Dictionary>();
+  std::string unused;
+  const Buffer<std::uint32_t> codes =
+      recode_texts(terms, [&](std::string_view term) { return texts->append(text_of(term, unused)); });
+  return with_texts(terms, codes, texts);
+}
+
+// The cells go the way that those of a CSV file do. Most are read where they lie in the dictionary.
+TypedColumn type_literals(const Column& terms, const Context& context) {
+  constexpr std::size_t segment_rows = 8192;
+  CellStore store({}, context.threads);
+  std::vector<Segment> segments((terms.size + segment_rows - 1) / segment_rows);
+  std::vector<CellScratch> scratch(context.threads);
+  parallel_for(context, segments.size(), [&](std::size_t task, unsigned worker) {
+    const std::size_t begin = task * segment_rows;
+    std::vector<std::string_view> cells(std::min(segment_rows, terms.size - begin),
+                                        (*terms.dictionary)[0].substr(0, 0));
+    terms.ints.visit([&](const auto* codes) {
+      for (std::size_t i = 0; i < cells.size(); ++i) {
+        if (terms.state(begin + i) == State::null) continue;
+        cells[i] = (*terms.dictionary)[static_cast<std::size_t>(codes[begin + i])];
+        __builtin_prefetch(cells[i].data());
+      }
+    });
+    std::deque<std::string> unescaped;
+    std::string text;
+    for (std::string_view& cell : cells) {
+      if (cell.empty()) continue;
+      cell = text_of(cell, text);
+      if (cell.data() != text.data()) continue;
+      cell = {unescaped.emplace_back(text + std::string(cell_padding, '\0')).data(), text.size()};
+    }
+    scratch[worker].worker = worker;
+    segments[task] = store.add(cells, scratch[worker]);
+  });
+  return type_cells(store, std::move(segments), false, context);
+}
+
+}  // namespace
+
+Table type_terms(const Table& terms, const Context& context) {
+  Table table{.rows = terms.rows};
+  for (ColumnId id = 0; id < terms.columns.size(); ++id) {
+    context.check_cancelled();
+    const Column& column = *terms.columns[id];
+    TypedColumn typed = has_only_names(column) ? TypedColumn{name_texts(column)} : type_literals(column, context);
+    const Inference& inference = typed.inference;
+    table.schema.push_back({.name = terms.schema[id].name,
+                            .type = typed.column.type,
+                            .typing = Typing::inferred,
+                            .mostly = inference.mostly ? std::optional(inference.reading.type) : std::nullopt,
+                            .untyped = inference.untyped,
+                            .ambiguous_dates = inference.ambiguous_dates});
+    table.columns.push_back(share(std::move(typed.column)));
+  }
+  return table;
+}
+
+Column term_texts(const Column& terms) {
+  DictionaryBuilder texts;
+  std::string scratch;
+  const Buffer<std::uint32_t> codes =
+      recode_texts(terms, [&](std::string_view term) { return texts.intern(text_of(term, scratch)); });
+  return with_texts(terms, codes, std::move(texts).finish());
+}
+
+}  // namespace limno
