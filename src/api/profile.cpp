@@ -46,7 +46,12 @@ void add_source(const SourceSpec& spec, const Context& context, ProfileReport& r
   SourceProfile profile{.location = without_secrets(spec.location)};
   const auto error = attempt([&] {
     const Source source = read_source(spec, {.all = true}, context);
-    profile.columns = profile_columns(*source.table, context);
+    const Table& table = *source.table;
+    if (table.graph) {
+      profile.graph = {summarise_graph(table, context), table.graph->prefixes};
+    } else {
+      profile.columns = profile_columns(table, context);
+    }
     profile.source = describe_source(spec.name, source);
   });
   if (error) {

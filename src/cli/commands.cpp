@@ -59,9 +59,10 @@ Command profile_command() {
   const auto options = std::make_shared<ProfileOptions>();
   return {
       .name = "profile",
-      .summary = "Describe each column: type, nulls, distinct values, range and patterns",
+      .summary = "Describe the columns of a table, or the classes and properties of a graph",
       .examples =
           "limno profile orders.csv\n"
+          "limno profile places.ttl\n"
           "limno profile exports/*.csv --report profile.html",
       .arguments =
           {

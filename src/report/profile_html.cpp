@@ -25,6 +25,11 @@ dd { margin: 0; text-align: right; font-variant-numeric: tabular-nums; }
 .ranking .value { font-size: 12px; white-space: pre-wrap; overflow-wrap: anywhere; }
 .ranking .share { width: 48px; }
 .ranking .number { width: 1%; padding-right: 0; }
+.listing { margin-top: 8px; font-size: 13px; }
+.listing .value { font-size: 12px; }
+.listing .share { width: 64px; min-width: 64px; vertical-align: middle; }
+.listing .number { width: 1%; }
+.listing tr + tr { border-top: 1px solid var(--line); }
 figure { margin: 0; }
 figcaption { display: flex; justify-content: space-between; gap: 12px; color: var(--soft); font-size: 12px; }
 ul { margin: 10px 0; padding-left: 18px; font-size: 14px; }
@@ -132,7 +137,7 @@ void add_source(Markup& page, const ProfileReport& report, const SourceProfile& 
   const SourceReport& source = profile.source;
   if (report.sources.size() > 1) {
     page.trusted("\n").element("h2", source.name, {{"id", anchor_of(report, profile)}});
-    page.element("p", profile.location + " · " + size_text(source), {{"class", "soft"}});
+    page.element("p", profile.location + " · " + size_text(profile), {{"class", "soft"}});
   }
   page.open("ul");
   if (source.error) page.element("li", in_one_line(*source.error), {{"class", "error"}});
@@ -140,6 +145,7 @@ void add_source(Markup& page, const ProfileReport& report, const SourceProfile& 
     page.element("li", note.text, {{"class", note.severity == Severity::note ? "" : "warn"}});
   page.close();
   for (const ColumnProfile& column : profile.columns) add_column(page, column, source.rows);
+  if (profile.graph) add_graph(page, *profile.graph);
 }
 
 void add_contents(Markup& page, const ProfileReport& report) {
@@ -165,17 +171,35 @@ void add_contents(Markup& page, const ProfileReport& report) {
 
 void add_totals(Markup& page, const ProfileReport& report) {
   std::uint64_t rows = 0, columns = 0, nulls = 0, misfits = 0;
+  std::uint64_t graphs = 0, triples = 0, subjects = 0, classes = 0, properties = 0;
   for (const SourceProfile& profile : report.sources) {
+    if (profile.graph) {
+      const GraphSummary& summary = profile.graph->summary;
+      ++graphs;
+      triples += summary.triples;
+      subjects += summary.subjects;
+      classes += summary.classes.size();
+      properties += summary.properties.size();
+      continue;
+    }
     rows += profile.source.rows;
     columns += profile.columns.size();
     misfits += profile.source.misfits;
     for (const ColumnProfile& column : profile.columns) nulls += column.nulls;
   }
   page.open("div", {{"class", "tiles"}});
-  add_tile(page, with_commas(rows), rows == 1 ? "row" : "rows");
-  add_tile(page, with_commas(columns), columns == 1 ? "column" : "columns");
-  add_tile(page, with_commas(nulls), nulls == 1 ? "null" : "nulls");
-  add_tile(page, with_commas(misfits), misfits == 1 ? "misfit" : "misfits", misfits > 0 ? "fail" : "");
+  if (graphs > 0) {
+    add_tile(page, with_commas(triples), triples == 1 ? "triple" : "triples");
+    add_tile(page, with_commas(subjects), subjects == 1 ? "subject" : "subjects");
+    add_tile(page, with_commas(classes), classes == 1 ? "class" : "classes");
+    add_tile(page, with_commas(properties), properties == 1 ? "property" : "properties");
+  }
+  if (graphs < report.sources.size()) {
+    add_tile(page, with_commas(rows), rows == 1 ? "row" : "rows");
+    add_tile(page, with_commas(columns), columns == 1 ? "column" : "columns");
+    add_tile(page, with_commas(nulls), nulls == 1 ? "null" : "nulls");
+    add_tile(page, with_commas(misfits), misfits == 1 ? "misfit" : "misfits", misfits > 0 ? "fail" : "");
+  }
   page.close();
 }
 

@@ -6,22 +6,11 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "report/json_objects.h"
 #include "report/unicode.h"
 
 namespace limno {
 namespace {
-
-// `write` gives the fields of one item.
-template <typename Item, typename Write>
-void write_objects(JsonWriter& out, std::string_view name, const std::vector<Item>& items, Write write) {
-  out.key(name).begin_array();
-  for (const Item& item : items) {
-    out.begin_object();
-    write(item);
-    out.end();
-  }
-  out.end();
-}
 
 void write_column(JsonWriter& out, const ColumnProfile& column) {
   const Field& field = column.field;
@@ -57,6 +46,7 @@ void ProfileReport::write_fields(JsonWriter& out) const {
     out.end();
     if (source.error) out.field("error", in_one_line(*source.error));
     write_objects(out, "columns", profile.columns, [&](const ColumnProfile& column) { write_column(out, column); });
+    if (profile.graph) write_graph(out.key("graph"), profile.graph->summary);
   });
   out.field("seconds", std::round(seconds * 1e6) / 1e6);
 }
@@ -66,9 +56,12 @@ const std::string& label_of(const ProfileReport& report, const SourceProfile& pr
   return std::ranges::count(report.sources, name_of(profile), name_of) > 1 ? profile.location : name_of(profile);
 }
 
-std::string size_text(const SourceReport& source) {
+std::string size_text(const SourceProfile& profile) {
+  const SourceReport& source = profile.source;
   if (source.error) return "could not be read";
-  std::string text = fmt::format("{} · {}", counted(source.rows, "row"), counted(source.columns, "column"));
+  std::string text = profile.graph
+                         ? size_text(profile.graph->summary)
+                         : fmt::format("{} · {}", counted(source.rows, "row"), counted(source.columns, "column"));
   if (source.files > 1) text += " · " + counted(source.files, "file");
   return text;
 }

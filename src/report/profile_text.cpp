@@ -102,8 +102,9 @@ void write_columns(TextWriter& out, const SourceProfile& profile) {
 
 void write_source(TextWriter& out, const std::string& label, const SourceProfile& profile) {
   const SourceReport& source = profile.source;
-  out.put(label, Tone::strong).put("  ").paragraph(size_text(source), source.error ? Tone::bad : Tone::plain);
+  out.put(label, Tone::strong).put("  ").paragraph(size_text(profile), source.error ? Tone::bad : Tone::plain);
   if (!out.quiet() && !profile.columns.empty()) write_columns(out, profile);
+  if (!out.quiet() && profile.graph) write_graph(out, *profile.graph);
   for (const ColumnProfile& column : profile.columns) {
     if (out.quiet() && column.misfits > 0)
       out.pad_to(indent).paragraph(column.field.name + ": " + misfits_text(column));
