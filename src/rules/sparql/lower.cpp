@@ -39,8 +39,9 @@ bool drops_repeats(const Select& select) { return select.distinct || select.redu
 
 }  // namespace
 
-QueryLowering::QueryLowering(const Query& query, ir::RelationId graph, const GraphFacts& facts, ir::Program& program)
-    : query_(query), store_(program), triples_(store_, graph, facts), now_(current_time()) {}
+QueryLowering::QueryLowering(const Query& query, ir::RelationId graph, const GraphFacts& facts, ir::Program& program,
+                             Value now)
+    : query_(query), store_(program), triples_(store_, graph, facts), now_(std::move(now)) {}
 
 Stored QueryLowering::result() { return modified(query_.select, unordered(query_.select, {}), {}); }
 
@@ -56,7 +57,8 @@ Solutions QueryLowering::subquery(const Select& select, const Scope& scope) {
     solutions = {store_.read(modified(select, std::move(solutions), inner))};
   const std::vector<std::string> selected = selected_variables(select);
   for (Block& block : solutions) {
-    std::erase_if(block.bindings, [&](const auto& binding) { return std::ranges::count(selected, binding.first) == 0; });
+    std::erase_if(block.bindings,
+                  [&](const auto& binding) { return std::ranges::count(selected, binding.first) == 0; });
     for (const Select::Output& output : select.outputs) {
       if (output.value) scope.substitute(block, output.variable.text);
     }
@@ -96,7 +98,8 @@ Solutions QueryLowering::aggregate(const Select& select, Block block, const Scop
   Bindings outputs;
   for (const std::string& name : key_names) {
     const auto found = block.bindings.find(name);
-    outputs[name] = found != block.bindings.end() ? found->second : Bound{ir::literal(Value::null({Kind::text})), false};
+    outputs[name] =
+        found != block.bindings.end() ? found->second : Bound{ir::literal(Value::null({Kind::text})), false};
     keys.push_back(outputs[name].term);
   }
 
@@ -141,7 +144,8 @@ Stored QueryLowering::modified(const Select& select, Solutions solutions, const 
     const bool is_variable = key.value.kind == Expr::Kind::variable;
     slice.order.push_back({static_cast<ColumnId>(columns.size()), key.descending});
     columns.push_back(is_variable ? key.value.name : store_.hidden_variable());
-    if (!is_variable) solutions = {extend(store_.single(std::move(solutions), scope), columns.back(), key.value, scope)};
+    if (!is_variable)
+      solutions = {extend(store_.single(std::move(solutions), scope), columns.back(), key.value, scope)};
   }
   Stored stored = store_.store(solutions, columns, scope);
   slice.input = stored.relation;
@@ -152,10 +156,12 @@ Stored QueryLowering::modified(const Select& select, Solutions solutions, const 
   return stored;
 }
 
-ir::RelationId lower(const Query& query, ir::RelationId graph, const GraphFacts& facts, ir::Program& program) {
+ir::RelationId lower(const Query& query, ir::RelationId graph, const GraphFacts& facts, ir::Program& program,
+                     const Value& now) {
   const auto first = static_cast<ir::RelationId>(program.relations.size());
   try {
-    const Stored result = QueryLowering(query, graph, facts, program).result();
+    const Stored result =
+        QueryLowering(query, graph, facts, program, now.state == State::value ? now : current_time()).result();
     drop_unread_columns(program, first);
     Schema& schema = program.relations[result.relation].schema;
     for (std::size_t i = 0; i < schema.size(); ++i) schema[i].name = result.variables[i].name;

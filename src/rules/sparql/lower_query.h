@@ -12,7 +12,7 @@ namespace limno::sparql {
 // Lowers one query. Groups are in lower_group.cpp, and SELECT with its modifiers is in lower.cpp.
 class QueryLowering {
  public:
-  QueryLowering(const Query& query, ir::RelationId graph, const GraphFacts& facts, ir::Program& program);
+  QueryLowering(const Query& query, ir::RelationId graph, const GraphFacts& facts, ir::Program& program, Value now);
 
   Stored result();
 

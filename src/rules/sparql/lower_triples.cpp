@@ -55,7 +55,8 @@ Block TripleLowering::edge(const Node& from, const Predicates& predicates, const
   return block;
 }
 
-// The planner chooses the order. This one matters only where a long join is cut into parts, which should be no products.
+// The planner chooses the order. This one matters only where a long join is cut into parts, which should be no
+// products.
 Block TripleLowering::join_triples(std::vector<Triple> patterns, const Scope& scope) {
   Block joined;
   const auto is_tied = [&](const Triple& pattern) {
