@@ -31,13 +31,14 @@ const std::optional<std::string>* recorded_value(const RecordedViolation& violat
 }
 
 // The key, if the source has one and had it when the baseline was made.
-std::vector<std::vector<ColumnId>> identifying_columns(const BoundProgram& bound, const ir::Rule& rule,
-                                                       const RecordedViolation& sample) {
+std::vector<std::vector<ColumnId>> identifying_columns(const ir::Program& program,
+                                                       std::span<const std::vector<ColumnId>> keys,
+                                                       const ir::Rule& rule, const RecordedViolation& sample) {
   std::vector<std::vector<ColumnId>> columns = ir::compared_columns(rule);
   for (std::size_t variable = 0; variable < columns.size(); ++variable) {
     const ir::Atom& atom = rule.premise.atoms[variable];
-    const Schema& schema = bound.program.relations[atom.relation].schema;
-    const std::vector<ColumnId>& key = bound.keys[atom.relation];
+    const Schema& schema = program.relations[atom.relation].schema;
+    const std::vector<ColumnId>& key = keys[atom.relation];
     const auto recorded = [&](ColumnId column) {
       return recorded_value(sample, atom.name, schema[column].name) != nullptr;
     };
@@ -95,9 +96,9 @@ void Baseline::RuleEntries::add(std::string_view identity) {
   ++total;
 }
 
-Baseline::Baseline(const std::filesystem::path& path, const BoundProgram& bound, const Context& context)
+Baseline::Baseline(const std::filesystem::path& path, const ir::Program& program,
+                   std::span<const std::vector<ColumnId>> keys, const Context& context)
     : context_(&context) {
-  const ir::Program& program = bound.program;
   read_violations(path, context, [&](const RecordedViolation& violation) {
     const auto rule = std::ranges::find(program.rules, violation.rule, &ir::Rule::name);
     if (rule == program.rules.end()) return;
@@ -106,7 +107,7 @@ Baseline::Baseline(const std::filesystem::path& path, const BoundProgram& bound,
       entries.add(violation.problem);
       return;
     }
-    if (entries.identifying.empty()) entries.identifying = identifying_columns(bound, *rule, violation);
+    if (entries.identifying.empty()) entries.identifying = identifying_columns(program, keys, *rule, violation);
     if (const auto rows = recorded_rows(program, *rule, entries.identifying, violation)) {
       std::string identity;
       for (const std::string& row : *rows) {

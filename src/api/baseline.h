@@ -7,7 +7,6 @@
 
 #include "engine/engine.h"
 #include "report/rule_rows.h"
-#include "rules/bind.h"
 
 namespace limno {
 
@@ -15,8 +14,9 @@ namespace limno {
 // those by the values that the rule reads. Each one in the baseline excuses one today.
 class Baseline {
  public:
-  // Keeps what concerns the rules of `bound`. Throws Error.
-  Baseline(const std::filesystem::path& path, const BoundProgram& bound, const Context& context);
+  // Keeps what concerns the rules of `program`. `keys` is as its relations. Throws Error.
+  Baseline(const std::filesystem::path& path, const ir::Program& program, std::span<const std::vector<ColumnId>> keys,
+           const Context& context);
 
   // Sorts the rule's violations into new and known, and leaves as examples in `detection` only new ones, if any is
   // known. Once for each rule.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "api/aggregate_values.h"
 #include "api/example_scores.h"
@@ -22,13 +23,18 @@ bool has_one_row_condition(const ir::Rule& rule) {
   return std::ranges::any_of(rule.premise.conditions, on_one_row) || std::ranges::any_of(rule.breaches, in_breach);
 }
 
-// The relation's table, and those of all that its rows are made from.
-void gather_tables(Engine& engine, const ir::Program& program, ir::RelationId relation, std::vector<TablePtr>& tables) {
-  if (tables[relation]) return;
-  tables[relation] = engine.table(relation);
-  for (const ir::Select& select : program.relations[relation].selects) {
-    for (const ir::Atom& atom : select.from.atoms) gather_tables(engine, program, atom.relation, tables);
+bool is_graph(const TablePtr& table) { return table && table->graph; }
+
+// A solution or a triple is known by all its terms, whichever of them a rule reads.
+std::vector<std::vector<ColumnId>> keys_of(const LoadedRules& loaded) {
+  std::vector<std::vector<ColumnId>> keys = loaded.bound.keys;
+  for (std::size_t id = 0; id < keys.size(); ++id) {
+    const ir::Relation& relation = loaded.bound.program.relations[id];
+    if (!relation.derivation && !is_graph(loaded.tables[id])) continue;
+    keys[id].resize(relation.schema.size());
+    std::iota(keys[id].begin(), keys[id].end(), 0);
   }
+  return keys;
 }
 
 }  // namespace
@@ -39,10 +45,12 @@ CheckRun::CheckRun(const CheckOptions& options, const LoadedRules& loaded, FileG
       loaded_(loaded),
       context_(context),
       report_(report),
+      keys_(keys_of(loaded)),
       engine_(loaded.bound.program, loaded.tables, context) {
-  if (!options.baseline.empty()) baseline_.emplace(options.baseline, loaded.bound, context);
+  if (!options.baseline.empty()) baseline_.emplace(options.baseline, loaded.bound.program, keys_, context);
   if (!options.split.empty()) split_.emplace(options.split, loaded, guard, context);
-  if (!options.violations.empty()) violations_ = ViolationsFile::open(options.violations, context);
+  if (options.violations.empty()) return;
+  violations_ = ViolationsFile::open(options.violations, std::ranges::any_of(loaded.tables, is_graph), context);
 }
 
 void CheckRun::run(bool with_spreads) {
@@ -111,7 +119,7 @@ RuleRows CheckRun::rows_of(const ir::Rule& rule) {
   const ir::Program& program = loaded_.bound.program;
   std::vector<TablePtr> tables(program.relations.size());
   for (const ir::Atom& atom : rule.premise.atoms) gather_tables(engine_, program, atom.relation, tables);
-  return {rule, std::move(tables), loaded_.bound.keys};
+  return {program, rule, std::move(tables), keys_};
 }
 
 void CheckRun::export_violations(const RuleRows& rows, const Detection& detection) {

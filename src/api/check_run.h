@@ -32,6 +32,7 @@ class CheckRun {
   const LoadedRules& loaded_;
   const Context& context_;
   CheckReport& report_;
+  std::vector<std::vector<ColumnId>> keys_;  // as the relations
   Engine engine_;
   std::optional<Baseline> baseline_;
   std::optional<Split> split_;

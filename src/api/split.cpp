@@ -19,6 +19,7 @@ constexpr Type text{Kind::text}, integer{Kind::integer};
 
 // The format nearest to the source's own.
 std::string extension_for(const Table& table) {
+  if (table.graph) return table.graph->has_named_graphs ? ".nq" : ".nt";
   if (table.origins.files().empty()) return ".csv";
   const std::string own = data_extension(table.origins.files().front().name);
   if (own == "parquet" || own == "arrow" || own == "feather") return ".parquet";
@@ -61,8 +62,9 @@ Split::Split(std::filesystem::path folder, const LoadedRules& rules, FileGuard& 
 void Split::add(const RuleRows& rows, const Detection& detection, const std::string& title) {
   if (detection.rows == 0) return;
   Buffer<RowRef> bad;
+  LineageTracer tracer = rows.tracer();
   for (const ir::RelationId relation : relations_of(rows.rule())) {
-    bad.append(rows.source_rows(relation, violating_rows(rows, detection, relation)));
+    bad.append(tracer.trace(relation, violating_rows(rows, detection, relation)));
   }
   std::ranges::sort(bad);
   for (Part& part : parts_) {

@@ -39,9 +39,10 @@ class JsonLinesFile final : public ViolationsFile {
     const std::string start = line_start(rows.rule().name, rows.rule().breaches[batch.breach].label);
     const auto make = [&](std::string& text, std::size_t begin, std::size_t end) {
       std::vector<RowId> match;
+      LineageTracer tracer = rows.tracer();
       for (std::size_t i = begin; i < end; ++i) {
         copy_violation(batch, i, match);
-        rows.append_match(text += start, match);
+        rows.append_match(text += start, match, tracer);
         text += "}\n";
       }
     };
@@ -69,13 +70,18 @@ class JsonLinesFile final : public ViolationsFile {
 // A row for each variable of each violation.
 class TableFile final : public ViolationsFile {
  public:
-  TableFile(const std::filesystem::path& path, const Context& context)
-      : writer_(open_table_writer(path, columns(), CellStyle::spreadsheet, context)), context_(&context) {}
+  TableFile(const std::filesystem::path& path, bool with_triples, const Context& context)
+      : width_(columns().size() - (with_triples ? 0 : 1)), context_(&context) {
+    std::vector<OutputColumn> written = columns();
+    written.resize(width_);
+    writer_ = open_table_writer(path, std::move(written), CellStyle::spreadsheet, context);
+  }
 
   void write(const RuleRows& rows, const ViolationBatch& batch) override {
     const auto make = [&](Columns& slice, std::size_t begin, std::size_t end) {
       RowsBuilder table(columns());
-      std::string values;
+      LineageTracer tracer = rows.tracer();
+      std::string values, triples;
       for (std::size_t i = begin; i < end; ++i) {
         for (std::size_t v = 0; v < batch.rows.size(); ++v) {
           const VariableRows& variable = rows.variables()[v];
@@ -83,14 +89,17 @@ class TableFile final : public ViolationsFile {
           const auto line = variable.table->origins.line(row);
           values.clear();
           rows.append_values(values, v, row);
+          triples.clear();
+          if (variable.from_graphs) rows.append_triples(triples, v, row, tracer);
           table.add({Value::of_text(rows.rule().name), Value::integer(written_ + i + 1), Value::of_text(variable.name),
                      Value::of_text(variable.table->name), Value::integer(Int128{row} + 1),
-                     line ? Value::integer(*line) : Value::null(), Value::of_text(values)});
+                     line ? Value::integer(*line) : Value::null(), Value::of_text(values),
+                     variable.from_graphs ? Value::of_text(triples) : Value::null()});
         }
       }
       slice = std::move(table).finish();
     };
-    for_each_slice<Columns>(*context_, batch.size, make, [&](const Columns& slice) { writer_->write(slice); });
+    for_each_slice<Columns>(*context_, batch.size, make, [&](const Columns& slice) { write_columns(slice); });
     written_ += batch.size;
   }
 
@@ -98,8 +107,8 @@ class TableFile final : public ViolationsFile {
     std::string values = "{";
     if (!problem.empty()) append_quoted_json(values += "\"problem\": ", problem);
     RowsBuilder table(columns());
-    table.add({Value::of_text(rule), Value::integer(++written_), {}, {}, {}, {}, Value::of_text(values + "}")});
-    writer_->write(std::move(table).finish());
+    table.add({Value::of_text(rule), Value::integer(++written_), {}, {}, {}, {}, Value::of_text(values + "}"), {}});
+    write_columns(std::move(table).finish());
   }
 
   void commit() override { writer_->commit(); }
@@ -110,9 +119,12 @@ class TableFile final : public ViolationsFile {
   static std::vector<OutputColumn> columns() {
     const Type text{Kind::text}, integer{Kind::integer};
     return {{"rule", text},   {"violation", integer}, {"variable", text}, {"source", text},
-            {"row", integer}, {"line", integer},      {"values", text}};
+            {"row", integer}, {"line", integer},      {"values", text},   {"triples", text}};
   }
 
+  void write_columns(std::span<const ColumnPtr> all) { writer_->write(all.first(width_)); }
+
+  std::size_t width_;  // of the file, in columns
   std::unique_ptr<TableWriter> writer_;
   const Context* context_;
   std::uint64_t written_ = 0;
@@ -120,9 +132,10 @@ class TableFile final : public ViolationsFile {
 
 }  // namespace
 
-std::unique_ptr<ViolationsFile> ViolationsFile::open(const std::filesystem::path& path, const Context& context) {
+std::unique_ptr<ViolationsFile> ViolationsFile::open(const std::filesystem::path& path, bool with_triples,
+                                                     const Context& context) {
   if (table_format(path) == TableFormat::jsonl) return std::make_unique<JsonLinesFile>(path, context);
-  return std::make_unique<TableFile>(path, context);
+  return std::make_unique<TableFile>(path, with_triples, context);
 }
 
 std::vector<std::string> rowless_problems(const ir::Rule& rule, const Detection& detection) {

@@ -11,8 +11,9 @@ namespace limno {
 // Gets every violation of a check, as they are found. Nothing appears under its name before commit().
 class ViolationsFile {
  public:
-  // In the format of the extension. `context` must outlive the result.
-  static std::unique_ptr<ViolationsFile> open(const std::filesystem::path& path, const Context& context);
+  // In the format of the extension. `with_triples` gives a table a column for them. `context` must outlive the result.
+  static std::unique_ptr<ViolationsFile> open(const std::filesystem::path& path, bool with_triples,
+                                              const Context& context);
 
   ViolationsFile() = default;
   ViolationsFile(const ViolationsFile&) = delete;

@@ -28,6 +28,7 @@ constexpr std::string_view style = R"css(
 .finding tbody tr:first-child td { padding-top: 7px; }
 .finding tbody tr:last-child td { padding-bottom: 7px; }
 .value { white-space: pre-wrap; }
+.triple { font-size: 13px; overflow-wrap: anywhere; }
 .suspect { color: var(--tone); font-weight: 600; }
 .cell { display: inline-block; margin-right: 18px; }
 .cell .soft { margin-right: 6px; font-size: 12px; }
@@ -92,7 +93,10 @@ void add_summary(Markup& page, const CheckReport& report) {
     add_tile(page, with_commas(count), caption, count > 0 ? status_name(status) : "");
     marks.push_back({count, fmt::format("{} {}", counted(count, "rule"), caption), tone_of(status)});
   }
-  add_tile(page, with_commas(report.total_rows()), "rows in " + counted(report.sources.size(), "source"));
+  for (const auto& [count, unit] : source_totals(report)) {
+    const auto sources = std::ranges::count(report.sources, unit == "triple", &SourceReport::is_graph);
+    add_tile(page, with_commas(count), fmt::format("{}s in {}", unit, counted(sources, "source")));
+  }
   page.close();
   add_bar(page, marks, report.rules.size(), status_counts(report));
 }
@@ -178,6 +182,16 @@ void add_groups(Markup& page, const RuleReport& rule) {
   }
 }
 
+void add_triples(Markup& page, const ShownRow& row) {
+  for (const ShownTriple& triple : row.triples) {
+    page.open("tr").element("td", place_text(triple.place), {{"class", "variant soft"}});
+    page.open("td", {{"colspan", "2"}}).element("code", triple.text, {{"class", "triple"}}).close().close();
+  }
+  if (const auto more = more_triples_text(row, row.triples.size())) {
+    page.open("tr").element("td", *more, {{"class", "variant soft"}, {"colspan", "3"}}).close();
+  }
+}
+
 void add_example(Markup& page, const ShownExample& example) {
   page.trusted("\n").open("tbody");
   for (const ShownRow& row : example.rows) {
@@ -192,6 +206,7 @@ void add_example(Markup& page, const ShownExample& example) {
     if (often)
       remark += fmt::format("{}in {}", remark.empty() ? "" : ", ", counted(example.lead_violations, "violation"));
     page.element("td", remark, {{"class", "number soft"}}).close();
+    add_triples(page, row);
   }
   if (!example.computed.empty()) {
     page.open("tr").element("td", "computed", {{"class", "soft"}});
@@ -247,8 +262,9 @@ void add_rule_card(Markup& page, const CheckReport& report, const RuleReport& ru
 }
 
 void add_source_card(Markup& page, const SourceReport& source) {
-  const std::string size = fmt::format("{}, {}{}", counted(source.rows, "row"), counted(source.columns, "column"),
-                                       source.files > 1 ? ", " + counted(source.files, "file") : "");
+  std::string size = source.is_graph ? counted(source.rows, "triple")
+                                     : counted(source.rows, "row") + ", " + counted(source.columns, "column");
+  if (source.files > 1) size += ", " + counted(source.files, "file");
   open_card(page, source.status, "", source.name, source.status == Status::error ? source_title(source) : size);
   if (source.error) add_diagnostic(page, *source.error);
   std::vector<std::string> notes;

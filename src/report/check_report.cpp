@@ -48,9 +48,9 @@ std::size_t CheckReport::count_rules(Status status) const {
   return static_cast<std::size_t>(std::ranges::count(rules, status, &RuleReport::status));
 }
 
-std::uint64_t CheckReport::total_rows() const {
+std::uint64_t CheckReport::total_rows(bool of_graphs) const {
   std::uint64_t rows = 0;
-  for (const SourceReport& source : sources) rows += source.rows;
+  for (const SourceReport& source : sources) rows += source.is_graph == of_graphs ? source.rows : 0;
   return rows;
 }
 
@@ -106,6 +106,7 @@ SourceReport describe_source(std::string name, const Source& source) {
                       .bad_rows = source.broken.size(),
                       .files = table.origins.files().size(),
                       .columns = table.schema.size(),
+                      .is_graph = table.graph != nullptr,
                       .folder = std::string(unshown_folder(table.origins)),
                       .notes = source.notes};
   for (const ColumnPtr& column : table.columns) report.misfits += column ? column->misfits : 0;

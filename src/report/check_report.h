@@ -17,6 +17,7 @@ struct ShownCell {
   std::string spelling;
   Kind kind = Kind::text;
   State state = State::value;
+  bool is_name = false;  // a prefixed name for an IRI, which takes no quotes
 };
 using ShownCells = std::vector<ShownCell>;
 
@@ -34,11 +35,18 @@ struct RowPlaces {
   std::vector<RowPlace> first;
 };
 
+struct ShownTriple {
+  RowPlace place;
+  std::string text;  // ex:paris geo:lat 48.85
+};
+
 struct ShownRow {
   std::string variable;
   RowPlace place;
   ShownCells cells;
-  std::optional<RowPlaces> made_from;  // the source rows behind a row of a view
+  std::optional<RowPlaces> made_from;  // the rows of tables behind a row of a view
+  std::vector<ShownTriple> triples;    // the first few of the triples behind it
+  std::uint64_t triple_count = 0;
 };
 
 struct ShownExample {
@@ -105,7 +113,8 @@ struct SourceReport {
   std::optional<Diagnostic> error;
   std::uint64_t rows = 0, bad_rows = 0, misfits = 0;
   std::size_t files = 0, columns = 0;
-  std::string folder;  // as unshown_folder gives it
+  bool is_graph = false;  // its rows are triples
+  std::string folder;     // as unshown_folder gives it
   std::vector<SourceNote> notes;
 };
 
@@ -124,7 +133,8 @@ struct CheckReport final : Report {
   // Whether any rule finds duplicates or mismatches. Then each rule says which kind it is.
   bool mixes_kinds() const;
   std::size_t count_rules(Status status) const;
-  std::uint64_t total_rows() const;
+  // Of the sources that are graphs, or of the others.
+  std::uint64_t total_rows(bool of_graphs) const;
   // Gravest first, and otherwise as in the file.
   std::vector<const RuleReport*> rules_by_status() const;
 };

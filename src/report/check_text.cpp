@@ -195,7 +195,8 @@ void CheckReport::write_text(TextWriter& out) const {
 
   if (!entries.empty()) out.end_line();
   out.put(status_counts(*this), failed() || !errors.empty() ? Tone::bad : Tone::good);
-  out.put(fmt::format(" · {} · {}", counted(total_rows(), "row"), seconds_text(seconds))).end_line();
+  for (const auto& [count, unit] : source_totals(*this)) out.put(" · " + counted(count, unit));
+  out.put(" · " + seconds_text(seconds)).end_line();
   if (fit_screen && (cut || std::ranges::any_of(rules, has_more))) {
     out.paragraph("Not every violation is shown: --examples N shows more, and --violations FILE lists all.",
                   Tone::faint);

@@ -77,9 +77,10 @@ void add_examples(RuleReport& report, const RuleRows& rows, const Detection& det
   // "In 14 violations" speaks for the other thirteen, so they are not shown too.
   std::set<std::pair<std::size_t, RowId>> spoken_for;
   const auto role = [&](std::size_t variable) { return detection.symmetric ? 0 : variable; };
+  LineageTracer tracer = rows.tracer();
   for (std::size_t i = 0; i < detection.examples.size(); ++i) {
     const Example& example = detection.examples[i];
-    rows.append_match(report.example_json.emplace_back(), example.rows);
+    rows.append_match(report.example_json.emplace_back(), example.rows, tracer);
     bool repeats = example.mirror;
     for (std::size_t variable = 0; variable < example.rows.size(); ++variable) {
       repeats = repeats || spoken_for.contains({role(variable), example.rows[variable]});
@@ -144,8 +145,9 @@ bool compares_with_null(const ir::Rule& rule) {
   return found;
 }
 
-std::vector<std::string> notes_on(const RuleReport& report, const ir::Program& program, const ir::Rule& rule,
+std::vector<std::string> notes_on(const RuleReport& report, const ir::Program& program, const RuleRows& rows,
                                   const Detection& detection) {
+  const ir::Rule& rule = rows.rule();
   std::vector<std::string> notes;
   if (compares_with_null(rule)) {
     notes.emplace_back("a comparison with null is never true or false; write `is null` or `is not null`");
@@ -154,7 +156,8 @@ std::vector<std::string> notes_on(const RuleReport& report, const ir::Program& p
   for (const NearMatches& near : detection.near_matches) add_near_match_notes(notes, program, near);
   if (rule.tolerance && detection.violations > 0) notes.push_back(tolerance_note(*rule.tolerance, detection));
   for (const ir::RelationId relation : detection.empty_relations) {
-    notes.push_back(fmt::format("{} has no rows{}", program.relations[relation].name,
+    notes.push_back(fmt::format("{} has no {}{}", program.relations[relation].name,
+                                rows.table(relation).graph ? "triples" : "rows",
                                 detection.violations == 0 ? ", so there was nothing to check" : ""));
   }
   if (detection.misfit_rows > 0) {
@@ -192,7 +195,7 @@ void describe_rule(RuleReport& report, const ir::Program& program, const RuleRow
 
   report.tally = tally(report, rule, detection);
   report.findings = rule.schema_findings;
-  report.notes = notes_on(report, program, rule, detection);
+  report.notes = notes_on(report, program, rows, detection);
   add_examples(report, rows, detection, computed);
   // A group of a view's rows could not say where they came from.
   if (!rule.dependency || rows.variables()[0].table->lineage) return;

@@ -3,8 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
+#include "report/unicode.h"
+#include "report/wording.h"
+#include "rules/derivation.h"
 #include "rules/print.h"
+#include "table/term.h"
 
 namespace limno {
 namespace {
@@ -12,6 +17,9 @@ namespace {
 constexpr std::size_t source_rows_in_text = 3;
 // A group may have millions of rows, and be in many violations.
 constexpr std::size_t source_rows_in_json = 100;
+constexpr std::size_t triples_in_json = 1000;
+constexpr std::size_t triples_on_page = 20;
+constexpr std::size_t widest_term = 160;
 
 std::vector<ColumnId> reread_columns(const ir::Rule& rule, ir::VarId var) {
   std::vector<ColumnId> columns;
@@ -30,10 +38,43 @@ void append_number(std::string& out, std::uint64_t number) {
   out.append(digits.data(), digits.size());
 }
 
+std::optional<std::string_view> term_at(const Table& graph, ColumnId id, RowId row) {
+  const Column& column = *graph.columns[id];
+  if (column.state(row) == State::null) return std::nullopt;
+  return (*column.dictionary)[static_cast<std::size_t>(column.ints[row])];
+}
+
+void find_source_kinds(VariableRows& variable, const ir::Program& program, std::span<const TablePtr> tables) {
+  // A view reads only earlier relations.
+  std::vector<bool> is_used(variable.relation + 1);
+  is_used.back() = true;
+  for (std::size_t id = is_used.size(); id-- > 0;) {
+    if (!is_used[id]) continue;
+    for (const ir::RelationId part : ir::ingredients_of(program.relations[id])) is_used[part] = true;
+    if (program.relations[id].is_source()) (tables[id]->graph ? variable.from_graphs : variable.from_tables) = true;
+  }
+}
+
+Prefixes all_prefixes(std::span<const Prefix> first, std::span<const TablePtr> tables) {
+  std::vector<Prefix> prefixes(first.begin(), first.end());
+  for (const TablePtr& table : tables) {
+    if (table && table->graph) std::ranges::copy(table->graph->prefixes, std::back_inserter(prefixes));
+  }
+  return Prefixes(prefixes);
+}
+
+void shorten_iri(ShownCell& cell, const Prefixes& prefixes) {
+  if (cell.kind != Kind::text || cell.state != State::value) return;
+  std::string name = prefixes.shorten(iri_term(cell.spelling));
+  cell.is_name = !name.starts_with('<');
+  if (cell.is_name) cell.spelling = std::move(name);
+}
+
 }  // namespace
 
-RuleRows::RuleRows(const ir::Rule& rule, std::vector<TablePtr> tables, std::span<const std::vector<ColumnId>> keys)
-    : rule_(&rule), tables_(std::move(tables)) {
+RuleRows::RuleRows(const ir::Program& program, const ir::Rule& rule, std::vector<TablePtr> tables,
+                   std::span<const std::vector<ColumnId>> keys, std::span<const Prefix> prefixes)
+    : rule_(&rule), tables_(std::move(tables)), prefixes_(all_prefixes(prefixes, tables_)) {
   const std::vector<std::vector<ColumnId>> compared = ir::compared_columns(rule);
   for (const ir::Atom& atom : rule.premise.atoms) {
     VariableRows variable{.name = atom.name,
@@ -46,6 +87,7 @@ RuleRows::RuleRows(const ir::Rule& rule, std::vector<TablePtr> tables, std::span
     for (const ColumnId column : variable.compared) {
       if (std::ranges::count(variable.key, column) == 0) variable.shown.push_back(column);
     }
+    find_source_kinds(variable, program, tables_);
     variables_.push_back(std::move(variable));
   }
 }
@@ -69,34 +111,43 @@ ShownCells RuleRows::cells(std::size_t variable, RowId row, std::span<const Colu
   return cells;
 }
 
-ShownRow RuleRows::show(std::size_t variable, RowId row) const {
-  const VariableRows& rows = variables_[variable];
-  ShownRow shown{
-      .variable = rows.name, .place = place({rows.relation, row}), .cells = cells(variable, row, rows.shown)};
-  if (!rows.table->lineage) return shown;
-  const Buffer<RowRef> sources = source_rows(rows.relation, {&row, 1});
-  RowPlaces& made_from = shown.made_from.emplace(RowPlaces{.count = sources.size()});
-  for (std::size_t i = 0; i < std::min(sources.size(), source_rows_in_text); ++i) {
-    made_from.first.push_back(place(sources[i]));
+ShownTriple RuleRows::show_triple(RowRef row) const {
+  ShownTriple triple{place(row)};
+  for (const ColumnId id : {subject_column, predicate_column, object_column, graph_column}) {
+    const auto term = term_at(table(row.relation), id, row.row);
+    if (!term) continue;
+    if (id != subject_column) triple.text += id == graph_column ? " in " : " ";
+    triple.text += shortened(term_text(*term, prefixes_), widest_term);
   }
-  return shown;
+  return triple;
 }
 
-Buffer<RowRef> RuleRows::source_rows(ir::RelationId relation, std::span<const RowId> rows) const {
-  Buffer<RowRef> found;
-  for (const RowId row : rows) found.push_back({relation, row});
-  for (bool has_view_rows = table(relation).lineage.has_value(); has_view_rows;) {
-    Buffer<RowRef> earlier;
-    for (const RowRef& row : found) {
-      const std::optional<Lineage>& lineage = table(row.relation).lineage;
-      earlier.append(lineage ? lineage->of(row.row) : std::span(&row, 1));
-    }
-    std::ranges::sort(earlier);
-    earlier.resize(static_cast<std::size_t>(std::ranges::unique(earlier).begin() - earlier.begin()));
-    found = std::move(earlier);
-    has_view_rows = std::ranges::any_of(found, [&](RowRef row) { return table(row.relation).lineage.has_value(); });
+ShownRow RuleRows::show(std::size_t variable, RowId row) const {
+  const VariableRows& rows = variables_[variable];
+  ShownRow shown{.variable = rows.name, .place = place({rows.relation, row})};
+  // The triples say which solution it is, and all that there is to say of a graph's own row.
+  const bool needs_key = !rows.from_graphs || rows.compared.empty();
+  if (!rows.table->graph) shown.cells = cells(variable, row, needs_key ? rows.shown : rows.compared);
+  if (!rows.table->lineage && !rows.from_graphs) return shown;
+  for (ShownCell& cell : shown.cells) {
+    if (rows.from_graphs) shorten_iri(cell, prefixes_);
   }
-  return found;
+
+  LineageTracer lineage = tracer();
+  Buffer<RowRef> table_rows;
+  for (const RowRef source : lineage.trace(rows.relation, {&row, 1})) {
+    if (!table(source.relation).graph) {
+      table_rows.push_back(source);
+    } else if (shown.triple_count++ < triples_on_page) {
+      shown.triples.push_back(show_triple(source));
+    }
+  }
+  std::ranges::sort(table_rows);
+  RowPlaces& made_from = shown.made_from.emplace(RowPlaces{.count = table_rows.size()});
+  for (std::size_t i = 0; i < std::min(table_rows.size(), source_rows_in_text); ++i) {
+    made_from.first.push_back(place(table_rows[i]));
+  }
+  return shown;
 }
 
 void RuleRows::append_place(std::string& out, RowRef row) const {
@@ -119,18 +170,33 @@ void RuleRows::append_place(std::string& out, RowRef row) const {
   }
 }
 
-void RuleRows::append_sources(std::string& out, RowRef row, std::size_t& written) const {
-  const std::optional<Lineage>& lineage = table(row.relation).lineage;
-  if (!lineage) {
-    out += written++ == 0 ? "{" : ", {";
-    append_place(out, row);
+void RuleRows::append_table_rows(std::string& out, std::size_t variable, RowId row, LineageTracer& tracer) const {
+  out += '[';
+  for (const RowRef source :
+       tracer.trace(variables_[variable].relation, {&row, 1}, source_rows_in_json, LineageTracer::Sources::tables)) {
+    out += out.back() == '[' ? "{" : ", {";
+    append_place(out, source);
     out += '}';
-    return;
   }
-  for (const RowRef earlier : lineage->of(row.row)) {
-    if (written == source_rows_in_json) return;
-    append_sources(out, earlier, written);
+  out += ']';
+}
+
+void RuleRows::append_triples(std::string& out, std::size_t variable, RowId row, LineageTracer& tracer) const {
+  constexpr std::array<std::string_view, 4> keys{R"("subject": )", R"("predicate": )", R"("object": )", R"("graph": )"};
+  out += '[';
+  for (const RowRef triple :
+       tracer.trace(variables_[variable].relation, {&row, 1}, triples_in_json, LineageTracer::Sources::graphs)) {
+    out += out.back() == '[' ? "{" : ", {";
+    for (ColumnId id = 0; id < keys.size(); ++id) {
+      const auto term = term_at(table(triple.relation), id, triple.row);
+      if (!term) continue;
+      append_quoted_json(out += keys[id], *term);
+      out += ", ";
+    }
+    append_place(out, triple);
+    out += '}';
   }
+  out += ']';
 }
 
 void RuleRows::append_values(std::string& out, std::size_t variable, RowId row) const {
@@ -153,7 +219,7 @@ void RuleRows::append_values(std::string& out, std::size_t variable, RowId row) 
   out += '}';
 }
 
-void RuleRows::append_match(std::string& out, std::span<const RowId> rows) const {
+void RuleRows::append_match(std::string& out, std::span<const RowId> rows, LineageTracer& tracer) const {
   out += '{';
   for (std::size_t i = 0; i < variables_.size(); ++i) {
     const RowRef row{variables_[i].relation, rows[i]};
@@ -163,12 +229,10 @@ void RuleRows::append_match(std::string& out, std::span<const RowId> rows) const
     append_place(out, row);
     out += ", \"values\": ";
     append_values(out, i, row.row);
-    if (variables_[i].table->lineage) {
-      std::size_t written = 0;
-      out += ", \"from\": [";
-      append_sources(out, row, written);
-      out += ']';
+    if (variables_[i].table->lineage && variables_[i].from_tables) {
+      append_table_rows(out += ", \"from\": ", i, row.row, tracer);
     }
+    if (variables_[i].from_graphs) append_triples(out += ", \"triples\": ", i, row.row, tracer);
     out += '}';
   }
   out += '}';

@@ -6,6 +6,8 @@
 
 #include "base/text.h"
 #include "report/unicode.h"
+#include "table/ascii.h"
+#include "table/term.h"
 
 namespace limno {
 namespace {
@@ -13,6 +15,7 @@ namespace {
 constexpr std::size_t widest_group_line = 104;
 constexpr std::size_t most_places = 3;
 constexpr std::size_t most_variants = 3;
+constexpr std::size_t most_triples = 6;
 
 std::string with_article(Kind kind) {
   return fmt::format("{} {}", kind == Kind::integer ? "an" : "a", kind_name(kind));
@@ -64,7 +67,33 @@ Passage group_passage(const ShownGroup& group, bool brief) {
   return lines;
 }
 
-Passage example_passage(const ShownExample& example) {
+void add_triples(Passage& lines, const ShownRow& row, std::size_t most) {
+  const auto triples = std::span(row.triples).first(std::min(row.triples.size(), most));
+  std::size_t width = 0;
+  for (const ShownTriple& triple : triples) width = std::max(width, display_width(place_text(triple.place)));
+  for (const ShownTriple& triple : triples) {
+    const std::string place = place_text(triple.place);
+    lines.push_back(fmt::format("    {}{}  {}", place, std::string(width - display_width(place), ' '), triple.text));
+  }
+  if (const auto more = more_triples_text(row, triples.size())) lines.push_back("    " + *more);
+}
+
+// Whether Turtle reads the literal's text, with no quotes, as that very literal.
+bool stands_bare(const Term& term) {
+  if (!term.datatype.starts_with(xsd_namespace)) return false;
+  const std::string_view type = term.datatype.substr(xsd_namespace.size());
+  if (type == "boolean") return term.body == "true" || term.body == "false";
+  const std::string_view number = term.body.substr(term.body.starts_with('-') ? 1 : 0);
+  const auto are_digits = [](std::string_view text) {
+    return !text.empty() && std::ranges::all_of(text, ascii::is_digit);
+  };
+  if (type == "integer") return are_digits(number);
+  const std::size_t point = number.find('.');
+  return type == "decimal" && point != std::string_view::npos && are_digits(number.substr(0, point)) &&
+         are_digits(number.substr(point + 1));
+}
+
+Passage example_passage(const ShownExample& example, bool brief) {
   Passage lines;
   for (const ShownRow& row : example.rows) {
     std::string line = lines.empty() ? "" : "  with ";
@@ -80,6 +109,7 @@ Passage example_passage(const ShownExample& example) {
           fmt::format(" (in {})", counted(example.lead_violations, example.rows.size() == 2 ? "pair" : "violation"));
     }
     lines.push_back(std::move(line));
+    if (!itself) add_triples(lines, row, brief ? most_places : most_triples);
   }
   for (const ShownCell& cell : example.computed) {
     lines.push_back(fmt::format("{}{} is {}", example.rows.empty() ? "" : "  where ", cell.column, value_text(cell)));
@@ -134,7 +164,7 @@ std::string value_text(const ShownCell& cell, std::size_t width) {
   if (cell.state == State::null) return "null";
   if (cell.state == State::spoilt) return "unknown";
   const std::string text = shortened(cell.spelling, width);
-  if (cell.kind == Kind::text) return fmt::format("\"{}\"", text);
+  if (cell.kind == Kind::text && !cell.is_name) return fmt::format("\"{}\"", text);
   return cell.state == State::misfit ? fmt::format("\"{}\" (not {})", text, with_article(cell.kind)) : text;
 }
 
@@ -146,12 +176,23 @@ std::string cells_text(const ShownCells& cells) {
   return text;
 }
 
+std::string term_text(std::string_view term, const Prefixes& prefixes) {
+  if (term.empty()) return {};
+  const Term parts = split_term(term);
+  return stands_bare(parts) ? std::string(parts.body) : prefixes.shorten(term);
+}
+
+std::optional<std::string> more_triples_text(const ShownRow& row, std::size_t shown) {
+  if (row.triple_count <= shown) return std::nullopt;
+  return "and " + counted(row.triple_count - shown, "more triple");
+}
+
 std::vector<Passage> passages_of(const RuleReport& rule, bool brief) {
   std::vector<Passage> passages;
 
   for (const ShownGroup& group : rule.groups) passages.push_back(group_passage(group, brief));
   if (!rule.groups.empty()) return passages;
-  for (const ShownExample& example : rule.examples) passages.push_back(example_passage(example));
+  for (const ShownExample& example : rule.examples) passages.push_back(example_passage(example, brief));
   return passages;
 }
 
@@ -175,8 +216,16 @@ std::string note_text(const SourceReport& source, const SourceNote& note) {
 
 std::string source_title(const SourceReport& source) {
   if (source.status == Status::error) return "this source could not be read";
-  if (source.bad_rows > 0) return fmt::format("{} of this source could not be read", counted(source.bad_rows, "row"));
-  return "this source has flaws";
+  if (source.bad_rows == 0) return "this source has flaws";
+  return counted(source.bad_rows, source.is_graph ? "statement" : "row") + " of this source could not be read";
+}
+
+std::vector<std::pair<std::uint64_t, std::string_view>> source_totals(const CheckReport& report) {
+  const auto graphs = static_cast<std::size_t>(std::ranges::count_if(report.sources, &SourceReport::is_graph));
+  std::vector<std::pair<std::uint64_t, std::string_view>> totals;
+  if (graphs == 0 || graphs < report.sources.size()) totals.emplace_back(report.total_rows(false), "row");
+  if (graphs > 0) totals.emplace_back(report.total_rows(true), "triple");
+  return totals;
 }
 
 std::string status_counts(const CheckReport& report) {
