@@ -30,6 +30,7 @@ class GraphBuilder {
   // Notes start with the file's name. The one about broken rows is added later.
   std::vector<SourceNote>& notes() { return file_.notes; }
   void add_broken(std::uint64_t line, std::string cause, std::string text);
+  const std::vector<BrokenRow>& broken() const { return file_.broken; }
 
   // For a later stretch of the same file, which another thread may read. Each needs a number of its own, and counts
   // its lines from 1.
