@@ -6,6 +6,7 @@
 #include "api/file_guard.h"
 #include "api/run_job.h"
 #include "base/text.h"
+#include "io/rdf/write_graph.h"
 #include "io/table_writer.h"
 #include "report/job_reports.h"
 #include "rules/parse.h"
@@ -14,7 +15,8 @@ namespace limno {
 namespace {
 
 void run_convert(const ConvertOptions& options, const Job& job, ConvertReport& report) {
-  table_format(options.output);
+  const bool as_triples = rdf::is_graph_output(options.output);
+  if (!as_triples) table_format(options.output);
   SourceSpec spec = spec_of(options.data);
   if (!options.with.empty())
     spec.options = parse_read_options({"--with", fmt::format("{}", fmt::join(options.with, ", "))});
@@ -33,7 +35,11 @@ void run_convert(const ConvertOptions& options, const Job& job, ConvertReport& r
                                         first.line, first.cause, counted(source.broken.size(), "row")),
                  .hint = "mend the file, or leave such rows out with --with 'bad_rows = \"warn\"'"});
   }
-  write_table(options.output, *source.table, CellStyle::canonical, job.context);
+  if (as_triples) {
+    rdf::write_graph(options.output, *source.table, job.context);
+  } else {
+    write_table(options.output, *source.table, CellStyle::canonical, job.context);
+  }
   report.output = options.output.string();
 }
 

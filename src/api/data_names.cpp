@@ -11,7 +11,8 @@ namespace {
 
 std::filesystem::path uncompressed_name(const std::filesystem::path& file) {
   const std::string extension = ascii_lower(file.extension().string());
-  return extension == ".gz" || extension == ".zst" || extension == ".zstd" ? file.stem() : file.filename();
+  const bool packed = extension == ".gz" || extension == ".zst" || extension == ".zstd" || extension == ".bz2";
+  return packed ? file.stem() : file.filename();
 }
 
 }  // namespace

@@ -227,11 +227,16 @@ class Assembly {
 
 }  // namespace
 
-Source assemble_source(std::vector<LoadedFile> files, ColumnSet& columns, std::vector<SourceNote> notes) {
+Source gather_findings(std::span<LoadedFile> files, const ReadOptions& options, std::vector<SourceNote> notes) {
   Source source{.notes = std::move(notes)};
   for (LoadedFile& file : files) std::ranges::move(file.broken, std::back_inserter(source.broken));
-  note_broken_rows(columns.request().options, source);
+  note_broken_rows(options, source);
   add_notes_of_files(files, source.notes);
+  return source;
+}
+
+Source assemble_source(std::vector<LoadedFile> files, ColumnSet& columns, std::vector<SourceNote> notes) {
+  Source source = gather_findings(files, columns.request().options, std::move(notes));
   source.table = Assembly(files, columns).finish(source.notes);
   note_repeated_header(*source.table, source.notes);
   return source;

@@ -1,5 +1,6 @@
 #include "io/decompress.h"
 
+#include <bzlib.h>
 #include <fmt/format.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -111,18 +112,54 @@ class ZstdStream final : public Unpacker {
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> state_{ZSTD_createDCtx(), ZSTD_freeDCtx};
 };
 
+class Bzip2Stream final : public Unpacker {
+ public:
+  Bzip2Stream(StreamPtr packed, std::string name) : Unpacker(std::move(packed), std::move(name)) { start_member(); }
+  ~Bzip2Stream() override { BZ2_bzDecompressEnd(&state_); }
+
+ private:
+  void start_member() {
+    if (BZ2_bzDecompressInit(&state_, 0, 0) != BZ_OK) throw std::bad_alloc();
+  }
+
+  Step unpack(std::span<char> in, std::span<char> out) override {
+    state_.next_in = in.data();
+    state_.avail_in = static_cast<unsigned>(in.size());
+    state_.next_out = out.data();
+    state_.avail_out = static_cast<unsigned>(out.size());
+    const int status = BZ2_bzDecompress(&state_);
+    if (status == BZ_MEM_ERROR) throw std::bad_alloc();
+    if (status != BZ_OK && status != BZ_STREAM_END) fail("it is not valid bzip2");
+    const Step step{in.size() - state_.avail_in, out.size() - state_.avail_out, status == BZ_STREAM_END};
+    if (step.complete) {
+      BZ2_bzDecompressEnd(&state_);
+      start_member();
+    }
+    return step;
+  }
+
+  bz_stream state_{};
+};
+
+// Text could start with BZh and a digit too, but not go on with the mark of a block or of the end.
+bool has_bzip2_signature(std::string_view head) {
+  return head.starts_with("BZh") && head.size() > 4 &&
+         (head.substr(4).starts_with("1AY&SY") || head.substr(4).starts_with("\x17rE8P\x90"));
+}
+
 }  // namespace
 
 Compression compression_of(std::string_view first_bytes) {
   if (first_bytes.starts_with("\x1F\x8B")) return Compression::gzip;
   // The second is a skippable frame, with which pzstd starts.
   if (first_bytes.starts_with("\x28\xB5\x2F\xFD") || first_bytes.starts_with("P*M\x18")) return Compression::zstd;
-  return Compression::none;
+  return has_bzip2_signature(first_bytes) ? Compression::bzip2 : Compression::none;
 }
 
 StreamPtr decompressed(StreamPtr packed, Compression compression, const std::string& name) {
   if (compression == Compression::gzip) return std::make_unique<GzipStream>(std::move(packed), name);
   if (compression == Compression::zstd) return std::make_unique<ZstdStream>(std::move(packed), name);
+  if (compression == Compression::bzip2) return std::make_unique<Bzip2Stream>(std::move(packed), name);
   return packed;
 }
 

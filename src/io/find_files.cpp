@@ -244,7 +244,7 @@ std::vector<FileEntry> find_files(const ReadRequest& request, std::vector<Source
 
 std::string data_extension(std::string_view file) {
   std::string name = ascii_lower(file.substr(file.rfind('/') + 1));
-  for (const std::string_view suffix : {".gz", ".gzip", ".zst", ".zstd"}) {
+  for (const std::string_view suffix : {".gz", ".gzip", ".zst", ".zstd", ".bz2"}) {
     if (name.ends_with(suffix)) name.resize(name.size() - suffix.size());
   }
   const std::size_t dot = name.rfind('.');

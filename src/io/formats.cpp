@@ -2,6 +2,7 @@
 
 #include "io/arrow_import.h"
 #include "io/json/read_json.h"
+#include "io/rdf/read_rdf.h"
 #include "io/xlsx/read_xlsx.h"
 #include "io/xml/read_xml.h"
 
@@ -33,6 +34,12 @@ std::span<const Format> file_formats() {
       {.name = "xlsx", .extensions = {"xlsx", "xlsm"}, .has_signature = has_workbook_signature, .read = read_xlsx},
       {.name = "json", .extensions = {"json"}, .resembles = resembles_json, .read = read_json},
       {.name = "jsonl", .extensions = {"jsonl", "ndjson"}, .read = read_json_lines},
+      // Before XML, which starts with a bracket too.
+      {.name = "ntriples", .extensions = {"nt"}, .read_graph = rdf::read_ntriples},
+      {.name = "nquads", .extensions = {"nq"}, .resembles = rdf::resembles_nquads, .read_graph = rdf::read_nquads},
+      {.name = "turtle", .extensions = {"ttl"}, .read_graph = rdf::read_turtle},
+      {.name = "trig", .extensions = {"trig"}, .resembles = rdf::resembles_trig, .read_graph = rdf::read_trig},
+      {.name = "n3", .extensions = {"n3"}, .read_graph = rdf::read_n3},
       {.name = "xml", .extensions = {"xml"}, .resembles = resembles_xml, .read = read_xml},
   };
   return formats;

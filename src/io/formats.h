@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "io/part.h"
+#include "io/rdf/graph_builder.h"
 
 namespace limno {
 
@@ -19,6 +20,7 @@ struct Format {
   bool (*resembles)(std::string_view head) = nullptr;
   // Several files may be read at once, each on a thread of its own.
   Content (*read)(const Input& input, const ReadRequest& request) = nullptr;
+  rdf::GraphReader read_graph = nullptr;  // in place of `read`, for a format of triples
 };
 
 std::span<const Format> file_formats();

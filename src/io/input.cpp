@@ -44,7 +44,7 @@ class FileStream : public Stream {
 }  // namespace
 
 Input::Input(std::string name, FilePtr file) : name_(std::move(name)), file_(std::move(file)) {
-  compression_ = compression_of(head(4));
+  compression_ = compression_of(head(10));
 }
 
 StreamPtr Input::stream() const { return decompressed(std::make_unique<FileStream>(file_), compression_, name_); }

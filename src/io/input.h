@@ -41,7 +41,7 @@ struct FileEntry {
   std::function<FilePtr()> open;
 };
 
-enum class Compression : std::uint8_t { none, gzip, zstd };
+enum class Compression : std::uint8_t { none, gzip, zstd, bzip2 };
 
 // An open file, seen through its compression, which its first bytes give away.
 class Input {

@@ -10,6 +10,7 @@
 #include "io/find_files.h"
 #include "io/formats.h"
 #include "io/location.h"
+#include "io/rdf/assemble_graph.h"
 #include "io/source.h"
 
 namespace limno {
@@ -27,7 +28,8 @@ const Format* format_with_extension(std::string_view extension) {
 
 // Null for delimited text.
 const Format* format_named(const SourceSpec& spec) {
-  const std::string name = ascii_lower(*spec.options.format);
+  std::string name = ascii_lower(*spec.options.format);
+  if (name.starts_with("n-")) name.erase(1, 1);  // as in N-Triples
   if (is_delimited_text_extension(name)) return nullptr;
   if (const Format* named = find_format([&](const Format& format) { return format.name == name; })) return named;
   if (const Format* by_extension = format_with_extension(name)) return by_extension;
@@ -43,6 +45,9 @@ const Format* format_named(const SourceSpec& spec) {
 const Format* choose_format(const Input& input, const SourceSpec& spec) {
   const std::string head = input.head(4096);
   if (head.empty()) {
+    // The standards say that no bytes are a graph with no triples.
+    const Format* named = spec.options.format ? format_named(spec) : format_with_extension(data_extension(input.name()));
+    if (named != nullptr && named->read_graph != nullptr) return named;
     throw Error({.code = "empty-file",
                  .where = spec.where,
                  .message = input.name() + ": the file is empty",
@@ -103,10 +108,28 @@ void add_partitions(LoadedFile& file, ColumnSet& columns, CellScratch& scratch) 
   }
 }
 
-LoadedFile load_file(const FileEntry& entry, ColumnSet& columns, std::span<csv::Workspace> workspaces) {
+// Null where the file is read as a table.
+rdf::GraphReader graph_reader_for(const Format* format) { return format != nullptr ? format->read_graph : nullptr; }
+
+LoadedFile load_graph(const Input& input, rdf::GraphReader read, std::string blank_scope, const ReadRequest& request) {
+  rdf::GraphBuilder graph(input.name(), std::move(blank_scope));
+  read(input, request, graph);
+  LoadedFile file = std::move(graph).finish();
+  if (file.graph->blocks.empty() && file.broken.empty()) {
+    file.notes.push_back({Severity::warn, input.name() + ": it holds no triples"});
+  }
+  return file;
+}
+
+LoadedFile load_file(std::span<const FileEntry> entries, std::size_t index, ColumnSet& columns,
+                     std::span<csv::Workspace> workspaces) {
   const ReadRequest& request = columns.request();
+  const FileEntry& entry = entries[index];
   const Input input(entry.name, entry.open());
   const Format* format = choose_format(input, request.spec);
+  if (const rdf::GraphReader read = graph_reader_for(format)) {
+    return load_graph(input, read, rdf::blank_scope(request.spec.name, index, entries.size()), request);
+  }
   LoadedFile file = format != nullptr ? to_loaded_file(format->read(input, request), entry.name, columns)
                                       : csv::read_csv(input, columns, workspaces);
   add_partitions(file, columns, workspaces[0].cells);
@@ -130,18 +153,31 @@ std::vector<LoadedFile> load_files(std::span<const FileEntry> entries, ColumnSet
   std::atomic<std::uint64_t> done = 0;
   for (std::size_t first = 0; first < entries.size();) {
     if (is_large(entries[first])) {
-      files[first] = load_file(entries[first], columns, workspaces);
+      files[first] = load_file(entries, first, columns, workspaces);
       done += entries[first++].size;
       continue;
     }
     const auto end = static_cast<std::size_t>(std::ranges::find_if(entries.subspan(first), is_large) - entries.begin());
     parallel_for(context, end - first, [&](std::size_t task, unsigned worker) {
-      files[first + task] = load_file(entries[first + task], columns, std::span(workspaces).subspan(worker, 1));
+      files[first + task] = load_file(entries, first + task, columns, std::span(workspaces).subspan(worker, 1));
       context.progress(step, done += entries[first + task].size, total);
     });
     first = end;
   }
   return files;
+}
+
+// Throws Error if only some of them are.
+bool are_graphs(std::span<const LoadedFile> files, const SourceSpec& spec) {
+  const auto is_graph = [](const LoadedFile& file) { return file.graph.has_value(); };
+  const auto graph = std::ranges::find_if(files, is_graph);
+  const auto table = std::ranges::find_if_not(files, is_graph);
+  if (graph == files.end() || table == files.end()) return graph != files.end();
+  throw Error({.code = "mixed-source",
+               .where = spec.where,
+               .message = fmt::format("{} mixes graphs and tables: {} holds triples, and {} holds rows",
+                                      without_secrets(spec.location), graph->name, table->name),
+               .hint = "make each kind a source of its own, with a pattern such as *.nt"});
 }
 
 }  // namespace
@@ -166,6 +202,7 @@ Source read_source(const SourceSpec& spec, const ColumnChoice& columns, const Co
   ColumnSet column_set(request);
   std::vector<SourceNote> notes;
   std::vector<LoadedFile> files = load_files(find_files(request, notes), column_set);
+  if (are_graphs(files, spec)) return rdf::assemble_graph(std::move(files), request, std::move(notes));
   return assemble_source(std::move(files), column_set, std::move(notes));
 }
 

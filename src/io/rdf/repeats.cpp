@@ -1,7 +1,6 @@
 #include "io/rdf/repeats.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <numeric>
 #include <vector>
@@ -97,13 +96,10 @@ void drop_rows(std::span<Column> columns, std::span<const RowId> rows, const Con
     Column& column = columns[task];
     IntVector kept(column.size - rows.size(), column.ints.min(), column.ints.max());
     kept.visit([&]<typename T>(T* out) {
-      column.ints.visit([&](const auto* codes) {
-        if constexpr (std::is_same_v<decltype(codes), const T*>) {
-          std::size_t from = 0;
-          for (const RowId row : rows) out = std::copy(codes + std::exchange(from, row + 1), codes + row, out);
-          std::copy(codes + from, codes + column.size, out);
-        }
-      });
+      const auto* const codes = static_cast<const T*>(column.ints.visit([](const void* any) { return any; }));
+      std::size_t from = 0;
+      for (const RowId row : rows) out = std::copy(codes + std::exchange(from, row + 1), codes + row, out);
+      std::copy(codes + from, codes + column.size, out);
     });
     column.size = kept.size();
     column.ints = std::move(kept);
