@@ -8,6 +8,8 @@
 
 #include "base/text.h"
 #include "rules/parser/statements.h"
+#include "rules/sparql/graph_view.h"
+#include "rules/sparql/parse.h"
 #include "rules/text_file.h"
 #include "rules/vocabulary.h"
 
@@ -60,7 +62,12 @@ class FileParser {
     while (!in.at(TokenKind::end)) guarded(in, file_.mistakes, [&] { statement(in, base); });
   }
 
-  syntax::File finish() && { return std::move(file_); }
+  syntax::File finish() && {
+    for (syntax::View& view : file_.views) {
+      if (view.graph) parse_query(view);
+    }
+    return std::move(file_);
+  }
 
  private:
   static void guarded(Cursor& in, std::vector<Diagnostic>& mistakes, const std::function<void()>& read) {
@@ -100,7 +107,7 @@ class FileParser {
                    .hint = std::move(hint)});
     }
     if (!at_first_word(in)) {
-      in.expected("rule, source, view, model or include",
+      in.expected("rule, source, view, model, prefix or include",
                   "a rules file holds statements such as `rule has_id: required orders(id)`; data goes after it on the "
                   "command line");
     }
@@ -108,6 +115,8 @@ class FileParser {
     if (word == "include") {
       const syntax::Name path = in.expect_text("a path");
       read_file(base / path.text, path.where);
+    } else if (word == "prefix") {
+      declare_prefix(in, where);
     } else if (word == "source") {
       syntax::Source source = read_statement(in, "the name of a source", parser::parse_source);
       source.spec.base = base;
@@ -129,6 +138,39 @@ class FileParser {
     }
   }
 
+  void declare_prefix(Cursor& in, const SourceRange& keyword) {
+    if (!in.at(TokenKind::word) || !in.at(":", 1) || !(in.at(TokenKind::iri, 2) || in.at(TokenKind::invalid, 2))) {
+      throw Error({.code = "syntax",
+                   .where = keyword,
+                   .message = "expected a name, a colon and an IRI after 'prefix'",
+                   .hint = "write prefix ex: <http://example.org/>"});
+    }
+    const syntax::Name name{.text = in.peek().text, .where = in.here()};
+    in.take();
+    in.take();
+    if (!in.at(TokenKind::iri)) in.expected("an IRI in angle brackets");
+    const std::string& iri = in.take().text;
+    const auto& [first_name, first_iri] = prefixes_.emplace(name.text, std::pair(name, iri)).first->second;
+    if (first_iri != iri) throw Error(name_clash(first_name, name));
+    if (in.at(".")) in.expected("the next statement", "a statement needs nothing to end it");
+  }
+
+  // Relative IRIs start from where those of the view's source do, if its statement says where that is.
+  void parse_query(syntax::View& view) const {
+    syntax::GraphView graph = *view.graph;
+    sparql::Prologue prologue;
+    for (const auto& [name, declared] : prefixes_) prologue.prefixes.push_back({name, declared.second});
+    for (const syntax::Source& source : file_.sources) {
+      if (source.name.text == graph.sources.front().text) prologue.base = source.spec.options.base.value_or("");
+    }
+    try {
+      graph.query = sparql::parse_query(graph.text, graph.where, prologue);
+    } catch (const Error& error) {
+      view.mistakes.push_back(error.diagnostic());
+    }
+    view.graph = std::make_shared<const syntax::GraphView>(std::move(graph));
+  }
+
   // A name that is taken breaks its first owner, since a rule could mean either.
   bool claim(const syntax::Name& name) {
     const auto clashes = [&](auto& statements, bool any_case = false) {
@@ -147,6 +189,7 @@ class FileParser {
   std::vector<fs::path> open_;
   std::set<fs::path> read_;  // a file that is included twice counts once
   std::map<std::string, syntax::Name> rule_names_;
+  std::map<std::string, std::pair<syntax::Name, std::string>> prefixes_;  // where each is declared, and its IRI
 };
 
 }  // namespace

@@ -63,6 +63,10 @@ class NeedFinder {
       const syntax::View* view = waiting_views_.back();
       waiting_views_.pop_back();
       for (const syntax::Select& select : view->selects) visit(select);
+      if (!view->graph) continue;
+      for (const syntax::Name& source : syntax::relations_named(*view)) {
+        if (SourceNeed* need = use(source)) need->columns.all = true;
+      }
     }
     return std::move(needs_);
   }

@@ -1,5 +1,7 @@
 #include "rules/syntax.h"
 
+#include "rules/sparql/graph_view.h"
+
 namespace limno::syntax {
 namespace {
 
@@ -34,6 +36,7 @@ Names relations_named(const Rule& rule) {
 }
 
 Names relations_named(const View& view) {
+  if (view.graph) return view.graph->sources;
   Names names;
   for (const Select& select : view.selects) {
     add_relations(names, select.from);

@@ -11,6 +11,8 @@ namespace {
 
 std::string describe(const Token& token) {
   if (token.kind == TokenKind::end) return "the end of the text";
+  if (token.kind == TokenKind::query) return "'{'";
+  if (token.kind == TokenKind::iri) return "an IRI";
   return token.kind == TokenKind::text ? "quoted text" : fmt::format("'{}'", token.text);
 }
 
@@ -110,7 +112,7 @@ bool Cursor::at_statement() const {
 
 std::string Cursor::misspelt_statement() const {
   if (!peek().starts_line || !at(TokenKind::word) || !(at(TokenKind::word, 1) || at(TokenKind::text, 1))) return "";
-  const std::vector<std::string> words = {"rule", "source", "view", "model", "include"};
+  const std::vector<std::string> words = {"rule", "source", "view", "model", "include", "prefix"};
   return suggest_nearest(peek().text, words);
 }
 

@@ -5,9 +5,12 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <utility>
 
 #include "base/text.h"
+#include "io/rdf/lexing.h"
+#include "rules/sparql/tokens.h"
 #include "rules/vocabulary.h"
 
 namespace limno::parser {
@@ -104,7 +107,59 @@ class Lexer {
     return is_digit(byte(at_)) && end_of_number(at_) >= end_of_word(at_);
   }
 
+  bool is_behind(std::size_t back, std::string_view key) const {
+    return tokens_.size() >= back && tokens_[tokens_.size() - back].key == key;
+  }
+
+  // A prefix may be empty, or hold dots and hyphens. Only its IRI tells it from a column that is called `prefix`.
+  std::optional<std::size_t> size_of_declared_prefix() const {
+    if (!is_behind(1, "prefix")) return std::nullopt;
+    const std::size_t size = rdf::prefix_length(text_.substr(at_));
+    const bool declared = byte(at_ + size) == ':' && byte(text_.find_first_not_of(" \t\r\n", at_ + size + 1)) == '<';
+    return declared ? std::optional(size) : std::nullopt;
+  }
+
+  Token read_iri() {
+    const std::size_t size = sparql::iri_size(text_.substr(at_));
+    if (size == 0 || text_.substr(at_, size).find('\\') != std::string_view::npos) {
+      at_ = end_of_line(at_);
+      return invalid("this is not an IRI", "it ends with >, and a space or backslash in it is written %20 or %5C");
+    }
+    return {.kind = TokenKind::iri, .text = take_until(at_ + size).substr(1, size - 2)};
+  }
+
+  // After `= sparql` and its sources, in whatever way those are miswritten.
+  bool starts_query() const {
+    for (std::size_t back = 1; back < tokens_.size() && !is_behind(back, "="); ++back) {
+      if (is_behind(back, "sparql") && is_behind(back + 1, "=")) return true;
+      const TokenKind kind = tokens_[tokens_.size() - back].kind;
+      if (kind == TokenKind::query || kind == TokenKind::invalid) break;
+    }
+    return false;
+  }
+
+  // No line of a query can start with `rule `, but one can with `PREFIX `.
+  bool ends_any_query(std::size_t line) const {
+    const std::size_t end = end_of_word(line);
+    return begins_statement(line) && byte(end) == ' ' && ascii_lower(text_.substr(line, end - line)) != "prefix";
+  }
+
+  Token read_query() {
+    const std::size_t open = at_;
+    for (std::size_t depth = 0; at_ < text_.size(); at_ += sparql::opaque_size(text_.substr(at_))) {
+      if (byte(at_) == '\n' && ends_any_query(at_ + 1)) break;
+      if (byte(at_) == '{') ++depth;
+      if (byte(at_) != '}' || --depth > 0) continue;
+      ++at_;
+      return {.kind = TokenKind::query, .text = std::string(text_.substr(open + 1, at_ - open - 2))};
+    }
+    return invalid("this brace is never closed", "the query goes in braces of its own, around those of WHERE");
+  }
+
   Token read_token() {
+    if (const auto size = size_of_declared_prefix()) return {.kind = TokenKind::word, .text = take_until(at_ + *size)};
+    if (byte(at_) == '<' && is_behind(1, ":") && is_behind(3, "prefix")) return read_iri();
+    if (byte(at_) == '{' && starts_query()) return read_query();
     if (byte(at_) == '"' || byte(at_) == '\'') return read_text();
     if (starts_number()) return {.kind = TokenKind::number, .text = take_until(end_of_number(at_))};
     if (character(at_).is_in_word()) {
@@ -145,6 +200,7 @@ class Lexer {
         {"==", "write ="},
         {"=>", "write -> for 'then', or >= for 'at least'"},
         {"&&", "write 'and'"},
+        {"@prefix", "write prefix ex: <IRI>, with no @ and no closing dot"},
         {"--", "a comment starts with #"},
         {"//", "a comment starts with #"},
         {"::", "write cast(x as type)"},

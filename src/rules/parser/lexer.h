@@ -6,11 +6,12 @@
 
 namespace limno::parser {
 
-enum class TokenKind : std::uint8_t { word, text, number, symbol, invalid, end };
+// An `iri` stands only in a `prefix` statement, and a `query` is what stands in braces after `sparql`.
+enum class TokenKind : std::uint8_t { word, text, number, symbol, iri, query, invalid, end };
 
 struct Token {
   TokenKind kind = TokenKind::end;
-  std::string text;  // with no quotes; of an invalid token, what is wrong with it
+  std::string text;  // with no quotes or brackets; of an invalid token, what is wrong with it
   std::string key;   // a word in lower case, or a symbol; of an invalid token, the remedy
   std::uint32_t begin = 0, end = 0;
   bool starts_line = false;  // in its first column

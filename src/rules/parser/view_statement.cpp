@@ -1,5 +1,8 @@
+#include <algorithm>
+
 #include "rules/parser/expression.h"
 #include "rules/parser/statements.h"
+#include "rules/sparql/graph_view.h"
 
 namespace limno::parser {
 namespace {
@@ -17,7 +20,7 @@ syntax::Select::Output parse_output(Cursor& in) {
 
 syntax::Select parse_select(Cursor& in) {
   syntax::Select select{.where = in.here()};
-  if (in.at("sparql")) refuse_unsupported(in.here(), "SPARQL views");
+  if (in.at("sparql")) in.expected("'select'", "give the SPARQL query a view of its own, and select from that");
   in.expect("select");
   select.distinct = in.accept("distinct");
   for (bool more = true; more; more = in.accept(",")) select.outputs.push_back(parse_output(in));
@@ -37,10 +40,31 @@ syntax::Select parse_select(Cursor& in) {
   return select;
 }
 
+syntax::GraphView parse_graph_view(Cursor& in) {
+  const std::string form = "write sparql SOURCE { SELECT … WHERE { … } }";
+  syntax::GraphView view;
+  for (bool more = true; more; more = in.accept(",")) {
+    if (!in.at(TokenKind::word)) in.expected("the name of a source", form);
+    syntax::Name source = in.expect_name("the name of a source");
+    if (std::ranges::count(view.sources, source.text, &syntax::Name::text) == 0) {
+      view.sources.push_back(std::move(source));
+    }
+  }
+  if (!in.at(TokenKind::query)) in.expected("'{'", form);
+  const SourceRange braces = in.here();
+  view.where = {braces.file, braces.begin + 1, braces.end - 1};
+  view.text = in.take().text;
+  return view;
+}
+
 }  // namespace
 
 void parse_view(Cursor& cursor, syntax::View& view) {
   cursor.expect("=");
+  if (cursor.accept("sparql")) {
+    view.graph = std::make_shared<const syntax::GraphView>(parse_graph_view(cursor));
+    return;
+  }
   view.selects.push_back(parse_select(cursor));
   while (cursor.accept("union")) {
     cursor.expect("all", "to drop repeated rows, read this view with 'select distinct'");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "rules/sparql/syntax.h"
@@ -17,7 +18,7 @@ struct Prologue {
 // Throws Error, pointing into the text, at the first mistake and at anything that is not SELECT.
 Query parse_query(SourceText text, const Prologue& prologue = {});
 
-// The same for a query that is part of a file.
-Query parse_query(const SourceRange& text, const Prologue& prologue = {});
+// The same for a query that stands at `where` in a file.
+Query parse_query(std::string_view text, const SourceRange& where, const Prologue& prologue = {});
 
 }  // namespace limno::sparql
