@@ -13,12 +13,11 @@
 namespace limno::sparql {
 
 Parser::Parser(std::string_view text, const SourceRange& where, const Prologue& prologue)
-    : in_(text, where), base_(prologue.base) {
-  for (const Prefix& prefix : prologue.prefixes) prefixes_.emplace(prefix.name, prefix.iri);
-  prefixes_.emplace("rdf", rdf_namespace);
-  prefixes_.emplace("rdfs", rdfs_namespace);
-  prefixes_.emplace("owl", owl_namespace);
-  prefixes_.emplace("xsd", xsd_namespace);
+    : in_(text, where), base_(prologue.base), prefixes_(prologue.prefixes) {
+  prefixes_.push_back({"rdf", std::string(rdf_namespace)});
+  prefixes_.push_back({"rdfs", std::string(rdfs_namespace)});
+  prefixes_.push_back({"owl", std::string(owl_namespace)});
+  prefixes_.push_back({"xsd", std::string(xsd_namespace)});
 }
 
 Parser::Level::Level(Parser& parser) : parser_(parser) {
@@ -58,7 +57,7 @@ Query Parser::query() {
     if (!in_.at(word)) continue;
     refuse(fmt::format("updates such as {}", in_.peek().text), "inputs are never changed; SELECT what would be");
   }
-  Query query{.select = select(), .base = base_};
+  Query query{.select = select(), .base = base_, .prefixes = prefixes_};
   if (!in_.at(TokenKind::end)) {
     in_.expected("the end of the query", "GROUP BY, HAVING, ORDER BY, LIMIT and VALUES may follow WHERE, in that order");
   }
@@ -79,7 +78,8 @@ void Parser::prologue() {
       in_.expected("a name and a colon", "write PREFIX ex: <http://example.org/>");
     }
     const std::string name = in_.take().key;
-    prefixes_[name] = full_iri();
+    Prefix prefix{name, full_iri()};
+    prefixes_.insert(prefixes_.begin(), std::move(prefix));
   }
 }
 

@@ -24,10 +24,11 @@ std::string Parser::iri() {
   const SourceRange where = in_.here();
   const Token token = in_.take();
   if (token.kind == TokenKind::iri) return base_.empty() ? token.text : rdf::resolve_iri(base_, token.text);
-  if (const auto known = prefixes_.find(token.key); known != prefixes_.end()) return known->second + token.text;
+  const auto known = std::ranges::find(prefixes_, token.key, &Prefix::name);
+  if (known != prefixes_.end()) return known->iri + token.text;
 
   std::vector<std::string> names;
-  for (const auto& prefix : prefixes_) names.push_back(prefix.first);
+  for (const Prefix& prefix : prefixes_) names.push_back(prefix.name);
   std::string hint = suggest_nearest(token.key, names);
   hint += fmt::format("{}declare it: prefix {}: <IRI>", hint.empty() ? "" : " If not, ", token.key);
   if (token.text.empty() && in_.at("/")) hint = "a whole IRI goes in angle brackets";

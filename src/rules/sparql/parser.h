@@ -85,7 +85,7 @@ class Parser {
 
   Tokens in_;
   std::string base_;
-  std::map<std::string, std::string> prefixes_;
+  std::vector<Prefix> prefixes_;  // the first of each name counts
   std::size_t depth_ = 0, patterns_ = 0, fresh_nodes_ = 0;
   bool aggregates_allowed_ = false;
   // A blank node's label belongs to one basic graph pattern. They are numbered as they begin.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/diagnostic.h"
+#include "table/graph.h"
 
 // A SPARQL 1.1 SELECT query as it was written, less its abbreviations. Every constant is a term as table/term.h spells
 // it. The parser has checked the grammar's rules of scope, the number of arguments of each built-in function, and depth.
@@ -137,6 +138,7 @@ struct Select {
 struct Query {
   Select select;
   std::string base;  // for IRI(); empty if there is none
+  std::vector<Prefix> prefixes;  // its own, then those that it was given
 };
 
 // The variables that a pattern may bind, in order of first sight and without the hidden ones.
