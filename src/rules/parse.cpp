@@ -107,7 +107,7 @@ class FileParser {
                    .hint = std::move(hint)});
     }
     if (!at_first_word(in)) {
-      in.expected("rule, source, view, model, prefix or include",
+      in.expected("rule, source, view, model or include",
                   "a rules file holds statements such as `rule has_id: required orders(id)`; data goes after it on the "
                   "command line");
     }

@@ -59,7 +59,8 @@ Query Parser::query() {
   }
   Query query{.select = select(), .base = base_, .prefixes = prefixes_};
   if (!in_.at(TokenKind::end)) {
-    in_.expected("the end of the query", "GROUP BY, HAVING, ORDER BY, LIMIT and VALUES may follow WHERE, in that order");
+    in_.expected("the end of the query",
+                 "GROUP BY, HAVING, ORDER BY, LIMIT and VALUES may follow WHERE, in that order");
   }
   return query;
 }

@@ -159,10 +159,11 @@ Expr Parser::unary() {
 }
 
 Expr Parser::primary() {
-  if (in_.at("(")) return bracketed();
   const SourceRange first = in_.here();
   Expr expr;
-  if (in_.at(TokenKind::variable)) {
+  if (in_.at("(")) {
+    expr = bracketed();
+  } else if (in_.at(TokenKind::variable)) {
     expr = {.kind = Expr::Kind::variable, .name = in_.take().text};
   } else if (at_iri()) {
     expr.name = constant();
@@ -234,11 +235,11 @@ Expr Parser::built_in() {
   arguments(expr.args);
   const auto [name, least, most] = *function;
   if (expr.args.size() < least || expr.args.size() > most) {
-    throw Error({.code = "argument-count",
-                 .where = in_.since(first),
-                 .message = fmt::format("{} takes {}{}, not {}", word.text,
-                                        least == most ? "" : fmt::format("{} or ", least), counted(most, "argument"),
-                                        expr.args.size())});
+    throw Error(
+        {.code = "argument-count",
+         .where = in_.since(first),
+         .message = fmt::format("{} takes {}{}, not {}", word.text, least == most ? "" : fmt::format("{} or ", least),
+                                counted(most, "argument"), expr.args.size())});
   }
   if (name == "bound" && expr.args[0].kind != Expr::Kind::variable) {
     throw Error({.code = "syntax",

@@ -10,7 +10,8 @@
 #include "table/graph.h"
 
 // A SPARQL 1.1 SELECT query as it was written, less its abbreviations. Every constant is a term as table/term.h spells
-// it. The parser has checked the grammar's rules of scope, the number of arguments of each built-in function, and depth.
+// it. The parser has checked the grammar's rules of scope, the number of arguments of each built-in function, and
+// depth.
 namespace limno::sparql {
 
 constexpr std::size_t max_depth = 100;      // of groups, paths and expressions, all together
@@ -55,8 +56,8 @@ struct Expr {
     constant,  // the term in `name`
     variable,  // `name`
     // An operator or a built-in function, in lower case. The operators are "||" and "&&" (two or more args), "!", "=",
-    // "!=", "<", "<=", ">", ">=", "*", "/", "+" and "-" (one arg or two), and "in" and "not in" (the value, then the list).
-    // "uri" is given as "iri", and "isuri" as "isiri".
+    // "!=", "<", "<=", ">", ">=", "*", "/", "+" and "-" (one arg or two), and "in" and "not in" (the value, then the
+    // list). "uri" is given as "iri", and "isuri" as "isiri".
     call,
     iri_call,   // the function whose IRI is `name`, with no angle brackets: a cast, or an extension
     aggregate,  // "count" (no args for `*`), "sum", "min", "max", "avg", "sample" or "group_concat"
@@ -137,7 +138,7 @@ struct Select {
 
 struct Query {
   Select select;
-  std::string base;  // for IRI(); empty if there is none
+  std::string base;              // for IRI(); empty if there is none
   std::vector<Prefix> prefixes;  // its own, then those that it was given
 };
 

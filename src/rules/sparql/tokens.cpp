@@ -62,7 +62,8 @@ std::size_t opaque_size(std::string_view text) {
   return std::max<std::size_t>(1, text.starts_with('"') || text.starts_with('\'') ? string_size(text) : iri_size(text));
 }
 
-Tokens::Tokens(std::string_view text, SourceRange where) : text_(text), where_(std::move(where)), last_end_(where_.begin) {
+Tokens::Tokens(std::string_view text, SourceRange where)
+    : text_(text), where_(std::move(where)), last_end_(where_.begin) {
   if (constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF"; text.starts_with(byte_order_mark)) {
     at_ = byte_order_mark.size();
   }
@@ -198,8 +199,8 @@ Token Tokens::read_name() {
 
 Token Tokens::read_symbol() {
   const std::string_view rest = text_.substr(at_);
-  for (const std::string_view sign : {"<<", "{|", "^^", "||", "&&", "!=", "<=", ">=", "{", "}", "(", ")", "[", "]", ".",
-                                      ",",  ";",  "=",  "<",  ">",  "+",  "-",  "*",  "/", "!", "^", "|", "?"}) {
+  for (const std::string_view sign : {"<<", "{|", "^^", "||", "&&", "!=", "<=", ">=", "{", "}", "(", ")", "[", "]",
+                                      ".",  ",",  ";",  "=",  "<",  ">",  "+",  "-",  "*", "/", "!", "^", "|", "?"}) {
     if (rest.starts_with(sign)) return {TokenKind::symbol, take_text(0, sign.size()), std::string(sign)};
   }
   const std::size_t size = character_size(rest);
