@@ -6,6 +6,7 @@
 
 #include "engine/expression/grouping.h"
 #include "engine/expression/wide_sums.h"
+#include "engine/terms/aggregates.h"
 
 namespace limno {
 namespace {
@@ -300,6 +301,7 @@ class TextExtremist : public Folder {
 
 std::unique_ptr<Aggregator> Aggregator::create(const ir::Expr& aggregate, std::size_t groups, const Context& context) {
   if (aggregate.op == Op::count) return std::make_unique<Counter>(aggregate, groups, context);
+  if (aggregate.op == Op::term_aggregate) return terms::create_aggregator(aggregate, groups, context);
   const Kind kind = aggregate.args.at(0)->type.kind;
   if (aggregate.op == Op::sum || aggregate.op == Op::avg) {
     if (kind == Kind::floating) return std::make_unique<RealSummer>(aggregate, groups, context);

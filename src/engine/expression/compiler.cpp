@@ -7,6 +7,7 @@
 #include "engine/expression/cells.h"
 #include "engine/expression/materialise.h"
 #include "engine/expression/simd.h"
+#include "engine/terms/term_node.h"
 
 namespace limno::expression {
 namespace {
@@ -34,9 +35,11 @@ struct Reads {
   bool one_cell = true;
   bool values = false, spellings = false;
   bool costly = false;
+  bool terms = false;  // whose functions remember their own results
 
   void add(const ir::Expr& expr) {
     costly = costly || is_costly(expr);
+    terms = terms || expr.op == Op::term;
     const ir::Expr& read = tests_spelling(expr) ? *expr.args[0] : expr;
     if (!ir::reads_variable(read.op)) {
       for (const ir::ExprPtr& arg : expr.args) add(*arg);
@@ -121,7 +124,7 @@ std::optional<Compiler::Tabulation> Compiler::tabulate(const ir::ExprPtr& expr) 
   if (!tabulating_) return std::nullopt;
   Reads reads;
   reads.add(*expr);
-  if (reads.first == nullptr || !reads.one_cell || !reads.costly) return std::nullopt;
+  if (reads.first == nullptr || !reads.one_cell || !reads.costly || reads.terms) return std::nullopt;
   const Cells source = cells(*reads.first);
   const Column& column = *source.column;
   const bool text = column.type.kind == Kind::text;
@@ -163,6 +166,8 @@ NodePtr Compiler::build_value(const ir::Expr& expr) const {
       return extreme_node(expr.op, expr.type, values(expr.args));
     case Op::similarity:
       return similarity_node(expr);
+    case Op::term:
+      return terms::term_node(expr, tuples_.size, [this](const ir::ExprPtr& arg) { return value(arg); });
     case Op::coalesce:
       return coalesce_node(expr.type, values(expr.args));
     case Op::cast:

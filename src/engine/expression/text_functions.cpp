@@ -1,10 +1,11 @@
+#include "engine/expression/text_functions.h"
+
 #include <fmt/format.h>
 #include <re2/re2.h>
 #include <utf8proc.h>
 
 #include <algorithm>
 #include <cstring>
-#include <mutex>
 
 #include "base/text.h"
 #include "engine/expression/cells.h"
@@ -19,14 +20,6 @@ using ir::Op;
 using Text = std::string_view;
 
 constexpr std::size_t longest_result = std::size_t{64} << 20U;
-
-void check_length(Int128 bytes, const SourceRange& where) {
-  if (bytes <= Int128{longest_result}) return;
-  throw Error({.code = "text-too-long",
-               .where = where,
-               .message = fmt::format("this makes a text of more than {} MB", longest_result >> 20U),
-               .hint = "check the lengths and replacements that the function is given"});
-}
 
 // Text is mostly ASCII, which can be seen eight bytes at a time.
 std::size_t length_of(Text text) {
@@ -69,16 +62,6 @@ NodePtr length_node(const NodePtr& arg) {
       {.type = {Kind::integer}, .bounds = {0, Int128{1} << 40U}, .cost = arg->cost + text_cost, .run = run});
 }
 
-// The offset `count` code points on from `from`, or the end.
-std::size_t advance(Text text, std::size_t from, Int128 count) {
-  if (count >= Int128{text.size() - from}) return text.size();
-  for (auto left = static_cast<std::int64_t>(count); left > 0 && from < text.size(); --left) {
-    ++from;
-    while (from < text.size() && is_continuation_byte(text[from])) ++from;
-  }
-  return from;
-}
-
 // Only the latest % ever needs another try, so this takes no more than text times pattern steps.
 bool is_like(Text text, Text pattern) {
   std::size_t at = 0;
@@ -104,29 +87,6 @@ bool is_like(Text text, Text pattern) {
   return pattern.find_first_not_of('%', next) == Text::npos;
 }
 
-// Threads that share an RE2 contend for its lock on every match, so each batch borrows a copy.
-class RegexPool {
- public:
-  RegexPool(std::string pattern, const SourceRange& where) : pattern_(std::move(pattern)) {
-    const auto regex = borrow();
-    if (regex->ok()) return;
-    throw Error({.code = "bad-pattern",
-                 .where = where,
-                 .message = "this is not a regular expression: " + printable(regex->error())});
-  }
-
-  std::shared_ptr<const RE2> borrow() {
-    const std::scoped_lock lock(mutex_);
-    const auto idle = std::ranges::find_if(copies_, [](const auto& copy) { return copy.use_count() == 1; });
-    return idle != copies_.end() ? *idle : copies_.emplace_back(std::make_shared<const RE2>(pattern_, RE2::Quiet));
-  }
-
- private:
-  std::string pattern_;
-  std::mutex mutex_;
-  std::vector<std::shared_ptr<const RE2>> copies_;
-};
-
 std::shared_ptr<RegexPool> compile_pattern(const ir::Expr& expr) {
   return std::make_shared<RegexPool>(expr.args[1]->value.text, expr.args[1]->where);
 }
@@ -144,24 +104,6 @@ NodePtr extract_node(const ir::Expr& expr, const Nodes& args) {
     });
   };
   return make_node({.type = {Kind::text}, .cost = total_cost(args) + 5 * text_cost, .run = run});
-}
-
-void append_in_case(std::string& out, Text text, bool upper) {
-  const char first = upper ? 'a' : 'A';
-  while (!text.empty()) {
-    utf8proc_int32_t point = 0;
-    const auto* const bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
-    const auto length = bytes[0] < 0x80 ? 0 : utf8proc_iterate(bytes, std::ssize(text), &point);
-    if (length <= 0) {
-      out += text[0] >= first && text[0] < first + 26 ? static_cast<char>(bytes[0] ^ 0x20U) : text[0];
-      text.remove_prefix(1);
-      continue;
-    }
-    std::array<utf8proc_uint8_t, 4> encoded{};
-    const auto size = utf8proc_encode_char(upper ? utf8proc_toupper(point) : utf8proc_tolower(point), encoded.data());
-    out.append(encoded.begin(), encoded.begin() + size);
-    text.remove_prefix(static_cast<std::size_t>(length));
-  }
 }
 
 State trim(Args args, std::size_t i, Text& out) {
@@ -225,6 +167,55 @@ Truth decide_items(Args args, std::size_t size, Holds holds) {
 }
 
 }  // namespace
+
+void check_length(Int128 bytes, const SourceRange& where) {
+  if (bytes <= Int128{longest_result}) return;
+  throw Error({.code = "text-too-long",
+               .where = where,
+               .message = fmt::format("this makes a text of more than {} MB", longest_result >> 20U),
+               .hint = "check the lengths and replacements that the function is given"});
+}
+
+std::size_t advance(Text text, std::size_t from, Int128 count) {
+  if (count >= Int128{text.size() - from}) return text.size();
+  for (auto left = static_cast<std::int64_t>(count); left > 0 && from < text.size(); --left) {
+    ++from;
+    while (from < text.size() && is_continuation_byte(text[from])) ++from;
+  }
+  return from;
+}
+
+void append_in_case(std::string& out, Text text, bool upper) {
+  const char first = upper ? 'a' : 'A';
+  while (!text.empty()) {
+    utf8proc_int32_t point = 0;
+    const auto* const bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+    const auto length = bytes[0] < 0x80 ? 0 : utf8proc_iterate(bytes, std::ssize(text), &point);
+    if (length <= 0) {
+      out += text[0] >= first && text[0] < first + 26 ? static_cast<char>(bytes[0] ^ 0x20U) : text[0];
+      text.remove_prefix(1);
+      continue;
+    }
+    std::array<utf8proc_uint8_t, 4> encoded{};
+    const auto size = utf8proc_encode_char(upper ? utf8proc_toupper(point) : utf8proc_tolower(point), encoded.data());
+    out.append(encoded.begin(), encoded.begin() + size);
+    text.remove_prefix(static_cast<std::size_t>(length));
+  }
+}
+
+RegexPool::RegexPool(std::string pattern, const SourceRange& where) : pattern_(std::move(pattern)) {
+  const auto regex = borrow();
+  if (regex->ok()) return;
+  throw Error({.code = "bad-pattern",
+               .where = where,
+               .message = "this is not a regular expression: " + printable(regex->error())});
+}
+
+std::shared_ptr<const RE2> RegexPool::borrow() {
+  const std::scoped_lock lock(mutex_);
+  const auto idle = std::ranges::find_if(copies_, [](const auto& copy) { return copy.use_count() == 1; });
+  return idle != copies_.end() ? *idle : copies_.emplace_back(std::make_shared<const RE2>(pattern_, RE2::Quiet));
+}
 
 NodePtr text_node(const ir::Expr& expr, const Nodes& args) {
   switch (expr.op) {
