@@ -90,13 +90,14 @@ class TermAggregator : public Aggregator {
 
   Column finish() override {
     bag_.arrange(has_error_.size(), context_);
-    return column_of_groups<std::string_view>({}, {}, has_error_.size(), context_, [&](std::size_t group, std::string_view& out) {
-      context_.check_cancelled();
-      const TermValue result = has_error_[group] ? TermValue() : fold(bag_.of(group));
-      if (result.is_error()) return State::null;
-      out = scratch_spelling(result);
-      return State::value;
-    });
+    return column_of_groups<std::string_view>(
+        {}, {}, has_error_.size(), context_, [&](std::size_t group, std::string_view& out) {
+          context_.check_cancelled();
+          const TermValue result = has_error_[group] ? TermValue() : fold(bag_.of(group));
+          if (result.is_error()) return State::null;
+          out = scratch_spelling(result);
+          return State::value;
+        });
   }
 
  private:

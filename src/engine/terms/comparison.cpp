@@ -98,7 +98,8 @@ std::weak_ordering order_of(const TermValue& a, const TermValue& b) {
 
 TermValue value_key(const TermValue& value) {
   // Whatever sort two numbers are compared as, equal ones round to the same xsd:float. Adding zero makes -0 into 0.
-  if (value.is_number()) return key_named('n', {std::bit_cast<std::uint32_t>(static_cast<float>(value.as_double()) + 0.0F)});
+  if (value.is_number())
+    return key_named('n', {std::bit_cast<std::uint32_t>(static_cast<float>(value.as_double()) + 0.0F)});
   if (value.sort == Sort::moment) return key_named('m', instant_of(value));
   return value.sort == Sort::boolean ? key_named('b', value.exact) : value;
 }

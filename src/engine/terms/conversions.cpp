@@ -15,10 +15,7 @@ using Family = XsdType::Family;
 
 TermValue to_iri(const TermValue& value, std::string_view base) {
   if (value.sort == Sort::iri) return value;
-  const auto is_forbidden = [](char c) {
-    return static_cast<unsigned char>(c) <= ' ' || std::string_view("<>\"{}|^`\\").find(c) != std::string_view::npos;
-  };
-  if (value.sort != Sort::string || std::ranges::any_of(value.text, is_forbidden)) return {};
+  if (value.sort != Sort::string || !std::ranges::all_of(value.text, rdf::is_iri_byte)) return {};
   if (rdf::is_absolute_iri(value.text)) return iri_value(value.text);
   return base.empty() ? TermValue() : iri_value(scratch_copy(rdf::resolve_iri(base, value.text)));
 }
@@ -74,7 +71,8 @@ TermValue term_function(TermFunction function, Values args) {
     case TermFunction::iri:
       return to_iri(value, args[1].text);
     case TermFunction::strdt:
-      return value.sort == Sort::string && args[1].sort == Sort::iri ? typed_value(value.text, args[1].text) : TermValue();
+      return value.sort == Sort::string && args[1].sort == Sort::iri ? typed_value(value.text, args[1].text)
+                                                                     : TermValue();
     case TermFunction::strlang:
       if (value.sort != Sort::string || args[1].sort != Sort::string || !is_language_tag(args[1].text)) return {};
       return {.sort = Sort::language, .text = value.text, .tag = scratch_copy(ascii_lower(args[1].text))};

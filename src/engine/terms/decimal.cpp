@@ -85,7 +85,8 @@ void append_decimal(std::string& out, Decimal number) {
 std::optional<Decimal> sum(Decimal a, Decimal b) {
   if (a.scale > b.scale) std::swap(a, b);
   while (true) {
-    if (const auto units = scaled_sum(a.units, power_of_ten(b.scale - a.scale), b.units)) return Decimal{*units, b.scale};
+    if (const auto units = scaled_sum(a.units, power_of_ten(b.scale - a.scale), b.units))
+      return Decimal{*units, b.scale};
     if (b.scale == 0) return std::nullopt;
     if (a.scale == b.scale) a = without_last_digit(a);
     b = without_last_digit(b);

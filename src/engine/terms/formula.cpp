@@ -16,7 +16,9 @@ using namespace expression;
 using ir::Op;
 using ir::TermFunction;
 
-bool takes_pattern(TermFunction function) { return function == TermFunction::regex || function == TermFunction::replace; }
+bool takes_pattern(TermFunction function) {
+  return function == TermFunction::regex || function == TermFunction::replace;
+}
 
 bool is_stored_term(const Node& node) { return node.type.kind == Kind::text && node.cells; }
 
@@ -129,7 +131,8 @@ TermValue Formula::Run::input(std::size_t index, std::size_t item) const {
   const Node& node = *formula_.inputs_[index];
   const Vector& values = inputs_[index];
   if (values.state(item) != State::value) return {};
-  if (is_stored_term(node)) return read_term((*node.cells->column->dictionary)[static_cast<std::size_t>(values.ints()[item])]);
+  if (is_stored_term(node))
+    return read_term((*node.cells->column->dictionary)[static_cast<std::size_t>(values.ints()[item])]);
   if (node.type.kind == Kind::text) return read_term(values.texts()[item]);
   return node.type.kind == Kind::boolean ? boolean_value(values.units(item) != 0) : integer_value(values.units(item));
 }

@@ -49,7 +49,8 @@ class MomentReader {
     if (take('.')) {
       const std::string_view fraction = digits();
       require(!fraction.empty());
-      for (const char c : fraction.substr(0, most_fraction_digits)) time = {time.units * 10 + (c - '0'), time.scale + 1};
+      for (const char c : fraction.substr(0, most_fraction_digits))
+        time = {time.units * 10 + (c - '0'), time.scale + 1};
     }
     require(time <= Decimal{seconds_per_day});
     return time;
@@ -168,7 +169,9 @@ std::optional<std::weak_ordering> compare_moments(const TermValue& a, const Term
 TermValue moment_part(TermFunction function, const TermValue& moment) {
   if (moment.sort != Sort::moment) return {};
   const Fields fields = fields_of(moment);
-  const auto part = [&](unsigned needed, const TermValue& value) { return has(*moment.type, needed) ? value : TermValue(); };
+  const auto part = [&](unsigned needed, const TermValue& value) {
+    return has(*moment.type, needed) ? value : TermValue();
+  };
   switch (function) {
     case TermFunction::year:
       return part(XsdType::year, integer_value(fields.date.year));

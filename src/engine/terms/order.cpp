@@ -6,7 +6,6 @@
 
 #include <cmath>
 
-
 #include "engine/expression/grouping.h"
 #include "engine/terms/functions.h"
 

@@ -43,7 +43,8 @@ TermValue encode_for_uri(Text text) {
   std::string out;
   for (const char c : text) {
     const auto byte = static_cast<unsigned char>(c);
-    if ((c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || Text("-_.~").find(c) != Text::npos) {
+    if ((c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
+        Text("-_.~").find(c) != Text::npos) {
       out += c;
     } else {
       out += {'%', hex[byte >> 4U], hex[byte & 15U]};
@@ -67,7 +68,8 @@ TermValue search(TermFunction function, const TermValue& whole, const TermValue&
   const std::size_t at = whole.text.find(part.text);
   if (function == TermFunction::contains) return boolean_value(at != Text::npos);
   if (at == Text::npos) return string_value({});
-  return like(whole, function == TermFunction::strbefore ? whole.text.substr(0, at) : whole.text.substr(at + part.text.size()));
+  return like(
+      whole, function == TermFunction::strbefore ? whole.text.substr(0, at) : whole.text.substr(at + part.text.size()));
 }
 
 bool is_digit_at(Text text, std::size_t at) { return at < text.size() && text[at] >= '0' && text[at] <= '9'; }
@@ -83,7 +85,8 @@ bool append_replacement(std::string& out, Text replacement, std::span<const absl
       if (!is_digit_at(replacement, at)) return false;
       const auto digit = [&] { return static_cast<std::size_t>(replacement[at] - '0'); };
       std::size_t group = digit();
-      for (++at; is_digit_at(replacement, at) && group * 10 + digit() < groups.size(); ++at) group = group * 10 + digit();
+      for (++at; is_digit_at(replacement, at) && group * 10 + digit() < groups.size(); ++at)
+        group = group * 10 + digit();
       if (group < groups.size()) out += groups[group];
     } else {
       out += c;
@@ -129,10 +132,12 @@ TermValue regex_replace(const TermValue& text, const RE2& regex, const TermValue
   if (!verbatim && !append_replacement(out, replacement.text, {})) return {};
   out.clear();
   const bool names_groups = !verbatim && replacement.text.find('$') != Text::npos;
-  std::vector<absl::string_view> groups(names_groups ? static_cast<std::size_t>(regex.NumberOfCapturingGroups()) + 1 : 1);
+  std::vector<absl::string_view> groups(names_groups ? static_cast<std::size_t>(regex.NumberOfCapturingGroups()) + 1
+                                                     : 1);
   const Text all = text.text.empty() ? "" : text.text;
   std::size_t copied = 0;
-  for (std::size_t from = 0; regex.Match(all, from, all.size(), RE2::UNANCHORED, groups.data(), static_cast<int>(groups.size()));) {
+  for (std::size_t from = 0;
+       regex.Match(all, from, all.size(), RE2::UNANCHORED, groups.data(), static_cast<int>(groups.size()));) {
     const auto begin = static_cast<std::size_t>(groups[0].data() - all.data());
     // An empty match counts, unless it touches the match before it.
     if (!groups[0].empty() || begin > copied || from == 0) {

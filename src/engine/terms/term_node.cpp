@@ -32,9 +32,11 @@ class TruthMemo {
   Result get(std::size_t code, Cursor&, const Compute& compute) {
     const std::atomic_ref slot(slots_[code & (slots_.size() - 1)]);
     const unsigned known = slot.load(std::memory_order_relaxed);
-    if (known >> 2U == code >> shift_ && (known & 3U) != 0) return (known & 2U) != 0 ? Result((known & 1U) != 0) : Result();
+    if (known >> 2U == code >> shift_ && (known & 3U) != 0)
+      return (known & 2U) != 0 ? Result((known & 1U) != 0) : Result();
     const Result result = compute();
-    slot.store(static_cast<std::uint8_t>(code >> shift_ << 2U | (result ? 2U + *result : 1U)), std::memory_order_relaxed);
+    slot.store(static_cast<std::uint8_t>(code >> shift_ << 2U | (result ? 2U + *result : 1U)),
+               std::memory_order_relaxed);
     return result;
   }
 

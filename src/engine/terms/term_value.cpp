@@ -38,7 +38,8 @@ std::optional<double> read_real(std::string_view text) {
     return text == "-INF" ? std::optional(-infinity) : std::nullopt;
   }
   Real real = 0;
-  if (std::from_chars(text.data() + (text[0] == '+' ? 1 : 0), text.data() + text.size(), real).ec == std::errc()) return real;
+  if (std::from_chars(text.data() + (text[0] == '+' ? 1 : 0), text.data() + text.size(), real).ec == std::errc())
+    return real;
   return std::copysign(is_huge(digits, exponent) ? infinity : 0.0, text[0] == '-' ? -1.0 : 1.0);
 }
 
@@ -136,7 +137,8 @@ TermValue typed_value(std::string_view text, std::string_view datatype) {
 
 TermValue read_term(std::string_view spelling) {
   const Term term = split_term(spelling);
-  if (term.kind != TermKind::literal) return {.sort = term.kind == TermKind::iri ? Sort::iri : Sort::blank, .text = term.body};
+  if (term.kind != TermKind::literal)
+    return {.sort = term.kind == TermKind::iri ? Sort::iri : Sort::blank, .text = term.body};
   std::string unescaped;
   std::string_view text = term.text(unescaped);
   if (!unescaped.empty()) text = scratch_copy(text);

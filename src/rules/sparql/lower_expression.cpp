@@ -53,7 +53,7 @@ bool equals_only_itself(const Expr& expr, bool errors_matter) {
     }
     for (char& c : name) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
   }
-  throw Error({.code = "unsupported-sparql",
+  throw Error({.code = "unsupported",
                .where = call.where,
                .message = "the function " + name + " is not supported",
                .hint = std::move(hint)});
@@ -141,7 +141,7 @@ class Lowering {
     const bool is_cast = xsd_type(call.name) != nullptr;
     if (!is_cast && call.name != well_formed_iri) refuse_function(call);
     if (call.args.size() != 1) {
-      throw Error({.code = "wrong-arguments",
+      throw Error({.code = "argument-count",
                    .where = call.where,
                    .message = iri_term(call.name) + " takes 1 argument, not " + std::to_string(call.args.size())});
     }
