@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/derive/derive.h"
 #include "engine/detect.h"
 #include "engine/explain.h"
 #include "engine/join/pair_keys.h"
@@ -19,6 +20,10 @@ struct Engine::State {
   const TablePtr& table(ir::RelationId id) {
     const ir::Relation& relation = program.relations[id];
     if (runtime.tables[id] || relation.is_source()) return runtime.tables[id];
+    if (relation.derivation) {
+      for (const ir::RelationId input : relations_read(relation)) table(input);
+      return runtime.tables[id] = std::make_shared<const Table>(derive_view(id, relation, runtime));
+    }
     for (const ir::Select& select : relation.selects) {
       compute_views(select.from, select.outputs);
       compute_views({}, select.group_by);
@@ -37,7 +42,9 @@ struct Engine::State {
 };
 
 Engine::Engine(const ir::Program& program, std::vector<TablePtr> sources, const Context& context, Tuning tuning)
-    : state_(new State{program, {context, tuning, std::move(sources)}}) {}
+    : state_(new State{program, {context, tuning, std::move(sources)}}) {
+  state_->runtime.tables.resize(program.relations.size());
+}
 
 Engine::~Engine() = default;
 
