@@ -12,4 +12,5 @@
 #include "limno/explain.h"   // IWYU pragma: export
 #include "limno/import.h"    // IWYU pragma: export
 #include "limno/profile.h"   // IWYU pragma: export
+#include "limno/query.h"     // IWYU pragma: export
 #include "limno/train.h"     // IWYU pragma: export

@@ -95,6 +95,25 @@ Command entities_command() {
   };
 }
 
+Command query_command() {
+  const auto options = std::make_shared<QueryOptions>();
+  return {
+      .name = "query",
+      .summary = "Run a SPARQL SELECT over the union of some graphs",
+      .examples =
+          "limno query places.nt.gz --sparql 'SELECT ?a ?b WHERE { ?a owl:sameAs ?b } LIMIT 10'\n"
+          "limno query films.ttl people.ttl --sparql @cast.rq -o cast.csv",
+      .arguments =
+          {
+              {"DATA", "", "PATH or NAME=PATH of each graph, or - for standard input", &options->data, true},
+              {"--sparql", "TEXT", "The query, or @FILE to read it from a file", &options->sparql, true},
+              {"-o,--output", "FILE", "Write the solutions, as .csv, .jsonl or .parquet", &options->output},
+              {"--with", "OPTIONS", "Source options, as in a rules file; repeatable", &options->with},
+          },
+      .run = calling(query, options),
+  };
+}
+
 Command convert_command() {
   const auto options = std::make_shared<ConvertOptions>();
   return {
@@ -158,7 +177,7 @@ Command train_command() {
 std::vector<Command> all_commands() {
   return {
       check_command(),    explain_command(), profile_command(), train_command(),
-      entities_command(), convert_command(), import_command(),
+      entities_command(), query_command(),   convert_command(), import_command(),
   };
 }
 

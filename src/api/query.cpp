@@ -1,0 +1,154 @@
+#include "limno/query.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "api/data_names.h"
+#include "api/file_guard.h"
+#include "api/run_job.h"
+#include "engine/derive/graph_union.h"
+#include "engine/derive/term_cells.h"
+#include "engine/engine.h"
+#include "io/location.h"
+#include "io/rdf/graph_builder.h"
+#include "io/table_writer.h"
+#include "report/query_report.h"
+#include "rules/derivation.h"
+#include "rules/parse.h"
+#include "rules/sparql/lower.h"
+#include "rules/sparql/parse.h"
+#include "rules/text_file.h"
+#include "table/used_texts.h"
+
+namespace limno {
+namespace {
+
+std::vector<SourceSpec> specs_of(const QueryOptions& options) {
+  if (options.data.empty()) {
+    throw Error(
+        {.code = "no-path", .message = "there is no data to query", .hint = "name a file, folder, glob or URL"});
+  }
+  ReadOptions read;
+  if (!options.with.empty()) read = parse_read_options({"--with", fmt::format("{}", fmt::join(options.with, ", "))});
+  std::vector<SourceSpec> specs;
+  for (const Data& data : options.data) {
+    SourceSpec spec = spec_of(data);
+    spec.options = read;
+    // Blank nodes are labelled after their source, so no two may have one name.
+    const auto has_name = [&](const SourceSpec& other) {
+      return rdf::blank_scope(other.name, 0, 1) == rdf::blank_scope(spec.name, 0, 1);
+    };
+    while (std::ranges::any_of(specs, has_name)) spec.name += fmt::format("_{}", specs.size() + 1);
+    specs.push_back(std::move(spec));
+  }
+  return specs;
+}
+
+// Mistakes in the query are told before any data is read, except for a prefix that the data may yet declare.
+void vet(const SourceText& text, const sparql::Prologue& prologue) {
+  try {
+    sparql::parse_query(text, prologue);
+  } catch (const Error& error) {
+    if (error.diagnostic().code != "unknown-prefix") throw;
+  }
+}
+
+TablePtr read_graph(const SourceSpec& spec, const Context& context, QueryReport& report) {
+  const Source source = read_source(spec, {.all = true}, context);
+  if (!source.table->graph) {
+    throw Error({.code = "not-a-graph",
+                 .message = without_secrets(spec.location) + " is a table, and a query needs a graph",
+                 .hint = "to read its cells as triples, add --with 'as = \"graph\"'"});
+  }
+  for (const SourceNote& note : report.sources.emplace_back(describe_source(spec.name, source)).notes) {
+    report.remarks.push_back(note.text);
+  }
+  return source.table;
+}
+
+TablePtr solve(const sparql::Query& query, const std::vector<TablePtr>& graphs, const GraphFacts& facts,
+               const Context& context) {
+  ir::Program program;
+  ir::GraphUnion all;
+  for (const TablePtr& graph : graphs) {
+    all.graphs.push_back(static_cast<ir::RelationId>(program.relations.size()));
+    program.relations.push_back({.name = graph->name, .schema = graph->schema});
+  }
+  if (graphs.size() > 1) {
+    program.relations.push_back(
+        {.schema = graphs.front()->schema, .derivation = std::make_shared<const ir::Derivation>(ir::Derivation{all})});
+  }
+  const auto graph = static_cast<ir::RelationId>(program.relations.size() - 1);
+  const ir::RelationId solutions = sparql::lower(query, graph, facts, program);
+  context.progress("answering the query", 0, 0);
+  return Engine(program, graphs, context).table(solutions);
+}
+
+// CSV has no types, so it takes each text to the letter.
+void write_solutions(const std::filesystem::path& path, const Table& solutions, const Context& context) {
+  if (solutions.schema.empty()) {
+    throw Error({.code = "no-columns",
+                 .message = fmt::format("the query selects no variable, so {} would have no column", path.string()),
+                 .hint = "select a variable, or leave out -o"});
+  }
+  if (table_format(path) != TableFormat::csv) {
+    return write_table(path, type_terms(solutions, context), CellStyle::faithful, context);
+  }
+  Table texts{.rows = solutions.rows, .schema = solutions.schema};
+  for (const ColumnPtr& column : solutions.columns) texts.columns.push_back(share(term_texts(*column)));
+  write_table(path, texts, CellStyle::faithful, context);
+}
+
+// So that the result does not keep the graph's terms alive.
+Column with_own_dictionary(const Column& terms) {
+  const auto texts = std::make_shared<Dictionary>();
+  return with_texts(terms, recode_texts(terms, [&](std::string_view term) { return texts->append(term); }), texts);
+}
+
+void run_query(const QueryOptions& options, const Job& job, QueryReport& report) {
+  const Stopwatch watch;
+  if (!options.output.empty()) table_format(options.output);
+  const std::vector<SourceSpec> specs = specs_of(options);
+  FileGuard guard;
+  for (const SourceSpec& spec : specs) guard.protect(spec);
+
+  SourceText text{"--sparql", options.sparql};
+  sparql::Prologue prologue{.base = specs.front().options.base.value_or("")};
+  if (options.sparql.starts_with('@')) {
+    text.name = options.sparql.substr(1);
+    text.text = read_text_file(text.name);
+    prologue.base = rdf::base_iri(text.name, specs.front());
+    guard.protect(text.name, "the query");
+  }
+  if (!options.output.empty()) guard.claim(options.output);
+  vet(text, prologue);
+
+  std::vector<TablePtr> graphs;
+  for (const SourceSpec& spec : specs) graphs.push_back(read_graph(spec, job.context, report));
+  const GraphFacts facts = united_facts(graphs);
+  prologue.prefixes = facts.prefixes;
+  const sparql::Query query = sparql::parse_query(text, prologue);
+  const TablePtr solutions = solve(query, graphs, facts, job.context);
+
+  if (!options.output.empty()) {
+    write_solutions(options.output, *solutions, job.context);
+    report.output = options.output.string();
+  }
+  Solutions kept{.size = solutions->rows, .prefixes = query.prefixes};
+  for (ColumnId id = 0; id < solutions->schema.size(); ++id) {
+    kept.variables.push_back(solutions->schema[id].name);
+    kept.columns.push_back(with_own_dictionary(*solutions->columns[id]));
+  }
+  report.solutions = std::move(kept);
+  report.seconds = watch.seconds();
+}
+
+}  // namespace
+
+Result query(const QueryOptions& options) {
+  const auto report = std::make_shared<QueryReport>();
+  return run_job(options.job, report, [&](const Job& job) { run_query(options, job, *report); });
+}
+
+}  // namespace limno
