@@ -68,7 +68,7 @@ TablePtr read_graph(const SourceSpec& spec, const Context& context, QueryReport&
 }
 
 TablePtr solve(const sparql::Query& query, const std::vector<TablePtr>& graphs, const GraphFacts& facts,
-               const Context& context) {
+               const Job& job) {
   ir::Program program;
   ir::GraphUnion all;
   for (const TablePtr& graph : graphs) {
@@ -80,9 +80,9 @@ TablePtr solve(const sparql::Query& query, const std::vector<TablePtr>& graphs, 
         {.schema = graphs.front()->schema, .derivation = std::make_shared<const ir::Derivation>(ir::Derivation{all})});
   }
   const auto graph = static_cast<ir::RelationId>(program.relations.size() - 1);
-  const ir::RelationId solutions = sparql::lower(query, graph, facts, program);
-  context.progress("answering the query", 0, 0);
-  return Engine(program, graphs, context).table(solutions);
+  const ir::RelationId solutions = sparql::lower(query, graph, facts, program, job.now);
+  job.context.progress("answering the query", 0, 0);
+  return Engine(program, graphs, job.context).table(solutions);
 }
 
 // CSV has no types, so it takes each text to the letter.
@@ -129,7 +129,7 @@ void run_query(const QueryOptions& options, const Job& job, QueryReport& report)
   const GraphFacts facts = united_facts(graphs);
   prologue.prefixes = facts.prefixes;
   const sparql::Query query = sparql::parse_query(text, prologue);
-  const TablePtr solutions = solve(query, graphs, facts, job.context);
+  const TablePtr solutions = solve(query, graphs, facts, job);
 
   if (!options.output.empty()) {
     write_solutions(options.output, *solutions, job.context);
