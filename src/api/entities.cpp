@@ -46,6 +46,9 @@ void describe_sources(const LoadedRules& loaded, EntitiesReport& report) {
       if (note.severity != Severity::note) report.remarks.push_back(note.text);
     }
   }
+  for (const auto& [id, view] : loaded.graph_views) {
+    report.remarks.insert(report.remarks.end(), view.doubts.begin(), view.doubts.end());
+  }
 }
 
 // A row that could not be read would be in no entity, and missing from the golden records.

@@ -1,5 +1,8 @@
 #include "limno/explain.h"
 
+#include <fmt/format.h>
+
+#include "api/explain_view.h"
 #include "api/loaded_rules.h"
 #include "engine/engine.h"
 #include "report/job_reports.h"
@@ -14,6 +17,28 @@ SqlDialect dialect_named(const std::string& name) {
   throw Error({.code = "bad-option", .message = "--sql takes duckdb, postgres or spark, not '" + name + "'"});
 }
 
+// Each SPARQL view that the rule reads comes before it.
+std::vector<std::string> plan_of(const BoundRule& rule, const LoadedRules& loaded, Engine& engine) {
+  const ir::Program& program = loaded.bound.program;
+  std::vector<std::string> plan;
+  const auto add = [&](const std::vector<std::string>& lines) { plan.insert(plan.end(), lines.begin(), lines.end()); };
+  for (const ir::RelationId view : rule.graph_views) {
+    add(explain_graph_view(view, program, engine));
+    for (const std::string& doubt : loaded.graph_views.at(view).doubts) plan.push_back("  note: " + doubt);
+  }
+  add(engine.explain(program.rules[*rule.index]));
+  return plan;
+}
+
+std::string sql_of(const BoundRule& rule, const ir::Program& program, SqlDialect dialect) {
+  std::string sql;
+  for (const ir::RelationId view : rule.graph_views) {
+    sql += fmt::format("-- The SPARQL view {} is read as a table of that name, which `limno query` can write.\n",
+                       program.relations[view].name);
+  }
+  return sql + detection_sql(program, program.rules[*rule.index], dialect);
+}
+
 void run_explain(const ExplainOptions& options, const Job& job, ExplainReport& report) {
   const SqlDialect dialect = dialect_named(options.sql);
   report.as_script = !options.sql.empty();
@@ -24,9 +49,10 @@ void run_explain(const ExplainOptions& options, const Job& job, ExplainReport& r
     ExplainReport::Rule& rule =
         report.rules.emplace_back(ExplainReport::Rule{stated.name, stated.description, stated.sentence});
     if (!stated.index) continue;
+    for (const ir::RelationId view : stated.graph_views) rule.english += " " + loaded.graph_views.at(view).english;
     const auto error = attempt([&] {
-      rule.plan = engine.explain(program.rules[*stated.index]);
-      rule.sql = detection_sql(program, program.rules[*stated.index], dialect);
+      rule.plan = plan_of(stated, loaded, engine);
+      rule.sql = sql_of(stated, program, dialect);
     });
     // A rule that has no SQL can still be explained, unless SQL is what was asked for.
     if (error && (rule.plan.empty() || report.as_script)) report.add_error(*error);

@@ -6,8 +6,10 @@
 #include <set>
 
 #include "api/data_names.h"
+#include "api/graph_views.h"
 #include "io/location.h"
 #include "rules/parse.h"
+#include "rules/sparql/graph_view.h"
 
 namespace limno {
 namespace {
@@ -125,6 +127,17 @@ void suggest_column_list(const std::string& source, std::vector<Diagnostic>& err
                                         source)});
 }
 
+std::vector<Prefix> prefixes_of(const syntax::File& file) {
+  std::vector<Prefix> prefixes;
+  for (const syntax::View& view : file.views) {
+    if (!view.graph) continue;
+    for (const Prefix& prefix : view.graph->query.prefixes) {
+      if (std::ranges::count(prefixes, prefix.name, &Prefix::name) == 0) prefixes.push_back(prefix);
+    }
+  }
+  return prefixes;
+}
+
 }  // namespace
 
 RulesFile open_rules(const std::filesystem::path& path, std::span<const Data> data, std::span<const std::string> only,
@@ -161,8 +174,14 @@ LoadedRules load_rules(const RulesFile& file, const Job& job, Report& report) {
     if (source.error) report.add_error(*source.error);
   }
 
-  loaded.bound = limno::bind(file.syntax, schemas, job.now, job.context);
-  for (const Diagnostic& mistake : loaded.bound.mistakes) report.add_error(mistake);
+  GraphViews graph_views(loaded, job.context);
+  loaded.bound =
+      limno::bind(file.syntax, schemas, job.now, job.context, std::bind_front(&GraphViews::add, &graph_views));
+  graph_views.list_tables(loaded.bound.program);
+  loaded.prefixes = prefixes_of(file.syntax);
+  for (const Diagnostic& mistake : loaded.bound.mistakes) {
+    if (!repeats_missing_source(mistake, report)) report.add_error(mistake);
+  }
   for (const BoundRule& rule : loaded.bound.rules) {
     for (const Diagnostic& mistake : rule.mistakes) {
       if (repeats_missing_source(mistake, report)) continue;
@@ -175,12 +194,6 @@ LoadedRules load_rules(const RulesFile& file, const Job& job, Report& report) {
     throw Error({.code = "no-rules",
                  .message = "the rules file has no rule",
                  .hint = "add one, such as `rule has_id: required orders(id)`"});
-  }
-
-  for (const ir::Relation& relation : loaded.bound.program.relations) {
-    const auto source = std::ranges::find(loaded.sources, relation.name, &LoadedSource::name);
-    const bool read = relation.is_source() && source != loaded.sources.end();
-    loaded.tables.push_back(read ? source->source.table : nullptr);
   }
   return loaded;
 }

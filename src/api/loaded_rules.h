@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,6 +11,7 @@
 #include "api/run_job.h"
 #include "rules/bind.h"
 #include "rules/sources.h"
+#include "table/graph.h"
 
 // The steps from a rules file to a program with its tables, which every job on rules takes.
 namespace limno {
@@ -27,17 +29,26 @@ struct LoadedSource {
   std::optional<Diagnostic> error;
 };
 
+struct ComputedGraphView {
+  std::string english;
+  std::vector<std::string> doubts;  // names in it that seem misspelt; a rule that reads it at best warns
+};
+
 struct LoadedRules {
   BoundProgram bound;
   std::vector<LoadedSource> sources;
-  std::vector<TablePtr> tables;  // as the program's relations, for an Engine
+  std::vector<TablePtr>
+      tables;  // as the program's relations, for an Engine: the sources, and what `sparql` views are made of
+  std::map<ir::RelationId, ComputedGraphView> graph_views;
+  std::vector<Prefix> prefixes;  // all that its queries can use
 };
 
 // Throws Error if there is nothing to go on with. Lesser mistakes are added to `report`.
 RulesFile open_rules(const std::filesystem::path& path, std::span<const Data> data, std::span<const std::string> only,
                      Report& report);
 
-// Reads the sources and binds the rules. All mistakes are added to `report`, and stop only the rules that they touch.
+// Reads the sources, computes the `sparql` views and binds the rules.
+// All mistakes are added to `report`, and stop only the rules that they touch.
 LoadedRules load_rules(const RulesFile& file, const Job& job, Report& report);
 
 }  // namespace limno

@@ -40,6 +40,7 @@ BoundRule bind_rule(const syntax::Rule& rule, binder::Catalog& catalog, ir::Prog
   if (bound.dependency && bound.dependency->filter.empty()) {
     result.phrase = phrase_of(*bound.dependency, program.relations[bound.premise.atoms.front().relation].schema);
   }
+  result.graph_views = catalog.graph_views_under(syntax::relations_named(rule));
   result.index = program.rules.size();
   program.rules.push_back(std::move(bound));
   return result;
@@ -47,7 +48,8 @@ BoundRule bind_rule(const syntax::Rule& rule, binder::Catalog& catalog, ir::Prog
 
 }  // namespace
 
-BoundProgram bind(const syntax::File& file, const SourceSchemas& schemas, const Value& now, const Context& context) {
+BoundProgram bind(const syntax::File& file, const SourceSchemas& schemas, const Value& now, const Context& context,
+                  const GraphViewMaker& make_graph_view) {
   BoundProgram binding{.mistakes = file.mistakes};
   const auto add_mistakes = [&](const auto& statement) {
     binding.mistakes.insert(binding.mistakes.end(), statement.mistakes.begin(), statement.mistakes.end());
@@ -56,7 +58,7 @@ BoundProgram bind(const syntax::File& file, const SourceSchemas& schemas, const 
   std::ranges::for_each(file.models, add_mistakes);
   std::ranges::for_each(file.views, add_mistakes);
 
-  binder::Catalog catalog(file, schemas, binding, now, context);
+  binder::Catalog catalog(file, schemas, binding, now, context, make_graph_view);
   for (const syntax::Rule& rule : file.rules) binding.rules.push_back(bind_rule(rule, catalog, binding.program));
   sort_by_place(binding.mistakes);
   return binding;

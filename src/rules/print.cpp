@@ -7,6 +7,7 @@
 #include <map>
 
 #include "rules/match_call.h"
+#include "rules/term_function.h"
 #include "rules/vocabulary.h"
 
 namespace limno::ir {
@@ -95,7 +96,8 @@ class Printer {
     if (expr.query) {
       std::vector<std::string> items;
       for (const Atom& atom : expr.query->atoms) {
-        items.push_back(fmt::format("{}({})", naming_.relation(atom.relation), atom.name));
+        const std::string variable = atom.name.empty() ? naming_.variable(atom.var) : atom.name;
+        items.push_back(fmt::format("{}({})", naming_.relation(atom.relation), variable));
       }
       for (const ExprPtr& inner : expr.query->conditions) items.push_back(print(*inner));
       inside += fmt::format("{}{}", inside.empty() ? "" : " for ", fmt::join(items, ", "));
@@ -125,7 +127,17 @@ class Printer {
                        match_side(call.right, call.right_of(expr)));
   }
 
+  // SPARQL's operators are not the rules', so they have no place in their precedence.
+  std::string term_call(const Expr& expr) const {
+    const std::string_view name = name_of(expr.function);
+    if (expr.args.size() != 2 || (name.front() >= 'a' && name.front() <= 'z')) {
+      return fmt::format("{}({})", name, list(expr.args));
+    }
+    return fmt::format("({} {} {})", print(*expr.args[0]), name, print(*expr.args[1]));
+  }
+
   std::string bare(const Expr& expr) const {
+    if (expr.op == Op::term || expr.op == Op::term_aggregate) return term_call(expr);
     if (expr.match) return similarity(expr);
     if (reads_better_negated(expr)) return test(expr, false);
     if (expr.op == Op::exists || is_aggregate(expr.op)) return subquery(expr);

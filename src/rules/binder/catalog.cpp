@@ -55,20 +55,31 @@ ColumnId resolve_column(const ir::Relation& relation, const syntax::Name& name) 
 }
 
 Catalog::Catalog(const syntax::File& file, const SourceSchemas& schemas, BoundProgram& result, Value now,
-                 const Context& context)
-    : file_(file), schemas_(schemas), result_(result), now_(std::move(now)), context_(context) {
+                 const Context& context, const GraphViewMaker& make_graph_view)
+    : file_(file),
+      schemas_(schemas),
+      result_(result),
+      now_(std::move(now)),
+      context_(context),
+      make_graph_view_(make_graph_view) {
   for (const auto& [name, schema] : schemas) {
     if (schema && statement_named(file.views, name) == nullptr) add_source(name, *schema);
   }
 }
 
 void Catalog::add(ir::Relation relation, std::vector<ColumnId> key) {
+  result_.program.relations.push_back(std::move(relation));
+  enter_last(std::move(key));
+}
+
+void Catalog::enter_last(std::vector<ColumnId> key) {
+  const ir::Relation& relation = result_.program.relations.back();
   Entry& entry = entries_[relation.name];
-  entry.relation = static_cast<ir::RelationId>(result_.program.relations.size());
+  entry.relation = static_cast<ir::RelationId>(result_.program.relations.size() - 1);
   const std::vector<ColumnId> ids = find_columns(relation.schema, "id");
   if (!entry.declares_entity && ids.size() == 1) entry.entity = ids.front();
-  result_.program.relations.push_back(std::move(relation));
-  result_.keys.push_back(std::move(key));
+  result_.keys.resize(result_.program.relations.size());
+  result_.keys.back() = std::move(key);
 }
 
 void Catalog::add_source(const std::string& name, const Schema& schema) {
@@ -105,9 +116,36 @@ void Catalog::add_view(const syntax::View& view) {
   require(syntax::relations_named(view), mistakes);
   --open_views_;
   entry.open = false;
-  ir::Relation relation = bind_view(view, *this, mistakes);
-  if (mistakes.empty()) add(std::move(relation), {});
+  if (view.graph) {
+    if (mistakes.empty()) add_graph_view(view, mistakes);
+  } else if (ir::Relation relation = bind_view(view, *this, mistakes); mistakes.empty()) {
+    add(std::move(relation), {});
+    entry.graph_views = graph_views_under(syntax::relations_named(view));
+  }
   result_.mistakes.insert(result_.mistakes.end(), mistakes.begin(), mistakes.end());
+}
+
+void Catalog::add_graph_view(const syntax::View& view, std::vector<Diagnostic>& mistakes) {
+  std::vector<ir::RelationId> sources;
+  for (const syntax::Name& source : syntax::relations_named(view)) sources.push_back(*find(source.text)->relation);
+  try {
+    make_graph_view_(view, sources, result_.program);
+    enter_last({});
+    Entry& entry = entries_.at(view.name.text);
+    entry.graph_views = {*entry.relation};
+  } catch (const Error& error) {
+    mistakes.push_back(error.diagnostic());
+    result_.keys.resize(result_.program.relations.size());
+  }
+}
+
+std::set<ir::RelationId> Catalog::graph_views_under(const syntax::Names& names) const {
+  std::set<ir::RelationId> views;
+  for (const syntax::Name& name : names) {
+    const std::set<ir::RelationId>& own = entries_.at(name.text).graph_views;
+    views.insert(own.begin(), own.end());
+  }
+  return views;
 }
 
 void Catalog::require(const syntax::Names& names, std::vector<Diagnostic>& mistakes) {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,8 @@ class Catalog {
     std::optional<ir::RelationId> relation;  // none if it failed
     std::optional<ColumnId> entity;
     bool declares_entity = false;
-    bool open = false;  // a view that is being bound
+    bool open = false;                     // a view that is being bound
+    std::set<ir::RelationId> graph_views;  // the `sparql` views that it is or reads
   };
 
   struct Model {
@@ -27,7 +29,7 @@ class Catalog {
   };
 
   Catalog(const syntax::File& file, const SourceSchemas& schemas, BoundProgram& result, Value now,
-          const Context& context);
+          const Context& context, const GraphViewMaker& make_graph_view);
 
   // Makes these ready for `find`, and adds to `mistakes` why any cannot be used. Doing this before a statement is bound
   // keeps the recursion through views apart from that through expressions.
@@ -35,6 +37,9 @@ class Catalog {
 
   // Null if it cannot be used.
   const Entry* find(const std::string& name) const;
+
+  // Each of `names` can be used.
+  std::set<ir::RelationId> graph_views_under(const syntax::Names& names) const;
 
   // The model that a call names, opened when it is first called; null if there is none. Throws Error if it failed.
   const Model* model(const syntax::Name& called) const;
@@ -46,8 +51,10 @@ class Catalog {
  private:
   void add_source(const std::string& name, const Schema& schema);
   void add_view(const syntax::View& view);
+  void add_graph_view(const syntax::View& view, std::vector<Diagnostic>& mistakes);
   Model open(const syntax::Model& model) const;
   void add(ir::Relation relation, std::vector<ColumnId> key);
+  void enter_last(std::vector<ColumnId> key);
   Diagnostic why_unusable(const syntax::Name& name) const;
 
   const syntax::File& file_;
@@ -55,6 +62,7 @@ class Catalog {
   BoundProgram& result_;
   Value now_;
   const Context& context_;
+  const GraphViewMaker& make_graph_view_;
   mutable std::map<const syntax::Model*, Model> models_;
   std::map<std::string, Entry> entries_;
   std::size_t open_views_ = 0;

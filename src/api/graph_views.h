@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "api/loaded_rules.h"
+
+namespace limno {
+
+// Computes `sparql` views as the binder comes to them, since the types of their columns depend on their values.
+class GraphViews {
+ public:
+  // It reads `loaded.sources`, and adds to `loaded.tables` and `loaded.graph_views`.
+  GraphViews(LoadedRules& loaded, const Context& context) : loaded_(loaded), context_(context) {}
+
+  // A GraphViewMaker.
+  void add(const syntax::View& view, std::span<const ir::RelationId> sources, ir::Program& program);
+
+  // Makes `loaded.tables` as long as the program, with the table of every source.
+  void list_tables(const ir::Program& program);
+
+ private:
+  void require_graph(const syntax::Name& name, const ir::Relation& relation, ir::RelationId id) const;
+  ir::RelationId unite(std::span<const ir::RelationId> sources, ir::Program& program);
+  void compute(ir::RelationId id, const ir::Program& program);
+
+  LoadedRules& loaded_;
+  const Context& context_;
+  std::map<std::vector<ir::RelationId>, ir::RelationId> unions_;
+};
+
+}  // namespace limno
