@@ -15,6 +15,15 @@ namespace {
 
 constexpr std::size_t default_examples = 5;
 
+void add_doubts(const BoundRule& rule, const LoadedRules& loaded, RuleReport& report) {
+  for (const ir::RelationId view : rule.graph_views) {
+    for (const std::string& doubt : loaded.graph_views.at(view).doubts) {
+      report.notes.push_back(doubt);
+      if (report.status == Status::pass) report.status = Status::warn;
+    }
+  }
+}
+
 bool has_one_row_condition(const ir::Rule& rule) {
   const auto on_one_row = [](const ir::ExprPtr& condition) { return ir::free_variables(*condition).size() == 1; };
   const auto in_breach = [&](const ir::Rule::Breach& breach) {
@@ -68,6 +77,7 @@ void CheckRun::run(bool with_spreads) {
       report.errors.push_back(*error);
       report_.add_error(*std::move(error));
     }
+    add_doubts(rules[i], loaded_, report);
     if (options_.fail_fast && report.status == Status::fail) break;
   }
   finish_files();
