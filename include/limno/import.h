@@ -9,9 +9,9 @@
 namespace limno {
 
 struct ImportFilesOptions {
-  std::vector<std::filesystem::path> files;  // ODCS contracts, Frictionless packages or HoloClean constraints
+  std::vector<std::filesystem::path> files;  // in the formats of ODCS, Frictionless, SHACL or HoloClean
   std::filesystem::path output;              // the rules file to write
-  std::string table;                         // the source that HoloClean constraints are about
+  std::string table;                         // the source that HoloClean constraints or SHACL shapes are about
   JobOptions job;
 };
 

@@ -9,14 +9,15 @@
 namespace limno {
 namespace {
 
-void run_import(const ImportFilesOptions& options, ImportReport& report) {
+void run_import(const ImportFilesOptions& options, const Context& context, ImportReport& report) {
   FileGuard guard;
   for (const std::filesystem::path& file : options.files) guard.protect(file, "a file to import");
   guard.claim(options.output);
 
-  ImportedRules imported =
-      import_rules(options.files, {.table = options.table.empty() ? std::nullopt : std::optional(options.table),
-                                   .folder = options.output.parent_path()});
+  ImportedRules imported = import_rules(options.files,
+                                        {.table = options.table.empty() ? std::nullopt : std::optional(options.table),
+                                         .folder = options.output.parent_path()},
+                                        context);
   write_file(options.output, imported.text);
   report.rules = imported.rules;
   report.skipped = std::move(imported.skipped);
@@ -27,7 +28,7 @@ void run_import(const ImportFilesOptions& options, ImportReport& report) {
 
 Result import_files(const ImportFilesOptions& options) {
   const auto report = std::make_shared<ImportReport>();
-  return run_job(options.job, report, [&](const Job& /*job*/) { run_import(options, *report); });
+  return run_job(options.job, report, [&](const Job& job) { run_import(options, job.context, *report); });
 }
 
 }  // namespace limno

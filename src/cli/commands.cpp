@@ -139,12 +139,13 @@ Command import_command() {
       .summary = "Translate other tools' rules into a rules file",
       .examples =
           "limno import orders.odcs.yaml -o orders.limno\n"
+          "limno import shapes.ttl -o shapes.limno\n"
           "limno import constraints.txt --table hospital -o hospital.limno",
       .arguments =
           {
-              {"FILE", "", "An ODCS, Frictionless or HoloClean file", &options->files, true},
+              {"FILE", "", "An ODCS, Frictionless, SHACL or HoloClean file", &options->files, true},
               {"-o,--output", "RULES", "The rules file to write", &options->output, true},
-              {"--table", "NAME", "The source that HoloClean constraints are about", &options->table},
+              {"--table", "NAME", "The source that SHACL or HoloClean rules are about", &options->table},
           },
       .run = calling(import_files, options),
   };

@@ -7,12 +7,22 @@
 
 namespace limno {
 
-ImportedRules import_rules(std::span<const std::filesystem::path> files, const ImportOptions& options) {
+ImportedRules import_rules(std::span<const std::filesystem::path> files, const ImportOptions& options,
+                           const Context& context) {
   importer::RulesWriter out(options.folder);
+  std::vector<std::filesystem::path> shapes;
   for (const std::filesystem::path& file : files) {
+    if (importer::has_rdf_extension(file)) {
+      shapes.push_back(file);
+      continue;
+    }
     std::string text = read_text_file(file);
     if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-    out.start(file);
+    if (importer::resembles_rdf(text)) {
+      shapes.push_back(file);
+      continue;
+    }
+    out.start({&file, 1});
     if (importer::is_holoclean(text)) {
       importer::import_holoclean(text, options.table, out);
       continue;
@@ -23,11 +33,14 @@ ImportedRules import_rules(std::span<const std::filesystem::path> files, const I
     } else if (importer::is_frictionless(document)) {
       importer::import_frictionless(document, options.table, out);
     } else {
-      throw Error({.code = "unknown-format",
-                   .message = fmt::format("{}: this is not a kind of file that can be imported", file.string()),
-                   .hint = "give an ODCS 3 contract, a Frictionless package or schema, or HoloClean constraints"});
+      throw Error(
+          {.code = "unknown-format",
+           .message = fmt::format("{}: this is not a kind of file that can be imported", file.string()),
+           .hint =
+               "give an ODCS 3 contract, a Frictionless package or schema, SHACL shapes, or HoloClean constraints"});
     }
   }
+  if (!shapes.empty()) importer::import_shacl(shapes, options.table, out, context);
   return std::move(out).finish();
 }
 

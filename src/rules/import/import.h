@@ -6,10 +6,12 @@
 #include <string>
 #include <vector>
 
+#include "base/context.h"
+
 namespace limno {
 
 struct ImportOptions {
-  std::optional<std::string> table;  // the source that HoloClean constraints are about
+  std::optional<std::string> table;  // the source that HoloClean constraints or SHACL shapes are about
   std::filesystem::path folder;      // where the rules file will be; paths of sources are written relative to it
 };
 
@@ -26,7 +28,8 @@ struct ImportedRules {
   std::vector<SkippedClause> skipped;
 };
 
-// Translates HoloClean constraints, ODCS contracts and Frictionless packages, told apart by content. Throws Error.
-ImportedRules import_rules(std::span<const std::filesystem::path> files, const ImportOptions& options);
+// Translates HoloClean constraints, ODCS contracts, Frictionless packages and SHACL shapes. Throws Error.
+ImportedRules import_rules(std::span<const std::filesystem::path> files, const ImportOptions& options,
+                           const Context& context);
 
 }  // namespace limno

@@ -48,9 +48,12 @@ bool is_number_text(std::string_view text) {
   return RE2::FullMatch(text, number);
 }
 
-void RulesWriter::start(const fs::path& input) {
-  input_ = input;
-  result_.text += fmt::format("{}# Imported from {}\n", result_.text.empty() ? "" : "\n", one_line(input.filename()));
+void RulesWriter::start(std::span<const fs::path> inputs) {
+  input_ = inputs.front();
+  std::vector<std::string> names;
+  for (const fs::path& input : inputs) names.push_back(input.filename());
+  if (!result_.text.empty()) add_blank_line();
+  add_comment(fmt::format("Imported from {}", fmt::join(names, ", ")));
 }
 
 std::string RulesWriter::claim_name(std::string_view wanted) { return claim(relation_names_, as_word(wanted)); }
@@ -93,9 +96,17 @@ void RulesWriter::add_rule(const RuleText& rule) {
   ++result_.rules;
 }
 
-void RulesWriter::skip(std::string clause, std::string reason) {
-  result_.text += fmt::format("# Not enforced: {}: {}\n", one_line(clause), one_line(reason));
-  result_.skipped.push_back({input_.string(), std::move(clause), std::move(reason)});
+void RulesWriter::add_comment(const std::string& text) { result_.text += fmt::format("# {}\n", one_line(text)); }
+
+void RulesWriter::skip(std::string file, std::string clause, std::string reason) {
+  add_comment(fmt::format("Not enforced: {}: {}", clause, reason));
+  result_.skipped.push_back({std::move(file), std::move(clause), std::move(reason)});
+}
+
+void RulesWriter::insert_prefixes(std::size_t position, std::span<const Prefix> prefixes) {
+  std::string lines = prefixes.empty() ? "" : "\n";
+  for (const Prefix& prefix : prefixes) lines += fmt::format("prefix {}: <{}>\n", prefix.name, prefix.iri);
+  result_.text.insert(position, lines);
 }
 
 }  // namespace limno::importer

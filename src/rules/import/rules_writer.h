@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "rules/import/import.h"
+#include "table/graph.h"
 
 namespace limno::importer {
 
@@ -23,8 +24,8 @@ class RulesWriter {
  public:
   explicit RulesWriter(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
-  // All that follows comes from this file.
-  void start(const std::filesystem::path& input);
+  // All that follows comes from these files.
+  void start(std::span<const std::filesystem::path> inputs);
   const std::filesystem::path& input() const { return input_; }
 
   // A word like `wanted` that no source or view has.
@@ -35,7 +36,14 @@ class RulesWriter {
   void add_source(const std::string& name, const std::string& path, const std::vector<std::string>& options);
   void add_view(const std::string& name, const std::string& select);
   void add_rule(const RuleText& rule);
-  void skip(std::string clause, std::string reason);
+  void add_comment(const std::string& text);
+  void add_blank_line() { result_.text += '\n'; }
+  void skip(std::string clause, std::string reason) { skip(input_.string(), std::move(clause), std::move(reason)); }
+  void skip(std::string file, std::string clause, std::string reason);
+
+  // Prefixes belong above the views, but which are needed is known only after them.
+  std::size_t position() const { return result_.text.size(); }
+  void insert_prefixes(std::size_t position, std::span<const Prefix> prefixes);
 
   ImportedRules finish() && { return std::move(result_); }
 
