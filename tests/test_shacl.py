@@ -1,9 +1,7 @@
 """Imported shapes: the W3C suite, and random shapes against a validator that follows the standard's words."""
 
 import json
-import os
 import random
-import re
 from pathlib import Path
 
 import pyoxigraph as ox
@@ -24,21 +22,6 @@ WITH_IDLE_CLAUSES = {"node/qualified-001", "property/uniqueLang-002"}
 def validate(limno, shapes, data):
     """Gives the skipped clauses, and the focus of each violation by its rule."""
     skipped = limno.json("import", shapes, "-o", "shapes.limno", code=0)["skipped"]
-    if os.environ.get("OX"):
-        text = (limno.folder / "shapes.limno").read_text()
-        store = Manifest(limno.folder / data).store
-        head = "".join(re.findall(r"(?m)^prefix .*\n", text))
-        wf = {ox.NamedNode("urn:limno:wellFormed"): lambda t: ox.Literal(t.value not in ("300", "c", "aldi", "none"))}
-        return skipped, {
-            n: f
-            for n, q in re.findall(r"(?ms)^view (\S+) = sparql data \{(.*?)^\}", text)
-            if (
-                f := [
-                    s["focus"].value if not isinstance(s["focus"], ox.BlankNode) else "_:"
-                    for s in store.query(head + q, custom_functions=wf)
-                ]
-            )
-        }
     report = limno.json("check", "shapes.limno", f"data={data}", "--violations", "found.jsonl")
     assert not [rule for rule in report["rules"] if rule["status"] == "error"]
     found = {}
