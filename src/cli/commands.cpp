@@ -125,7 +125,7 @@ Command convert_command() {
       .arguments =
           {
               {"DATA", "", "A file, folder, glob or URL, or - for standard input", &options->data, true},
-              {"-o,--output", "FILE", "The .csv, .jsonl or .parquet file to write", &options->output, true},
+              {"-o,--output", "FILE", "The .csv, .jsonl, .parquet, .nt or .nq file to write", &options->output, true},
               {"--with", "OPTIONS", "Source options, as in a rules file; repeatable", &options->with},
           },
       .run = calling(convert, options),

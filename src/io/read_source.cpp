@@ -46,7 +46,8 @@ const Format* choose_format(const Input& input, const SourceSpec& spec) {
   const std::string head = input.head(4096);
   if (head.empty()) {
     // The standards say that no bytes are a graph with no triples.
-    const Format* named = spec.options.format ? format_named(spec) : format_with_extension(data_extension(input.name()));
+    const Format* named =
+        spec.options.format ? format_named(spec) : format_with_extension(data_extension(input.name()));
     if (named != nullptr && named->read_graph != nullptr) return named;
     throw Error({.code = "empty-file",
                  .where = spec.where,

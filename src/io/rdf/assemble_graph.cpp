@@ -70,7 +70,8 @@ class GraphAssembly {
       const std::uint32_t* const codes = texts.codes_of(block);
       column.ints.visit([&]<typename T>(T* out) {
         out += starts_[block];
-        for (const CodedStatement& statement : blocks_[block]->statements) *out++ = static_cast<T>(codes[statement.*member]);
+        for (const CodedStatement& statement : blocks_[block]->statements)
+          *out++ = static_cast<T>(codes[statement.*member]);
       });
     });
     return column;

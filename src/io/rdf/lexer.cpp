@@ -30,7 +30,12 @@ std::string_view excerpt(std::string_view text, std::size_t bytes, std::string_v
 }  // namespace
 
 Lexer::Lexer(std::string_view text, std::uint64_t line, More more)
-    : text_(text), more_(std::move(more)), line_(line), first_line_(line), is_utf8_(is_utf8(text)), last_token_{.line = line} {}
+    : text_(text),
+      more_(std::move(more)),
+      line_(line),
+      first_line_(line),
+      is_utf8_(is_utf8(text)),
+      last_token_{.line = line} {}
 
 bool Lexer::take(char mark) {
   if (peek() != mark) return false;
@@ -95,9 +100,9 @@ std::string_view Lexer::read_iri() {
       iri_ += *stop;
     }
     if (const std::string last(1, iri_.back()); !is_iri_byte(last[0])) {
-      throw error_within_line(at, fmt::format("an IRI may not hold {}; write {}, or close the IRI with '>'",
-                                              last == " " ? "a space" : "'" + printable(last) + "'",
-                                              percent_encoded(last)));
+      throw error_within_line(
+          at, fmt::format("an IRI may not hold {}; write {}, or close the IRI with '>'",
+                          last == " " ? "a space" : "'" + printable(last) + "'", percent_encoded(last)));
     }
     from = stop + size;
   }
@@ -180,7 +185,8 @@ SyntaxError Lexer::error_at(Place place, std::string problem) {
   counted_columns_ += count_code_points(text_.substr(counted_.at, place.at - counted_.at));
   counted_.at = place.at;
   const std::size_t from = place.at - place.line_start < shown ? place.line_start : place.at;
-  return {place.line, counted_columns_ + 1, std::move(problem), std::string(excerpt(text_.substr(from), shown, "\r\n"))};
+  return {place.line, counted_columns_ + 1, std::move(problem),
+          std::string(excerpt(text_.substr(from), shown, "\r\n"))};
 }
 
 SyntaxError Lexer::error_within_line(std::size_t at, std::string problem) {
@@ -205,7 +211,9 @@ SyntaxError Lexer::bad_escape(std::size_t at) {
   const char letter = text_[at + 1];
   const std::string escape = printable(excerpt(text_.substr(at), letter == 'u' ? 6 : letter == 'U' ? 10 : 2, " \r\n"));
   return error_within_line(
-      at, fmt::format(R"('{}' is not the escape of a character; write one as in \u00E9 or \U0001F600, and a backslash as \\)", escape));
+      at, fmt::format(
+              R"('{}' is not the escape of a character; write one as in \u00E9 or \U0001F600, and a backslash as \\)",
+              escape));
 }
 
 std::optional<SyntaxError> Lexer::bad_bytes(std::size_t from, std::size_t to) {

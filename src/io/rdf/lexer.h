@@ -24,7 +24,8 @@ struct SyntaxError {
 class Lexer {
  public:
   static constexpr int end = -1;
-  using More = std::function<std::string_view()>;  // the next piece, which takes the place of the last; empty at the end
+  using More =
+      std::function<std::string_view()>;  // the next piece, which takes the place of the last; empty at the end
 
   explicit Lexer(std::string_view text, std::uint64_t line = 1, More more = {});
 
@@ -81,10 +82,10 @@ class Lexer {
   bool is_utf8_;
   std::string iri_;
 
-  Place last_token_;                           // its end
-  std::optional<SyntaxError> in_last_piece_;   // the same place, kept when its piece was left
-  std::optional<SyntaxError> bad_comment_;     // the first that is not UTF-8
-  Place counted_;                              // so that many errors in one long line are not each counted from its start
+  Place last_token_;                          // its end
+  std::optional<SyntaxError> in_last_piece_;  // the same place, kept when its piece was left
+  std::optional<SyntaxError> bad_comment_;    // the first that is not UTF-8
+  Place counted_;  // so that many errors in one long line are not each counted from its start
   std::size_t counted_columns_ = 0;
 };
 

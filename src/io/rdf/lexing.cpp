@@ -97,7 +97,8 @@ std::size_t blank_label_length(std::string_view text) { return name_length(text,
 std::size_t language_length(std::string_view text) {
   std::size_t end = skip_while(text, 0, ascii::is_letter);
   while (end > 0 && end < text.size() && text[end] == '-') {
-    const std::size_t next = skip_while(text, end + 1, [](char c) { return ascii::is_letter(c) || ascii::is_digit(c); });
+    const std::size_t next =
+        skip_while(text, end + 1, [](char c) { return ascii::is_letter(c) || ascii::is_digit(c); });
     if (next == end + 1) break;
     end = next;
   }
@@ -105,8 +106,9 @@ std::size_t language_length(std::string_view text) {
 }
 
 std::size_t read_local_name(std::string_view text, std::string& out) {
-  const std::size_t size = dotted_length(text, local_character(text, 0, NameClass::underscore_or_digit),
-                                         [text](std::size_t at) { return local_character(text, at, NameClass::inner); });
+  const std::size_t size =
+      dotted_length(text, local_character(text, 0, NameClass::underscore_or_digit),
+                    [text](std::size_t at) { return local_character(text, at, NameClass::inner); });
   std::string_view name = text.substr(0, size);
   for (std::size_t slash = name.find('\\'); slash != std::string_view::npos; slash = name.find('\\')) {
     out += name.substr(0, slash);

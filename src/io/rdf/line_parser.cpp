@@ -119,7 +119,8 @@ void LineParser::add(Lexer& lexer) {
     read_node(lexer, "a graph's name", graph_name_);
   }
   if (lexer.peek() == Lexer::end) throw lexer.error_after_last_token("the statement does not end; add its '.'");
-  if (!lexer.take('.')) throw lexer.unexpected("'.'", R"(a line holds one statement, and a quote in text is written \")");
+  if (!lexer.take('.'))
+    throw lexer.unexpected("'.'", R"(a line holds one statement, and a quote in text is written \")");
   if (lexer.peek() != Lexer::end) throw lexer.unexpected("the end of the line", "a line holds one statement");
   met_quad_ = met_quad_ || !graph_name_.empty();
   graph_.add(subject_, predicate_, object_, line, graph_name_);

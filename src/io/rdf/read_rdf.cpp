@@ -43,9 +43,10 @@ class Chunks {
   // To be called at the end, with the line that would come next.
   void refuse_overlong_line(std::uint64_t line) const {
     if (!reader_.met_overlong_row()) return;
-    throw Error({.code = "limit",
-                 .message = fmt::format("{}:{}: the line is longer than 64 MiB, which is the limit", input_.name(), line),
-                 .hint = "put each statement on a line of its own"});
+    throw Error(
+        {.code = "limit",
+         .message = fmt::format("{}:{}: the line is longer than 64 MiB, which is the limit", input_.name(), line),
+         .hint = "put each statement on a line of its own"});
   }
 
  private:
@@ -61,9 +62,12 @@ class Reader {
       : input_(input),
         request_(request),
         graph_(graph),
-        // RDF is UTF-8 by definition, so a stray byte breaks its statement, and does not change how all others are read.
+        // RDF is UTF-8 by definition, so a stray byte breaks its statement, and does not change how all others are
+        // read.
         encoding_(evident_encoding(input, request.spec, graph.notes()).value_or(Encoding())),
-        settings_{input.name(), base_iri(input.name(), request.spec), graphs, request.options.strict} {}
+        settings_{input.name(), base_iri(input.name(), request.spec), graphs, request.options.strict} {
+    warn_of_table_options();
+  }
 
   void read_document() {
     Chunks chunks(input_, request_, encoding_);
@@ -82,6 +86,20 @@ class Reader {
   }
 
  private:
+  void warn_of_table_options() {
+    const ReadOptions& options = request_.options;
+    for (const auto& [given, name] : {std::pair(!request_.spec.column_names.empty(), "the column list"),
+                                      {options.delimiter.has_value(), "`delimiter`"},
+                                      {options.skip.has_value(), "`skip`"},
+                                      {options.header.has_value(), "`header`"},
+                                      {options.sheet.has_value(), "`sheet`"},
+                                      {!options.types.empty(), "`types`"},
+                                      {!options.nulls.empty(), "`nulls`"}}) {
+      if (!given) continue;
+      graph_.notes().push_back({Severity::warn, fmt::format("{}: {} does not apply to triples", input_.name(), name)});
+    }
+  }
+
   void note(std::string_view text) {
     graph_.notes().push_back({.text = fmt::format("{}: {}; strict = true refuses that", input_.name(), text)});
   }
@@ -139,8 +157,9 @@ class Reader {
     if (read.size() > 1 && is_turtle(whole)) return false;
     if (!settings_.strict || whole.content.broken.empty()) chunks.refuse_overlong_line(whole.lines + 1);
     if (whole.turtle_lines > 0) {
-      note(fmt::format("{} read as Turtle, not being {} ({}line {})", counted(whole.turtle_lines, "line was", "lines were"),
-                       syntax, whole.turtle_lines > 1 ? "the first is " : "", whole.first_turtle_line));
+      note(fmt::format("{} read as Turtle, not being {} ({}line {})",
+                       counted(whole.turtle_lines, "line was", "lines were"), syntax,
+                       whole.turtle_lines > 1 ? "the first is " : "", whole.first_turtle_line));
     }
     graph_.append(std::move(whole.content), 0);
     return true;

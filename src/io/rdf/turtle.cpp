@@ -121,7 +121,8 @@ class Document {
   }
 
   void open_graph(std::string_view name) {
-    if (!settings_.graphs) throw lexer_.error(R"(Turtle has no braces; if they hold a named graph, set format = "trig")");
+    if (!settings_.graphs)
+      throw lexer_.error(R"(Turtle has no braces; if they hold a named graph, set format = "trig")");
     if (in_graph_) report(lexer_.error("the graph before this one is not closed; add its '}'"));
     lexer_.advance(1);
     graph_name_ = name;

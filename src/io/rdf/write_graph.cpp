@@ -48,7 +48,8 @@ void write_graph(const std::filesystem::path& path, const Table& table, const Co
       std::string text = std::move(texts[task]);
       text.clear();
       const std::size_t begin = first + task * task_rows;
-      for (std::size_t row = begin; row < std::min(table.rows, begin + task_rows); ++row) append_statement(text, table, row);
+      for (std::size_t row = begin; row < std::min(table.rows, begin + task_rows); ++row)
+        append_statement(text, table, row);
       texts[task] = std::move(text);
     });
     for (const std::string& text : texts) file.write(text);
