@@ -171,6 +171,8 @@ class RecordFinder {
 
   // An API's answer, such as {"count": 2, "results": […]}, or else a single record.
   void add_wrapped(std::size_t start, std::size_t end) {
+    // A graph has room for all of it.
+    if (request_.options.as_graph && !request_.options.table) return add(start, end, lines_.line_at(start));
     Members members;
     survey(start, {}, 0, members);
     const std::optional<std::string>& wanted = request_.options.table;

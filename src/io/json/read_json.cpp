@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "io/encoding.h"
+#include "io/json/json_faults.h"
 #include "io/json/json_records.h"
 #include "io/json/json_text.h"
 #include "io/record_table.h"
@@ -16,29 +17,9 @@ namespace limno {
 namespace {
 
 namespace json = simdjson::ondemand;
+using namespace json_faults;
 
 static_assert(simdjson::SIMDJSON_PADDING <= allocation_padding);
-
-class BadRecord : public std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-std::string_view cause_of(simdjson::error_code code) {
-  switch (code) {
-    case simdjson::UNCLOSED_STRING:
-      return "a string has no closing quote";
-    case simdjson::UNESCAPED_CHARS:
-      return "a string holds a line break, tab or control character that is not escaped";
-    case simdjson::STRING_ERROR:
-      return "a string holds a backslash that starts no valid escape";
-    case simdjson::INCOMPLETE_ARRAY_OR_OBJECT:
-      return "the object does not end with its closing brace";
-    case simdjson::CAPACITY:
-      return "the record is larger than 4 GB, which is the limit";
-    default:
-      return "it is not valid JSON: a comma, colon, bracket or double quote is missing or out of place";
-  }
-}
 
 // Every field is parsed, wanted or not, so that which rows are broken does not depend on the rules.
 class RecordParser {
@@ -64,11 +45,6 @@ class RecordParser {
   }
 
  private:
-  static void check_depth(std::size_t depth) {
-    if (depth > max_nesting)
-      throw BadRecord(fmt::format("it nests more than {} deep, which is the limit", max_nesting));
-  }
-
   // Returns whether it has any.
   bool add_fields(json::object object, RecordTable::FieldId parent, std::size_t depth) {
     check_depth(depth);
@@ -97,18 +73,9 @@ class RecordParser {
       append_json(made_.emplace_back(), value, depth + 1);
       return made_.back();
     }
-    const std::string_view word = checked_word(token);
+    const std::string_view word = checked_word(token, options_);
     if (word == "null") return {};
     return options_.decimal ? made_.emplace_back(with_decimal_mark(word, options_)) : word;
-  }
-
-  // Numbers stay as they were written, so that no digit is lost.
-  std::string_view checked_word(std::string_view token) const {
-    token = trimmed(token);
-    if (is_json_number(token) || token == "null" || token == "true" || token == "false") return token;
-    // Python writes these.
-    if (!options_.strict && (token == "NaN" || token == "Infinity" || token == "-Infinity")) return token;
-    throw BadRecord(fmt::format("`{}` is not a JSON value", token.size() <= 40 ? token : "…"));
   }
 
   // With no white space, so that equal lists are equal text.
@@ -120,7 +87,7 @@ class RecordParser {
     }
     const bool list = token.starts_with('[');
     if (!list && !token.starts_with('{')) {
-      out += checked_word(token);
+      out += checked_word(token, options_);
       return;
     }
     check_depth(depth);
@@ -171,12 +138,7 @@ Content read_records(const Input& input, const ReadRequest& request, bool lines)
     }
   });
   for (auto& rows : broken) std::ranges::move(rows, std::back_inserter(content.broken));
-  if (!records.empty() && content.broken.size() == records.size()) {
-    const BrokenRow& first = content.broken.front();
-    throw Error({.code = "bad-json",
-                 .message = fmt::format("{}:{}: no record can be read: {}", first.file, first.line, first.cause),
-                 .hint = R"(records look like [{"id": 1}, {"id": 2}], or are an object on each line)"});
-  }
+  check_some_record_is_read(records.size(), content.broken);
   content.parts = RecordTable::finish(tables, content.notes);
   return content;
 }
