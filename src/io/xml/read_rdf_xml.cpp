@@ -58,6 +58,16 @@ class RdfXmlReader final : public XmlHandler {
     if (!broken_) fail(line, std::move(cause));
   }
 
+  bool can_lose_child() const override { return !strict_ && outer_depth_ == 1; }
+
+  void lose_child(const std::string& cause, std::uint64_t line, std::string_view text) override {
+    if (!broken_ || depth_ == outer_depth_)
+      graph_.add_broken(line, cause, is_utf8(text) ? std::string(text) : printable(text));
+    for (; depth_ > outer_depth_; --depth_) namespaces_.close();
+    description_.drop();
+    broken_ = false;
+  }
+
  private:
   void start_root(std::string_view name, std::span<const XmlAttribute> attributes) {
     const rdf_xml::Tag tag = rdf_xml::read_tag(name, attributes, namespaces_);

@@ -29,13 +29,18 @@ class XmlHandler {
   virtual void remark(std::string_view /*markup*/) {}
   // In place of an entity whose text is not in the document.
   virtual void missing_entity(std::string cause, std::uint64_t line) = 0;
+
+  // Asked once the root has started: whether to read on after a child of it that is not well-formed.
+  virtual bool can_lose_child() const { return false; }
+  // That child is over, with no more word of the elements that were open in it.
+  virtual void lose_child(const std::string& /*cause*/, std::uint64_t /*line*/, std::string_view /*text*/) {}
 };
 
 // What the `encoding` option, a byte-order mark or the XML declaration says.
 std::optional<Encoding> xml_encoding(const Input& input, const SourceSpec& spec, std::vector<SourceNote>& notes);
 
 // Reads a block at a time. Entities that the document declares are expanded, and nothing outside it is ever read.
-// Throws Error if it is not well-formed.
+// Throws Error if it is not well-formed, unless the handler can do without the child of the root that is at fault.
 void stream_xml(const Input& input, const Encoding& encoding, const ReadRequest& request, XmlHandler& handler);
 
 }  // namespace limno
