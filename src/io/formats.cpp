@@ -2,8 +2,10 @@
 
 #include "io/arrow_import.h"
 #include "io/json/read_json.h"
+#include "io/mapping/read_documents.h"
 #include "io/rdf/read_rdf.h"
 #include "io/xlsx/read_xlsx.h"
+#include "io/xml/read_rdf_xml.h"
 #include "io/xml/read_xml.h"
 
 namespace limno {
@@ -32,15 +34,27 @@ std::span<const Format> file_formats() {
        .has_signature = has_arrow_signature,
        .read = read_arrow_ipc},
       {.name = "xlsx", .extensions = {"xlsx", "xlsm"}, .has_signature = has_workbook_signature, .read = read_xlsx},
-      {.name = "json", .extensions = {"json"}, .resembles = resembles_json, .read = read_json},
-      {.name = "jsonl", .extensions = {"jsonl", "ndjson"}, .read = read_json_lines},
+      {.name = "json",
+       .extensions = {"json"},
+       .resembles = resembles_json,
+       .read = read_json,
+       .add_documents = mapping::add_json},
+      {.name = "jsonl",
+       .extensions = {"jsonl", "ndjson"},
+       .read = read_json_lines,
+       .add_documents = mapping::add_json_lines},
       // Before XML, which starts with a bracket too.
       {.name = "ntriples", .extensions = {"nt"}, .read_graph = rdf::read_ntriples},
       {.name = "nquads", .extensions = {"nq"}, .resembles = rdf::resembles_nquads, .read_graph = rdf::read_nquads},
       {.name = "turtle", .extensions = {"ttl"}, .read_graph = rdf::read_turtle},
       {.name = "trig", .extensions = {"trig"}, .resembles = rdf::resembles_trig, .read_graph = rdf::read_trig},
       {.name = "n3", .extensions = {"n3"}, .read_graph = rdf::read_n3},
-      {.name = "xml", .extensions = {"xml"}, .resembles = resembles_xml, .read = read_xml},
+      {.name = "rdfxml", .extensions = {"rdf", "owl", "rdfs"}, .read_graph = read_rdf_xml},
+      {.name = "xml",
+       .extensions = {"xml"},
+       .resembles = resembles_xml,
+       .read = read_xml,
+       .add_documents = mapping::add_xml},
   };
   return formats;
 }

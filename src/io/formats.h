@@ -10,6 +10,10 @@
 
 namespace limno {
 
+namespace mapping {
+class Documents;
+}
+
 // A format other than delimited text, which is what a file is taken for when nothing here claims it.
 struct Format {
   std::string_view name;                     // for the `format` option
@@ -21,6 +25,8 @@ struct Format {
   // Several files may be read at once, each on a thread of its own.
   Content (*read)(const Input& input, const ReadRequest& request) = nullptr;
   rdf::GraphReader read_graph = nullptr;  // in place of `read`, for a format of triples
+  // In place of `read` under `as = "graph"`, for a format whose records nest.
+  void (*add_documents)(const Input& input, const ReadRequest& request, mapping::Documents& documents) = nullptr;
 };
 
 std::span<const Format> file_formats();

@@ -10,8 +10,12 @@
 #include "io/find_files.h"
 #include "io/formats.h"
 #include "io/location.h"
+#include "io/mapping/documents.h"
+#include "io/mapping/extract.h"
+#include "io/mapping/table_graph.h"
 #include "io/rdf/assemble_graph.h"
 #include "io/source.h"
+#include "io/xml/read_rdf_xml.h"
 
 namespace limno {
 namespace {
@@ -30,6 +34,7 @@ const Format* format_with_extension(std::string_view extension) {
 const Format* format_named(const SourceSpec& spec) {
   std::string name = ascii_lower(*spec.options.format);
   if (name.starts_with("n-")) name.erase(1, 1);  // as in N-Triples
+  if (name == "rdf/xml") name = "rdfxml";
   if (is_delimited_text_extension(name)) return nullptr;
   if (const Format* named = find_format([&](const Format& format) { return format.name == name; })) return named;
   if (const Format* by_extension = format_with_extension(name)) return by_extension;
@@ -41,7 +46,7 @@ const Format* format_named(const SourceSpec& spec) {
                .hint = fmt::format("the formats are {}", fmt::join(names, ", "))});
 }
 
-// Null for delimited text.
+// Null for delimited text, and for text that `extract` reads.
 const Format* choose_format(const Input& input, const SourceSpec& spec) {
   const std::string head = input.head(4096);
   if (head.empty()) {
@@ -54,13 +59,17 @@ const Format* choose_format(const Input& input, const SourceSpec& spec) {
                  .message = input.name() + ": the file is empty",
                  .hint = "check what wrote it; even a table with no rows needs its column names"});
   }
+  if (spec.options.extract) return nullptr;
   if (spec.options.format) return format_named(spec);
   const auto passes = [&](auto test) {
     return find_format([&](const Format& format) { return format.*test != nullptr && (format.*test)(head); });
   };
   if (const Format* signed_as = passes(&Format::has_signature)) return signed_as;
   const std::string extension = data_extension(input.name());
-  if (const Format* by_extension = format_with_extension(extension)) return by_extension;
+  const Format* by_extension = format_with_extension(extension);
+  const bool may_be_xml = by_extension != nullptr ? extension == "xml" : !is_delimited_text_extension(extension);
+  if (may_be_xml && has_rdf_root(input)) return format_with_extension("rdf");
+  if (by_extension != nullptr) return by_extension;
   return is_delimited_text_extension(extension) || spec.options.delimiter ? nullptr : passes(&Format::resembles);
 }
 
@@ -122,6 +131,32 @@ LoadedFile load_graph(const Input& input, rdf::GraphReader read, std::string bla
   return file;
 }
 
+bool holds_documents(const Format* format) { return format != nullptr && format->add_documents != nullptr; }
+
+[[noreturn]] void refuse_mixed_mapping(const SourceSpec& spec, const std::string& nested, const std::string& other) {
+  throw Error({.code = "mixed-source",
+               .where = spec.where,
+               .message = fmt::format(
+                   "{} holds nested records and {} does not, so they map to triples in different ways", nested, other),
+               .hint = "make each kind a source of its own, with a pattern such as *.json"});
+}
+
+// Nothing unless the first file is JSON or XML.
+std::optional<Source> read_documents(std::span<FileEntry> entries, const ReadRequest& request,
+                                     std::vector<SourceNote>& notes) {
+  // A pipe can be opened only once.
+  entries[0].open = [file = entries[0].open()] { return file; };
+  mapping::Documents documents(request);
+  for (const FileEntry& entry : entries) {
+    const Input input(entry.name, entry.open());
+    const Format* format = choose_format(input, request.spec);
+    if (!holds_documents(format) && &entry == entries.data()) return std::nullopt;
+    if (!holds_documents(format)) refuse_mixed_mapping(request.spec, entries[0].name, entry.name);
+    format->add_documents(input, request, documents);
+  }
+  return std::move(documents).to_graph(std::move(notes));
+}
+
 LoadedFile load_file(std::span<const FileEntry> entries, std::size_t index, ColumnSet& columns,
                      std::span<csv::Workspace> workspaces) {
   const ReadRequest& request = columns.request();
@@ -131,8 +166,11 @@ LoadedFile load_file(std::span<const FileEntry> entries, std::size_t index, Colu
   if (const rdf::GraphReader read = graph_reader_for(format)) {
     return load_graph(input, read, rdf::blank_scope(request.spec.name, index, entries.size()), request);
   }
-  LoadedFile file = format != nullptr ? to_loaded_file(format->read(input, request), entry.name, columns)
-                                      : csv::read_csv(input, columns, workspaces);
+  if (request.options.as_graph && holds_documents(format))
+    refuse_mixed_mapping(request.spec, entry.name, entries[0].name);
+  LoadedFile file = format != nullptr         ? to_loaded_file(format->read(input, request), entry.name, columns)
+                    : request.options.extract ? read_extracted(input, columns, workspaces)
+                                              : csv::read_csv(input, columns, workspaces);
   add_partitions(file, columns, workspaces[0].cells);
   if (request.options.sheet && (format == nullptr || format->name != "xlsx")) {
     file.notes.push_back({Severity::warn, entry.name + ": `sheet` does not apply, since this is not a workbook"});
@@ -192,8 +230,13 @@ Source source_from(Content content, const ReadRequest& request) {
 }
 
 Source read_source(const SourceSpec& spec, const ColumnChoice& columns, const Context& context) {
-  const ReadRequest request(spec, columns, context);
-  if (std::optional<Content> content = read_database(request)) return source_from(std::move(*content), request);
+  const ReadRequest request(spec, spec.options.as_graph ? ColumnChoice{.all = true} : columns, context);
+  const auto as_asked = [&](Source rows) {
+    if (spec.options.as_graph) return mapping::table_to_graph(std::move(rows), request);
+    return rows;
+  };
+  if (std::optional<Content> content = read_database(request))
+    return as_asked(source_from(std::move(*content), request));
   if (spec.options.query) {
     throw Error({.code = "bad-option",
                  .where = spec.where,
@@ -202,9 +245,13 @@ Source read_source(const SourceSpec& spec, const ColumnChoice& columns, const Co
   }
   ColumnSet column_set(request);
   std::vector<SourceNote> notes;
-  std::vector<LoadedFile> files = load_files(find_files(request, notes), column_set);
+  std::vector<FileEntry> entries = find_files(request, notes);
+  if (spec.options.as_graph) {
+    if (std::optional<Source> graph = read_documents(entries, request, notes)) return std::move(*graph);
+  }
+  std::vector<LoadedFile> files = load_files(entries, column_set);
   if (are_graphs(files, spec)) return rdf::assemble_graph(std::move(files), request, std::move(notes));
-  return assemble_source(std::move(files), column_set, std::move(notes));
+  return as_asked(assemble_source(std::move(files), column_set, std::move(notes)));
 }
 
 }  // namespace limno

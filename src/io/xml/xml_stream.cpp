@@ -184,7 +184,7 @@ class XmlStream {
   }
 
   void declare_entity(const char* name, int is_parameter, const char*, int, const char*, const char*, const char*,
-                      const char*, const char*) {
+                      const char*) {
     if (is_parameter == 0) entities_.emplace(name);
   }
   void undeclared_entity(const char* name, int is_parameter) {
