@@ -63,7 +63,7 @@ class Writer:
     def property(self, depth):
         name = self.pick("e:p", "e:q", "rdf:li")
         forms = [
-            lambda: ("", self.pick("", "a &amp; b", " two\nlines ", "<![CDATA[<x>]]>", '&#233;"\\', "a<!-- c -->b")),
+            lambda: ("", self.pick("", "a &amp; b", " two\nlines ", "<![CDATA[<x>]]>", '&#233;"\\')),
             lambda: (' rdf:datatype="&ns;type"', "12"),
             lambda: (f' rdf:resource="{self.iri()}"' + self.pick("", ' e:a="1"'), ""),
             lambda: (self.pick(' rdf:nodeID="b"', f' e:a="{self.fresh()}"'), ""),
@@ -102,9 +102,10 @@ WORD = document('<rdf:Description rdf:about="urn:a" e:p="Tromsø"/>')
         ("g.xml", ('<?xml version="1.0" encoding="UTF-16"?>' + WORD).encode("utf-16")),
         ("g.rdf", ('\n<?xml version="1.0" encoding="windows-1252"?>' + WORD).encode("cp1252")),
         ("g.rdf", f'<Description xmlns="{RDF}" xmlns:e="http://e.org/v#" about="urn:a" e:p="Tromsø"/>'),
+        ("g.rdf", document('<rdf:Description rdf:about="urn:a"><e:p>Tro<!-- c -->msø</e:p></rdf:Description>')),
         ("g.owl", '@prefix e: <http://e.org/v#> .\n<urn:a> e:p "Tromsø" .\n'),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_is_known_however_it_was_saved(limno, name, content):
     convert(limno, content, name)
