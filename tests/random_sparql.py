@@ -62,7 +62,12 @@ class Maker(random.Random):
         subject = self.choice(NODES) if self.chance(0.1) else self.variable()
         target = self.term() if self.chance(0.1) else "[]" if self.chance(0.05) else self.variable()
         verb = self.path(self.randint(1, 2)) if self.chance(0.25) else "?p" if self.chance(0.1) else self.path(0)
-        return f"{subject} {verb} {target} ."
+        if "|" not in verb:
+            return f"{subject} {verb} {target} ."
+        # pyoxigraph gives a pair once where two alternatives match it, and the standard twice.
+        if self.chance(0.5):
+            return f"{subject} {verb}{self.choice('*+?')} {target} ."
+        return f"{{ SELECT DISTINCT * {{ {subject} {verb} {target} }} }}"
 
     def value(self, depth):
         return self.choice(
