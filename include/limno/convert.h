@@ -10,7 +10,7 @@ namespace limno {
 
 struct ConvertOptions {
   Data data;
-  std::filesystem::path output;   // .csv, .jsonl or .parquet
+  std::filesystem::path output;   // .csv, .jsonl or .parquet; for a graph also .nt or .nq
   std::vector<std::string> with;  // source options as a rules file gives them, such as `delimiter = ";"`
   JobOptions job;
 };

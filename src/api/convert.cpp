@@ -14,9 +14,19 @@
 namespace limno {
 namespace {
 
+void require_table_format(const std::filesystem::path& output) {
+  try {
+    table_format(output);
+  } catch (const Error& error) {
+    Diagnostic diagnostic = error.diagnostic();
+    diagnostic.hint += ", or for a graph in .nt or .nq";
+    throw Error(std::move(diagnostic));
+  }
+}
+
 void run_convert(const ConvertOptions& options, const Job& job, ConvertReport& report) {
   const bool as_triples = rdf::is_graph_output(options.output);
-  if (!as_triples) table_format(options.output);
+  if (!as_triples) require_table_format(options.output);
   SourceSpec spec = spec_of(options.data);
   if (!options.with.empty())
     spec.options = parse_read_options({"--with", fmt::format("{}", fmt::join(options.with, ", "))});

@@ -63,7 +63,7 @@ class GraphAssembly {
     return merge_dictionaries(std::move(texts), request_.context);
   }
 
-  Column recode(const MergedDictionaries& texts, std::uint32_t CodedStatement::* member) const {
+  Column recode(const MergedDictionaries& texts, BlockCode CodedStatement::* member) const {
     Column column{.size = starts_.back(), .dictionary = texts.dictionary};
     column.ints = IntVector(column.size, 0, std::max<std::size_t>(texts.dictionary->size(), 1) - 1);
     parallel_for(request_.context, blocks_.size(), [&](std::size_t block, unsigned) {

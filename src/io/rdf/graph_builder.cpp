@@ -10,7 +10,9 @@
 namespace limno::rdf {
 namespace {
 
-constexpr std::size_t block_statements = std::size_t{1} << 14U;
+BlockCode code_in(DictionaryBuilder& texts, std::string_view text) {
+  return static_cast<BlockCode>(texts.intern(text));
+}
 
 // A copy with no room to spare, since blocks are held until the last file is read.
 DictionaryPtr take_texts(DictionaryBuilder& texts) {
@@ -34,20 +36,20 @@ void GraphBuilder::add(std::string_view subject, std::string_view predicate, std
   // Neighbours mostly share their subject and graph, and comparing is cheaper than looking up.
   const CodedStatement* const last = statements_.empty() ? nullptr : &statements_.back();
   statements_.push_back({
-      .subject = last != nullptr && nodes_[last->subject] == subject ? last->subject : nodes_.intern(subject),
+      .subject = last != nullptr && nodes_[last->subject] == subject ? last->subject : code_in(nodes_, subject),
       .predicate = predicate_code(predicate),
-      .object = nodes_.intern(object),
-      .graph = last != nullptr && graphs_[last->graph] == graph ? last->graph : graphs_.intern(graph),
+      .object = code_in(nodes_, object),
+      .graph = last != nullptr && graphs_[last->graph] == graph ? last->graph : code_in(graphs_, graph),
       .line = line,
   });
   if (statements_.size() == block_statements) seal_block();
 }
 
 // Predicates mostly come in the same order for each subject.
-std::uint32_t GraphBuilder::predicate_code(std::string_view predicate) {
-  const std::uint32_t last = statements_.empty() ? 0 : statements_.back().predicate;
+BlockCode GraphBuilder::predicate_code(std::string_view predicate) {
+  const BlockCode last = statements_.empty() ? 0 : statements_.back().predicate;
   if (!statements_.empty() && predicates_[next_predicates_[last]] == predicate) return next_predicates_[last];
-  const std::uint32_t code = predicates_.intern(predicate);
+  const BlockCode code = code_in(predicates_, predicate);
   next_predicates_.resize(predicates_.size(), code);
   return next_predicates_[last] = code;
 }

@@ -40,7 +40,7 @@ class GraphBuilder {
   LoadedFile finish() &&;
 
  private:
-  std::uint32_t predicate_code(std::string_view predicate);
+  BlockCode predicate_code(std::string_view predicate);
   void seal_block();
 
   LoadedFile file_;
@@ -49,7 +49,7 @@ class GraphBuilder {
 
   DictionaryBuilder nodes_, predicates_, graphs_;
   Buffer<CodedStatement> statements_;
-  std::vector<std::uint32_t> next_predicates_;  // the one that last came after each
+  std::vector<BlockCode> next_predicates_;  // the one that last came after each
 };
 
 // Reads a whole file into `graph`. Several files may be read at once, each on a thread of its own.

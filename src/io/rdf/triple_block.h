@@ -8,8 +8,12 @@
 
 namespace limno::rdf {
 
+// So few that the codes of their subjects and objects fit 16 bits.
+constexpr std::size_t block_statements = std::size_t{1} << 14U;
+using BlockCode = std::uint16_t;
+
 struct CodedStatement {
-  std::uint32_t subject, predicate, object, graph;
+  BlockCode subject, predicate, object, graph;
   std::uint64_t line;
 };
 
