@@ -6,10 +6,10 @@
 #include <set>
 
 #include "base/text.h"
+#include "io/rdf/iri.h"
 #include "rules/parser/expression.h"
 #include "rules/parser/statements.h"
 #include "rules/vocabulary.h"
-#include "table/ascii.h"
 
 namespace limno::parser {
 namespace {
@@ -122,17 +122,10 @@ void read_keep(Cursor& in, Source& source) {
 
 void read_base(Cursor& in, Source& source) {
   const syntax::Name iri = in.expect_text("an IRI");
-  const std::string_view scheme = std::string_view(iri.text).substr(0, iri.text.find(':'));
-  const auto in_scheme = [](char c) {
-    return ascii::is_letter(c) || ascii::is_digit(c) || c == '+' || c == '-' || c == '.';
-  };
-  if (scheme.empty() || scheme == iri.text || !ascii::is_letter(scheme[0]) || !std::ranges::all_of(scheme, in_scheme)) {
+  if (!rdf::is_absolute_iri(iri.text)) {
     refuse_value(iri, "`base` takes an absolute IRI", R"(write one such as "http://example.org/shop/")");
   }
-  const auto is_forbidden = [](char c) {
-    return static_cast<unsigned char>(c) <= ' ' || std::string_view("<>\"{}|^`\\").find(c) != std::string_view::npos;
-  };
-  if (const auto bad = std::ranges::find_if(iri.text, is_forbidden); bad != iri.text.end()) {
+  if (const auto bad = std::ranges::find_if_not(iri.text, rdf::is_iri_byte); bad != iri.text.end()) {
     refuse_value(iri, fmt::format("an IRI cannot hold '{}'", printable({&*bad, 1})),
                  fmt::format("write it as %{:02X}", static_cast<int>(*bad)));
   }
