@@ -129,7 +129,7 @@ RuleRows CheckRun::rows_of(const ir::Rule& rule) {
   const ir::Program& program = loaded_.bound.program;
   std::vector<TablePtr> tables(program.relations.size());
   for (const ir::Atom& atom : rule.premise.atoms) gather_tables(engine_, program, atom.relation, tables);
-  return {program, rule, std::move(tables), keys_};
+  return {program, rule, std::move(tables), keys_, loaded_.prefixes};
 }
 
 void CheckRun::export_violations(const RuleRows& rows, const Detection& detection) {
