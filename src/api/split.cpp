@@ -7,6 +7,7 @@
 #include "api/data_names.h"
 #include "api/rows_builder.h"
 #include "io/find_files.h"
+#include "io/rdf/write_graph.h"
 #include "io/table_writer.h"
 #include "report/describe_rule.h"
 
@@ -32,6 +33,14 @@ Buffer<RowId> misfit_rows(const Column& column) {
     if (column.state(row) == State::misfit) rows.push_back(row);
   }
   return rows;
+}
+
+void copy_rows(const std::filesystem::path& path, const Table& table, std::span<const RowId> rows,
+               const Context& context) {
+  if (!table.graph) return write_rows(path, table, rows, CellStyle::faithful, context);
+  Table triples{.name = table.name, .rows = rows.size(), .schema = table.schema, .graph = table.graph};
+  for (const ColumnPtr& column : table.columns) triples.columns.push_back(share(column->take(rows)));
+  rdf::write_graph(path, triples, context);
 }
 
 Value text_or_null(const std::string& content) { return content.empty() ? Value::null() : Value::of_text(content); }
@@ -85,8 +94,8 @@ void Split::write_rows_of(const Part& part) const {
   }
   Buffer<RowId> good, bad;
   for (RowId row = 0; row < table.rows; ++row) (is_bad[row] ? bad : good).push_back(row);
-  write_rows(folder_ / bad_folder / part.file_name, table, bad, CellStyle::faithful, *context_);
-  write_rows(folder_ / good_folder / part.file_name, table, good, CellStyle::faithful, *context_);
+  copy_rows(folder_ / bad_folder / part.file_name, table, bad, *context_);
+  copy_rows(folder_ / good_folder / part.file_name, table, good, *context_);
 }
 
 void Split::write_reasons() const {
