@@ -46,6 +46,10 @@ class ViewExplainer {
     ir::Naming naming = ir::naming_of(program_, select);
     naming.relation = [this](ir::RelationId id) { return names_.at(id); };
     naming.variable = [](ir::VarId var) { return fmt::format("t{}", var); };
+    naming.column = [named = naming.column](ir::VarId var, ColumnId column) {
+      const std::string name = named(var, column);
+      return name.empty() ? fmt::format("c{}", column + 1) : name;
+    };
     std::vector<std::string> atoms;
     for (const ir::Atom& atom : select.from.atoms) {
       atoms.push_back(fmt::format("{}({})", names_.at(atom.relation), naming.variable(atom.var)));

@@ -44,7 +44,7 @@ void GraphViews::require_graph(const syntax::Name& name, const ir::Relation& rel
 
 void GraphViews::compute(ir::RelationId id, const ir::Program& program) {
   list_tables(program);
-  Engine engine(program, loaded_.tables, context_);
+  Engine engine(program, loaded_.tables, job_.context);
   gather_tables(engine, program, id, loaded_.tables);
 }
 
@@ -64,19 +64,19 @@ void GraphViews::add(const syntax::View& view, std::span<const ir::RelationId> s
   }
   std::size_t sound = program.relations.size();
   std::optional<Diagnostic> error = attempt([&] {
-    context_.progress("computing " + view.name.text, 0, 1);
+    job_.context.progress("computing " + view.name.text, 0, 1);
     const sparql::Query& query = view.graph->query;
     const ir::RelationId graph = unite(sources, program);
     sound = program.relations.size();
     const TablePtr triples = loaded_.tables[graph];
-    const ir::RelationId solutions = sparql::lower(query, graph, *triples->graph, program);
+    const ir::RelationId solutions = sparql::lower(query, graph, *triples->graph, program, job_.now);
     const ir::RelationId id =
         append(program, view.name.text, program.relations[solutions].schema, {ir::Cells{solutions}});
     compute(id, program);
     program.relations[id].schema = loaded_.tables[id]->schema;
 
     ComputedGraphView computed{.english = sparql::english_sentence(view)};
-    for (const std::string& doubt : sparql::find_doubts(query, *triples, *loaded_.tables[solutions], context_)) {
+    for (const std::string& doubt : sparql::find_doubts(query, *triples, *loaded_.tables[solutions], job_.context)) {
       computed.doubts.push_back(fmt::format("{} {}", view.name.text, doubt));
     }
     loaded_.graph_views[id] = std::move(computed);

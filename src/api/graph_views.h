@@ -12,7 +12,7 @@ namespace limno {
 class GraphViews {
  public:
   // It reads `loaded.sources`, and adds to `loaded.tables` and `loaded.graph_views`.
-  GraphViews(LoadedRules& loaded, const Context& context) : loaded_(loaded), context_(context) {}
+  GraphViews(LoadedRules& loaded, const Job& job) : loaded_(loaded), job_(job) {}
 
   // A GraphViewMaker.
   void add(const syntax::View& view, std::span<const ir::RelationId> sources, ir::Program& program);
@@ -26,7 +26,7 @@ class GraphViews {
   void compute(ir::RelationId id, const ir::Program& program);
 
   LoadedRules& loaded_;
-  const Context& context_;
+  const Job& job_;
   std::map<std::vector<ir::RelationId>, ir::RelationId> unions_;
 };
 

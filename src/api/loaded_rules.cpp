@@ -174,7 +174,7 @@ LoadedRules load_rules(const RulesFile& file, const Job& job, Report& report) {
     if (source.error) report.add_error(*source.error);
   }
 
-  GraphViews graph_views(loaded, job.context);
+  GraphViews graph_views(loaded, job);
   loaded.bound =
       limno::bind(file.syntax, schemas, job.now, job.context, std::bind_front(&GraphViews::add, &graph_views));
   graph_views.list_tables(loaded.bound.program);

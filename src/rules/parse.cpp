@@ -150,16 +150,22 @@ class FileParser {
     in.take();
     if (!in.at(TokenKind::iri)) in.expected("an IRI in angle brackets");
     const std::string& iri = in.take().text;
-    const auto& [first_name, first_iri] = prefixes_.emplace(name.text, std::pair(name, iri)).first->second;
-    if (first_iri != iri) throw Error(name_clash(first_name, name));
+    const auto first = std::ranges::find(prefixes_, name.text, &Prefix::name);
+    if (first == prefixes_.end()) {
+      prefixes_.push_back({name.text, iri});
+    } else if (first->iri != iri) {
+      throw Error({.code = "duplicate-name",
+                   .where = name.where,
+                   .message = fmt::format("the prefix '{}:' already stands for <{}>", name.text, first->iri),
+                   .hint = "rename one of them, or declare this one with PREFIX in the queries that use it"});
+    }
     if (in.at(".")) in.expected("the next statement", "a statement needs nothing to end it");
   }
 
   // Relative IRIs start from where those of the view's source do, if its statement says where that is.
   void parse_query(syntax::View& view) const {
     syntax::GraphView graph = *view.graph;
-    sparql::Prologue prologue;
-    for (const auto& [name, declared] : prefixes_) prologue.prefixes.push_back({name, declared.second});
+    sparql::Prologue prologue{.prefixes = prefixes_};
     for (const syntax::Source& source : file_.sources) {
       if (source.name.text == graph.sources.front().text) prologue.base = source.spec.options.base.value_or("");
     }
@@ -189,7 +195,7 @@ class FileParser {
   std::vector<fs::path> open_;
   std::set<fs::path> read_;  // a file that is included twice counts once
   std::map<std::string, syntax::Name> rule_names_;
-  std::map<std::string, std::pair<syntax::Name, std::string>> prefixes_;  // where each is declared, and its IRI
+  std::vector<Prefix> prefixes_;
 };
 
 }  // namespace

@@ -256,8 +256,10 @@ std::vector<Token> tokenize(std::string_view text) {
 std::string with_passwords_hidden(std::string text) {
   constexpr std::size_t none = std::string::npos;
   for (std::size_t at = text.find("://"); at != none; at = text.find("://", at)) {
+    const std::size_t before = at == 0 ? none : text.find_last_not_of("abcdefghijklmnopqrstuvwxyz", at - 1);
+    const bool is_iri = before != none && text[before] == '<';
     at += 3;
-    const std::string url = text.substr(at, text.find_first_of("\"\r\n", at) - at);
+    const std::string url = text.substr(at, text.find_first_of(is_iri ? ">\"\r\n" : "\"\r\n", at) - at);
     const std::size_t colon = url.find_first_of(":/");
     const std::size_t sign = url.rfind('@');
     if (sign != none && colon < sign && url[colon] == ':') hide(text, at + colon + 1, at + sign);

@@ -158,6 +158,10 @@ std::vector<std::string> find_doubts(const Query& query, const Table& graph, con
     if (!mentions.bound.contains(variable)) doubts.push_back(unbound_variable(variable, mentions.bound));
   }
 
+  // A shape names all that data may have, so it is no surprise that some of it is absent.
+  const bool is_shape = !query.select.outputs.empty() && query.select.outputs.front().variable.text == "focus";
+  if (is_shape) return doubts;
+
   // An aggregate over nothing still gives a row.
   const auto is_blank = [&](const ColumnPtr& column) { return column->nulls == solutions.rows; };
   const bool may_be_empty =
