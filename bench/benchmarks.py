@@ -130,8 +130,9 @@ class Benchmarks:
         ours = self.check(workload, rules)
 
         # The store is in memory or on disk, whichever is faster on a tenth of the triples.
-        trial = partial(in_fresh_process, places.whole_job, places_data.places(self.rows // 10), rules)
-        on_disk = trial(on_disk=True)[0].seconds < trial(on_disk=False)[0].seconds
+        tenth = places_data.places(self.rows // 10)
+        disk, memory = (in_fresh_process(places.whole_job, tenth, rules, on_disk=flag)[0] for flag in (True, False))
+        on_disk = disk.seconds < memory.seconds
         runs = [in_fresh_process(places.whole_job, folder, rules, on_disk=on_disk) for _ in range(self.repeats)]
         theirs, loading = sorted(runs, key=lambda run: run[0].seconds)[len(runs) // 2]
         self.table.faster(f"load and check {len(rules)} rules", ours, theirs, 5)

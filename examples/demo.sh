@@ -8,7 +8,7 @@ program=$(realpath "${1:-$build/limno}")
 folder=$(realpath -m "${2:-$build/demo}")
 
 mkdir -p "$folder"
-cp "$here"/accounts/* "$here"/papers/* "$folder"
+cp "$here"/accounts/* "$here"/papers/* "$here"/places/* "$folder"
 cd "$folder"
 
 limno() { "$program" "$@"; }
@@ -56,5 +56,11 @@ fi
 say "Who is listed twice? Merged authors help to match their papers, and two ORCIDs keep two people apart."
 show 0 "limno entities papers.limno -o entities.csv --golden golden.csv"
 show 0 "cat golden.csv"
+
+say "Graphs take the same rules, over SPARQL views. An atlas and a guide tell of the same places."
+show 0 "limno profile 'places=*.ttl'"
+
+say "They disagree on where Petra is, a tour in a table contradicts them, and together they make a loop."
+show 1 "limno check places.limno"
 
 say "The first check also wrote a page: open $folder/report.html in a browser."

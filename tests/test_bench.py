@@ -1,5 +1,6 @@
-"""The benchmarks at a small size. They compare every answer with DuckDB's, on tables of several morsels and blocks."""
+"""The benchmarks at a small size. They compare every answer with a peer's, on tables of several morsels and blocks."""
 
+import re
 import subprocess
 import sys
 
@@ -15,6 +16,14 @@ def test_answers_agree_with_duckdb(name, program, root):
     done = subprocess.run([sys.executable, "-m", "bench", name, *size], cwd=root, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Answers that differ: 0." in done.stdout
+
+
+def test_answers_agree_with_pyoxigraph(program, root):
+    command = [sys.executable, "-m", "bench", "places", "--rows", "200000", "--repeats", "1"]
+    done = subprocess.run(command, cwd=root, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Answers that differ: 0." in done.stdout
+    assert re.search(r"violations: same_latitude [1-9]", done.stdout)
 
 
 @pytest.mark.parametrize(("name", "line"), [("accuracy", "entity rules alone"), ("people", "pairwise F1")])
