@@ -28,7 +28,7 @@ def validate(limno, shapes, data):
     for line in (limno.folder / "found.jsonl").read_text().split("\n")[:-1]:
         violation = json.loads(line)
         found.setdefault(violation["rule"], []).append(violation["match"]["t"]["values"]["focus"])
-    assert {rule["name"] for rule in report["rules"] if rule["status"] != "pass"} == set(found)
+    assert {rule["name"] for rule in report["rules"] if rule["violations"]} == set(found)
     return skipped, found
 
 
@@ -52,10 +52,11 @@ def test_w3c_suite(limno, public_data, folder, count):
         action, report = manifest.object(entry, MF + "action"), manifest.object(entry, MF + "result")
         shapes, data = (path_of(manifest.object(action, SHT + graph)) for graph in ("shapesGraph", "dataGraph"))
         skipped, found = validate(limno, shapes, data)
-        results = manifest.objects(report, SH + "result")
+        # A store would respell 4.0 as 4.
+        triples = ox.parse(path=file, base_iri=file.as_uri())
         expected = (
             manifest.object(report, SH + "conforms").value == "true",
-            {written(manifest.object(result, SH + "focusNode")) for result in results},
+            {written(triple.object) for triple in triples if triple.predicate.value == SH + "focusNode"},
             f"{folder}/{Path(file).stem}" in WITH_IDLE_CLAUSES,
         )
         actual = (not found, focus_nodes(found), bool(skipped))
@@ -212,3 +213,12 @@ def test_shapes_that_are_too_large_are_listed(limno, link, length, reason):
     limno.write("shapes.ttl", f"{PREFIXES} :s0 sh:targetClass :C .\n{chain}\n:s{length} sh:path :p ; sh:minCount 1 .")
     (skipped,) = limno.json("import", "shapes.ttl", "-o", "shapes.limno", code=0)["skipped"]
     assert reason in skipped["reason"]
+
+
+def test_data_that_lacks_optional_properties_and_classes_passes(limno):
+    limno.write(
+        "shapes.ttl", PREFIXES + ":s sh:targetClass :C, :Rare ; sh:property [ sh:path :note ; sh:maxCount 1 ] ."
+    )
+    limno.write("data.ttl", PREFIXES + ":a a :C .")
+    limno.run("import", "shapes.ttl", "-o", "shapes.limno", code=0)
+    assert [rule["status"] for rule in limno.json("check", "shapes.limno", "data.ttl")["rules"]] == ["pass"]

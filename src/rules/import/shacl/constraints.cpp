@@ -165,6 +165,29 @@ std::optional<Breach> Constraints::breach(const Triple& clause, const Scope& sco
   return std::nullopt;
 }
 
+// "is an IRI or conforms to ex:S". Empty unless each shape has a name or is one test of a value.
+std::string Constraints::in_words(const std::vector<std::string>& shapes, std::string_view conjunction) {
+  constexpr std::size_t most_shapes = 4;
+  if (shapes.size() > most_shapes) return {};
+  std::string words;
+  for (const std::string& shape : shapes) {
+    if (!words.empty()) words += conjunction;
+    if (is_iri(shape)) {
+      words += "conforms to " + spelling_.shown(shape);
+      continue;
+    }
+    const Triples& clauses = graph_.about(shape);
+    try {
+      const auto test = clauses.size() == 1 ? value_test(*clauses.front(), "?value", graph_, spelling_) : std::nullopt;
+      if (!test) return {};
+      words += test->words;
+    } catch (const Untranslatable&) {
+      return {};
+    }
+  }
+  return words;
+}
+
 std::optional<ValueTest> Constraints::shape_test(const Triple& clause, const std::string& value, const Scope& scope) {
   const std::string_view keyword = clause.keyword();
   const std::string name = is_iri(clause.object) ? spelling_.shown(clause.object) : "the given shape";
@@ -181,8 +204,12 @@ std::optional<ValueTest> Constraints::shape_test(const Triple& clause, const std
   for (const std::string& shape : shapes) parts.push_back(conforms(clause, shape, value, scope, keyword != "xone"));
   const std::string names = !shapes.empty() && std::ranges::all_of(shapes, is_iri) ? listed(shapes, "and", spelling_)
                                                                                    : counted(shapes.size(), "shape");
-  if (keyword == "and") return ValueTest{Condition::all(std::move(parts)), "conforms to all of " + names};
-  if (keyword == "or") return ValueTest{Condition::any(std::move(parts)), "conforms to at least one of " + names};
+  const auto words = [&](std::string_view conjunction, std::string_view quantity) {
+    const std::string each = in_words(shapes, conjunction);
+    return each.empty() ? fmt::format("conforms to {} of {}", quantity, names) : each;
+  };
+  if (keyword == "and") return ValueTest{Condition::all(std::move(parts)), words(" and ", "all")};
+  if (keyword == "or") return ValueTest{Condition::any(std::move(parts)), words(" or ", "at least one")};
   return ValueTest{Condition::exactly_one(parts), "conforms to exactly one of " + names};
 }
 

@@ -63,6 +63,7 @@ class Constraints {
   std::optional<Breach> pair_breach(const Triple& clause, const Scope& scope);
   Breach closed_breach(const Triple& clause, const Scope& scope);
   void check_is_harmless(const Triple& clause) const;
+  std::string in_words(const std::vector<std::string>& shapes, std::string_view conjunction);
 
   // Whether `value` conforms to `shape`, which `clause` names.
   Condition conforms(const Triple& clause, const std::string& shape, const std::string& value, const Scope& outer,
