@@ -28,7 +28,7 @@ def validate(limno, shapes, data):
     for line in (limno.folder / "found.jsonl").read_text().split("\n")[:-1]:
         violation = json.loads(line)
         found.setdefault(violation["rule"], []).append(violation["match"]["t"]["values"]["focus"])
-    assert {rule["name"] for rule in report["rules"] if rule["violations"]} == set(found)
+    assert {rule["name"] for rule in report["rules"] if rule["status"] != "pass"} == set(found)
     return skipped, found
 
 

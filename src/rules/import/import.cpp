@@ -19,6 +19,12 @@ ImportedRules import_rules(std::span<const std::filesystem::path> files, const I
     std::string text = read_text_file(file);
     if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
     if (importer::resembles_rdf(text)) {
+      // Its reader opens it again.
+      if (!std::filesystem::is_regular_file(file)) {
+        throw Error({.code = "unreadable-file",
+                     .message = fmt::format("{}: shapes cannot be read from a pipe", file.string()),
+                     .hint = "save them in a file, such as shapes.ttl"});
+      }
       shapes.push_back(file);
       continue;
     }
