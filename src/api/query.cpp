@@ -100,12 +100,6 @@ void write_solutions(const std::filesystem::path& path, const Table& solutions, 
   write_table(path, texts, CellStyle::faithful, context);
 }
 
-// So that the result does not keep the graph's terms alive.
-Column with_own_dictionary(const Column& terms) {
-  const auto texts = std::make_shared<Dictionary>();
-  return with_texts(terms, recode_texts(terms, [&](std::string_view term) { return texts->append(term); }), texts);
-}
-
 void run_query(const QueryOptions& options, const Job& job, QueryReport& report) {
   const Stopwatch watch;
   if (!options.output.empty()) table_format(options.output);
@@ -138,7 +132,8 @@ void run_query(const QueryOptions& options, const Job& job, QueryReport& report)
   Solutions kept{.size = solutions->rows, .prefixes = query.prefixes};
   for (ColumnId id = 0; id < solutions->schema.size(); ++id) {
     kept.variables.push_back(solutions->schema[id].name);
-    kept.columns.push_back(with_own_dictionary(*solutions->columns[id]));
+    // So that the result does not keep the graph's terms alive.
+    kept.columns.push_back(compact_texts(*solutions->columns[id], std::identity(), job.context));
   }
   report.solutions = std::move(kept);
   report.seconds = watch.seconds();

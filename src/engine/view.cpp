@@ -87,6 +87,7 @@ Part compute_select(const ir::Select& select, Runtime& runtime) {
 }
 
 void add_lineage(const Part& part, std::span<const ir::Atom> atoms, Lineage& lineage) {
+  lineage.offsets.reserve(lineage.offsets.size() + part.rows);
   auto next = Buffer<std::uint64_t>::zeroed(part.rows);
   for (const RowId row : part.row_of_answer) {
     if (row != no_row) next[row] += atoms.size();

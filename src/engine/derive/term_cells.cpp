@@ -27,12 +27,9 @@ bool has_only_names(const Column& terms) {
 }
 
 // Names stay distinct without their brackets, so nothing is hashed.
-Column name_texts(const Column& terms) {
-  const auto texts = std::make_shared<Dictionary>();
+Column name_texts(const Column& terms, const Context& context) {
   std::string unused;
-  const Buffer<std::uint32_t> codes =
-      recode_texts(terms, [&](std::string_view term) { return texts->append(text_of(term, unused)); });
-  return with_texts(terms, codes, texts);
+  return compact_texts(terms, [&](std::string_view term) { return text_of(term, unused); }, context);
 }
 
 // The cells go the way that those of a CSV file do. Most are read where they lie in the dictionary.
@@ -73,7 +70,8 @@ Table type_terms(const Table& terms, const Context& context) {
   for (ColumnId id = 0; id < terms.columns.size(); ++id) {
     context.check_cancelled();
     const Column& column = *terms.columns[id];
-    TypedColumn typed = has_only_names(column) ? TypedColumn{name_texts(column)} : type_literals(column, context);
+    TypedColumn typed =
+        has_only_names(column) ? TypedColumn{name_texts(column, context)} : type_literals(column, context);
     const Inference& inference = typed.inference;
     table.schema.push_back({.name = terms.schema[id].name,
                             .type = typed.column.type,
