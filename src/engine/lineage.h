@@ -30,7 +30,7 @@ class LineageTracer {
 
   std::span<const TablePtr> tables_;
   std::vector<Buffer<std::uint64_t>> seen_;  // a bit for each row of each relation that has been entered
-  Buffer<std::uint64_t*> touched_;           // the words of `seen_` that are not 0
+  std::vector<std::uint64_t*> touched_;      // the words of `seen_` that are not 0
   Buffer<RowRef> pending_, found_;
 };
 

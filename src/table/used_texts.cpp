@@ -36,21 +36,20 @@ Buffer<std::uint32_t> recode_texts(const Column& column,
 
 Column compact_texts(const Column& column, const std::function<std::string_view(std::string_view)>& part_of,
                      const Context& context) {
-  Buffer<const char*> starts;
+  Buffer<std::string_view> parts;
   Buffer<std::uint64_t> offsets;
-  starts.reserve(column.size);
+  parts.reserve(column.size);
   offsets.reserve(column.size + 1);
   offsets.push_back(0);
   const Buffer<std::uint32_t> codes = recode_texts(column, [&](std::string_view text) {
     const std::string_view part = part_of(text);
-    starts.push_back(part.data());
+    parts.push_back(part);
     offsets.push_back(offsets.back() + part.size());
-    return static_cast<std::uint32_t>(starts.size() - 1);
+    return static_cast<std::uint32_t>(parts.size() - 1);
   });
   Buffer<char> bytes(offsets.back());
-  parallel_ranges(context, starts.size(), [&](std::size_t begin, std::size_t end, unsigned /*worker*/) {
-    for (std::size_t i = begin; i < end; ++i)
-      std::copy_n(starts[i], offsets[i + 1] - offsets[i], bytes.data() + offsets[i]);
+  parallel_ranges(context, parts.size(), [&](std::size_t begin, std::size_t end, unsigned /*worker*/) {
+    for (std::size_t i = begin; i < end; ++i) std::ranges::copy(parts[i], bytes.data() + offsets[i]);
   });
   return with_texts(column, codes,
                     std::make_shared<const Dictionary>(std::move(bytes), Buffer<std::uint64_t>::copy_of(offsets)));
