@@ -108,7 +108,8 @@ class Maker(random.Random):
             self.triple,
             self.values,
             lambda: f"FILTER({self.condition(depth)})",
-            lambda: f"BIND({self.value(depth)} AS {self.fresh()})",
+            lambda: f"BIND({self.value(depth)} AS {(name := self.fresh())})"
+            + self.choice(["", f" {self.variable()} {self.path(0)} {name} ."]),
         ]
         if depth > 0:
             inner = depth - 1
@@ -118,9 +119,10 @@ class Maker(random.Random):
                 lambda: f"OPTIONAL {self.group(inner)}",
                 lambda: f"MINUS {self.group(inner)}",
                 lambda: self.group(inner),
-                lambda: f"{{ BIND({self.value(0)} AS {self.variable()}) }}",
+                lambda: f"{{ SELECT ({self.term()} AS {self.fresh()}) {{}} }}",
+                lambda: f"GRAPH <urn:none> {{ {self.triple()} }}",
                 lambda: f"{self.group(inner)} UNION {self.group(inner)}",
-                lambda: f"GRAPH {self.choice(['?g', '?g', *GRAPHS, '<urn:none>'])} {self.group(inner)}",
+                lambda: f"GRAPH {self.choice(['?g', '?g', *GRAPHS])} {self.group(inner)}",
                 lambda: f"{{ {self.select(inner)} }}",
             ]
         return self.choice(forms)()

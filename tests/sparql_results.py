@@ -27,7 +27,7 @@ def bag(rows):
 
 
 def canonical(rows, ordered):
-    """Equal for two results exactly when they differ only in the labels of blank nodes and, unless ordered, in order."""
+    """Equal for results that differ only in the labels of blank nodes and, unless `ordered`, in order."""
     graph = ox.Dataset()
     for place, row in enumerate(rows):
         node = ox.BlankNode()

@@ -206,8 +206,14 @@ Block Store::single(Solutions solutions, const Scope& scope) {
 
 Solutions Store::join(Block left, Solutions right, const Scope& scope) {
   if (left.from.atoms.empty() && left.from.conditions.empty() && left.bindings.empty()) return right;
+  // Stored on its own, a branch that reads nothing around it would be repeated for all the outer values.
+  const auto fits = [&](const Block& block) { return left.from.atoms.size() + block.from.atoms.size() <= most_atoms; };
+  if (right.size() > 1 && !scope.outer.atoms.empty() && !left.has_subquery() && std::ranges::all_of(right, fits)) {
+    for (Block& block : right) block.join(left);
+    return right;
+  }
   Block other = single(std::move(right), scope);
-  while (left.from.atoms.size() + other.from.atoms.size() > most_atoms) {
+  while (!fits(other)) {
     Block& larger = left.from.atoms.size() >= other.from.atoms.size() ? left : other;
     larger = stored({larger}, scope);
   }
