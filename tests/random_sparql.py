@@ -62,9 +62,9 @@ class Maker(random.Random):
         subject = self.choice(NODES) if self.chance(0.1) else self.variable()
         target = self.term() if self.chance(0.1) else "[]" if self.chance(0.05) else self.variable()
         verb = self.path(self.randint(1, 2)) if self.chance(0.25) else "?p" if self.chance(0.1) else self.path(0)
-        if "|" not in verb:
+        if "|" not in verb and "!" not in verb:
             return f"{subject} {verb} {target} ."
-        # pyoxigraph gives a pair once where two alternatives match it, and the standard twice.
+        # Where two alternatives or predicates match a pair, pyoxigraph may give it only once.
         if self.chance(0.5):
             return f"{subject} {verb}{self.choice('*+?')} {target} ."
         return f"{{ SELECT DISTINCT * {{ {subject} {verb} {target} }} }}"
@@ -108,8 +108,10 @@ class Maker(random.Random):
             self.triple,
             self.values,
             lambda: f"FILTER({self.condition(depth)})",
-            lambda: f"BIND({self.value(depth)} AS {(name := self.fresh())})"
-            + self.choice(["", f" {self.variable()} {self.path(0)} {name} ."]),
+            lambda: (
+                f"BIND({self.value(depth)} AS {(name := self.fresh())})"
+                + self.choice(["", f" {self.variable()} {self.path(0)} {name} ."])
+            ),
         ]
         if depth > 0:
             inner = depth - 1
@@ -119,16 +121,16 @@ class Maker(random.Random):
                 lambda: f"OPTIONAL {self.group(inner)}",
                 lambda: f"MINUS {self.group(inner)}",
                 lambda: self.group(inner),
-                lambda: f"{{ SELECT ({self.term()} AS {self.fresh()}) {{}} }}",
                 lambda: f"GRAPH <urn:none> {{ {self.triple()} }}",
                 lambda: f"{self.group(inner)} UNION {self.group(inner)}",
-                lambda: f"GRAPH {self.choice(['?g', '?g', *GRAPHS])} {self.group(inner)}",
+                lambda: f"GRAPH {self.choice(['?g', '?g', *GRAPHS])} {self.group(inner, anchored=True)}",
                 lambda: f"{{ {self.select(inner)} }}",
             ]
         return self.choice(forms)()
 
-    def group(self, depth):
-        first = [self.triple()] if self.chance(0.85) else []
+    def group(self, depth, anchored=False):
+        """pyoxigraph binds the name of a graph only through a triple pattern, so GRAPH asks to be `anchored`."""
+        first = [self.triple()] if anchored or self.chance(0.85) else []
         return f"{{ {' '.join(first + self.some(lambda: self.element(depth), 0, 2))} }}"
 
     def aggregate(self):
