@@ -122,6 +122,9 @@ struct Candidate {
   // It breaks ties in the ranking; what is not significant should not be a candidate.
   double surprise = 0;
   bool declared = false;  // the data's own schema states it, so it stays whatever its confidence
+  // A lower bar than Mining::min_confidence, where the evidence shows a true rule on very dirty data. It does not
+  // count when the user has set the bar.
+  std::optional<double> least_confidence;
 };
 
 using Candidates = std::vector<Candidate>;
