@@ -5,7 +5,7 @@ namespace limno::discover {
 const std::vector<Miner>& miners() {
   using enum Family;
   static const std::vector<Miner> all = {
-      // {.subject = "keys and dependencies", .kinds = {key, dependency, conditional}, .of_table = mine_dependencies},
+      {.subject = "keys and dependencies", .kinds = {key, dependency, conditional}, .of_table = mine_dependencies},
 
       // {.subject = "rules on one column", .kinds = {required, type, values, range, format}, .of_table = mine_columns},
 
