@@ -16,11 +16,11 @@ namespace {
 constexpr std::size_t default_examples = 5;
 
 void add_doubts(const BoundRule& rule, const LoadedRules& loaded, RuleReport& report) {
-  for (const ir::RelationId view : rule.graph_views) {
-    for (const std::string& doubt : loaded.graph_views.at(view).doubts) {
-      report.notes.push_back(doubt);
-      if (report.status == Status::pass) report.status = Status::warn;
-    }
+  report.notes_only_absences = report.notes.empty();
+  for (const ir::RelationId id : rule.graph_views) {
+    const ComputedGraphView& view = loaded.graph_views.at(id);
+    report.notes.insert(report.notes.end(), view.doubts.begin(), view.doubts.end());
+    if (view.likely_typo) report.notes_only_absences = false;
   }
 }
 

@@ -75,8 +75,9 @@ void GraphViews::add(const syntax::View& view, std::span<const ir::RelationId> s
     compute(id, program);
     program.relations[id].schema = loaded_.tables[id]->schema;
 
-    ComputedGraphView computed{.english = sparql::english_sentence(view)};
-    for (const std::string& doubt : sparql::find_doubts(query, *triples, *loaded_.tables[solutions], job_.context)) {
+    const sparql::Doubts doubts = sparql::find_doubts(query, *triples, *loaded_.tables[solutions], job_.context);
+    ComputedGraphView computed{.english = sparql::english_sentence(view), .likely_typo = doubts.likely_typo};
+    for (const std::string& doubt : doubts.texts) {
       computed.doubts.push_back(fmt::format("{} {}", view.name.text, doubt));
     }
     loaded_.graph_views[id] = std::move(computed);

@@ -31,7 +31,8 @@ struct LoadedSource {
 
 struct ComputedGraphView {
   std::string english;
-  std::vector<std::string> doubts;  // names in it that seem misspelt; a rule that reads it at best warns
+  std::vector<std::string> doubts;  // names in it that may be misspelt; a note on each rule that reads it
+  bool likely_typo = false;
 };
 
 struct LoadedRules {

@@ -16,6 +16,7 @@
 #include "report/query_report.h"
 #include "rules/derivation.h"
 #include "rules/parse.h"
+#include "rules/sparql/doubts.h"
 #include "rules/sparql/lower.h"
 #include "rules/sparql/parse.h"
 #include "rules/text_file.h"
@@ -67,8 +68,8 @@ TablePtr read_graph(const SourceSpec& spec, const Context& context, QueryReport&
   return source.table;
 }
 
-TablePtr solve(const sparql::Query& query, const std::vector<TablePtr>& graphs, const GraphFacts& facts,
-               const Job& job) {
+TablePtr solve(const sparql::Query& query, const std::vector<TablePtr>& graphs, const GraphFacts& facts, const Job& job,
+               QueryReport& report) {
   ir::Program program;
   ir::GraphUnion all;
   for (const TablePtr& graph : graphs) {
@@ -82,7 +83,12 @@ TablePtr solve(const sparql::Query& query, const std::vector<TablePtr>& graphs, 
   const auto graph = static_cast<ir::RelationId>(program.relations.size() - 1);
   const ir::RelationId solutions = sparql::lower(query, graph, facts, program, job.now);
   job.context.progress("answering the query", 0, 0);
-  return Engine(program, graphs, job.context).table(solutions);
+  Engine engine(program, graphs, job.context);
+  TablePtr answer = engine.table(solutions);
+  const sparql::Doubts doubts = sparql::find_doubts(query, *engine.table(graph), *answer, job.context);
+  if (!doubts.likely_typo) return answer;
+  for (const std::string& doubt : doubts.texts) report.remarks.push_back("the query " + doubt);
+  return answer;
 }
 
 // CSV has no types, so it takes each text to the letter.
@@ -100,6 +106,10 @@ void write_solutions(const std::filesystem::path& path, const Table& solutions, 
   write_table(path, texts, CellStyle::faithful, context);
 }
 
+bool looks_like_file_name(std::string_view query) {
+  return (query.ends_with(".rq") || query.ends_with(".sparql")) && query.find('{') == std::string_view::npos;
+}
+
 void run_query(const QueryOptions& options, const Job& job, QueryReport& report) {
   const Stopwatch watch;
   if (!options.output.empty()) table_format(options.output);
@@ -114,6 +124,10 @@ void run_query(const QueryOptions& options, const Job& job, QueryReport& report)
     text.text = read_text_file(text.name);
     prologue.base = rdf::base_iri(text.name, specs.front());
     guard.protect(text.name, "the query");
+  } else if (looks_like_file_name(options.sparql)) {
+    throw Error({.code = "syntax",
+                 .message = fmt::format("'{}' looks like the name of a file, and not a query", options.sparql),
+                 .hint = fmt::format("to read the query from it, write --sparql @{}", options.sparql)});
   }
   if (!options.output.empty()) guard.claim(options.output);
   vet(text, prologue);
@@ -123,7 +137,7 @@ void run_query(const QueryOptions& options, const Job& job, QueryReport& report)
   const GraphFacts facts = united_facts(graphs);
   prologue.prefixes = facts.prefixes;
   const sparql::Query query = sparql::parse_query(text, prologue);
-  const TablePtr solutions = solve(query, graphs, facts, job);
+  const TablePtr solutions = solve(query, graphs, facts, job, report);
 
   if (!options.output.empty()) {
     write_solutions(options.output, *solutions, job.context);

@@ -71,7 +71,7 @@ class JsonLinesFile final : public ViolationsFile {
 class TableFile final : public ViolationsFile {
  public:
   TableFile(const std::filesystem::path& path, bool with_triples, const Context& context)
-      : width_(columns().size() - (with_triples ? 0 : 1)), context_(&context) {
+      : width_(columns().size() - (with_triples ? 0 : 2)), context_(&context) {
     std::vector<OutputColumn> written = columns();
     written.resize(width_);
     writer_ = open_table_writer(path, std::move(written), CellStyle::spreadsheet, context);
@@ -90,11 +90,12 @@ class TableFile final : public ViolationsFile {
           values.clear();
           rows.append_values(values, v, row);
           triples.clear();
-          if (variable.from_graphs) rows.append_triples(triples, v, row, tracer);
+          const bool cut = variable.from_graphs && rows.append_triples(triples, v, row, tracer);
           table.add({Value::of_text(rows.rule().name), Value::integer(written_ + i + 1), Value::of_text(variable.name),
                      Value::of_text(variable.table->name), Value::integer(Int128{row} + 1),
                      line ? Value::integer(*line) : Value::null(), Value::of_text(values),
-                     variable.from_graphs ? Value::of_text(triples) : Value::null()});
+                     variable.from_graphs ? Value::of_text(triples) : Value::null(),
+                     cut ? Value::boolean(true) : Value::null()});
         }
       }
       slice = std::move(table).finish();
@@ -107,7 +108,7 @@ class TableFile final : public ViolationsFile {
     std::string values = "{";
     if (!problem.empty()) append_quoted_json(values += "\"problem\": ", problem);
     RowsBuilder table(columns());
-    table.add({Value::of_text(rule), Value::integer(++written_), {}, {}, {}, {}, Value::of_text(values + "}"), {}});
+    table.add({Value::of_text(rule), Value::integer(++written_), {}, {}, {}, {}, Value::of_text(values + "}"), {}, {}});
     write_columns(std::move(table).finish());
   }
 
@@ -118,8 +119,9 @@ class TableFile final : public ViolationsFile {
 
   static std::vector<OutputColumn> columns() {
     const Type text{Kind::text}, integer{Kind::integer};
-    return {{"rule", text},   {"violation", integer}, {"variable", text}, {"source", text},
-            {"row", integer}, {"line", integer},      {"values", text},   {"triples", text}};
+    return {{"rule", text},   {"violation", integer}, {"variable", text},
+            {"source", text}, {"row", integer},       {"line", integer},
+            {"values", text}, {"triples", text},      {"triples_cut", Type{Kind::boolean}}};
   }
 
   void write_columns(std::span<const ColumnPtr> all) { writer_->write(all.first(width_)); }

@@ -121,10 +121,28 @@ void add_partitions(LoadedFile& file, ColumnSet& columns, CellScratch& scratch) 
 // Null where the file is read as a table.
 rdf::GraphReader graph_reader_for(const Format* format) { return format != nullptr ? format->read_graph : nullptr; }
 
+void warn_of_table_options(LoadedFile& file, const ReadRequest& request) {
+  const ReadOptions& options = request.options;
+  for (const auto& [given, name] : {std::pair(!request.spec.column_names.empty(), "the column list"),
+                                    {options.delimiter.has_value(), "`delimiter`"},
+                                    {options.quote.has_value(), "`quote`"},
+                                    {options.escape.has_value(), "`escape`"},
+                                    {options.skip.has_value(), "`skip`"},
+                                    {options.header.has_value(), "`header`"},
+                                    {options.sheet.has_value(), "`sheet`"},
+                                    {options.table.has_value(), "`table`"},
+                                    {!options.subject_key.empty(), "`key`"},
+                                    {!options.types.empty(), "`types`"},
+                                    {!options.nulls.empty(), "`nulls`"}}) {
+    if (given) file.notes.push_back({Severity::warn, fmt::format("{}: {} does not apply to triples", file.name, name)});
+  }
+}
+
 LoadedFile load_graph(const Input& input, rdf::GraphReader read, std::string blank_scope, const ReadRequest& request) {
   rdf::GraphBuilder graph(input.name(), std::move(blank_scope));
   read(input, request, graph);
   LoadedFile file = std::move(graph).finish();
+  warn_of_table_options(file, request);
   if (file.graph->blocks.empty() && file.broken.empty()) {
     file.notes.push_back({Severity::warn, input.name() + ": it holds no triples"});
   }
@@ -153,6 +171,11 @@ std::optional<Source> read_documents(std::span<FileEntry> entries, const ReadReq
     if (!holds_documents(format) && &entry == entries.data()) return std::nullopt;
     if (!holds_documents(format)) refuse_mixed_mapping(request.spec, entries[0].name, entry.name);
     format->add_documents(input, request, documents);
+    if (data_extension(entry.name) == "jsonld") {
+      notes.push_back({Severity::warn, entry.name +
+                                           ": JSON-LD is mapped as plain JSON, so @context and @id name nothing; "
+                                           "for its own triples, have another tool write it as N-Quads"});
+    }
   }
   return std::move(documents).to_graph(std::move(notes));
 }

@@ -148,6 +148,16 @@ void add_cells(Markup& page, const ShownCells& cells) {
   for (const ShownCell& cell : cells) add_cell(page, cell, cell.state == State::misfit);
 }
 
+void add_triples(Markup& page, const ShownRow& row) {
+  for (const ShownTriple& triple : row.triples) {
+    page.open("tr").element("td", place_text(triple.place), {{"class", "variant soft"}});
+    page.open("td", {{"colspan", "2"}}).element("code", triple.text, {{"class", "triple"}}).close().close();
+  }
+  if (const auto more = more_triples_text(row, row.triples.size())) {
+    page.open("tr").element("td", *more, {{"class", "variant soft"}, {"colspan", "3"}}).close();
+  }
+}
+
 void add_variant(Markup& page, const ShownGroup& group, const ShownGroup::Variant& variant) {
   const ShownGroup::Variant& commonest = group.variants.front();
   const bool outvoted = variant.rows.count < commonest.rows.count;
@@ -157,7 +167,12 @@ void add_variant(Markup& page, const ShownGroup& group, const ShownGroup::Varian
     add_cell(page, variant.cells[i], outvoted && variant.cells[i].spelling != commonest.cells[i].spelling);
   }
   page.close().element("td", with_commas(variant.rows.count));
-  page.element("td", places_text(variant.rows), {{"class", "soft"}}).close();
+  if (variant.solutions.empty()) {
+    page.element("td", places_text(variant.rows), {{"class", "soft"}}).close();
+    return;
+  }
+  page.element("td", variant.rows.count > variant.solutions.size() ? "such as" : "", {{"class", "soft"}}).close();
+  for (const ShownRow& solution : variant.solutions) add_triples(page, solution);
 }
 
 void add_groups(Markup& page, const RuleReport& rule) {
@@ -179,16 +194,6 @@ void add_groups(Markup& page, const RuleReport& rule) {
   page.close().close();
   if (rule.group_count > rule.groups.size()) {
     page.element("p", "and " + counted(rule.group_count - rule.groups.size(), "more group"), {{"class", "soft"}});
-  }
-}
-
-void add_triples(Markup& page, const ShownRow& row) {
-  for (const ShownTriple& triple : row.triples) {
-    page.open("tr").element("td", place_text(triple.place), {{"class", "variant soft"}});
-    page.open("td", {{"colspan", "2"}}).element("code", triple.text, {{"class", "triple"}}).close().close();
-  }
-  if (const auto more = more_triples_text(row, row.triples.size())) {
-    page.open("tr").element("td", *more, {{"class", "variant soft"}, {"colspan", "3"}}).close();
   }
 }
 

@@ -17,7 +17,7 @@ struct ShownCell {
   std::string spelling;
   Kind kind = Kind::text;
   State state = State::value;
-  bool is_name = false;  // a prefixed name for an IRI, which takes no quotes
+  bool is_name = false;  // a prefixed name or a whole term, which takes no quotes
 };
 using ShownCells = std::vector<ShownCell>;
 
@@ -61,6 +61,7 @@ struct ShownGroup {
   struct Variant {
     ShownCells cells;  // none under `unique`
     RowPlaces rows;
+    std::vector<ShownRow> solutions;  // the first few, where the rows are those of a SPARQL view and have no places
   };
   ShownCells key;
   std::uint64_t variant_count = 0;
@@ -88,7 +89,7 @@ struct RuleReport {
 
   Count violations = 0;
   std::uint64_t rows = 0, excess = 0, skipped = 0;
-  std::uint64_t table_rows = 0;  // of all the tables that its variables range over
+  std::uint64_t table_rows = 0;  // of all the tables that its variables range over; 0 if it forbids any row
   std::uint64_t misfit_rows = 0;
   bool compares_misfits = false;  // else all the skipped rows have a null
   double seconds = 0;
@@ -101,7 +102,8 @@ struct RuleReport {
   std::vector<ShownExample> examples;  // for people, so with no mirror images
   std::vector<std::string> example_json;
   std::vector<std::string> notes;
-  std::vector<RowSpread> spreads;  // only when a page is to be drawn
+  bool notes_only_absences = false;  // its notes tell of nothing but names that a graph may rightly lack
+  std::vector<RowSpread> spreads;    // only when a page is to be drawn
 
   bool evaluated() const { return status != Status::error && status != Status::not_run; }
   const std::string& title() const { return description.empty() ? phrase : description; }

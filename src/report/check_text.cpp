@@ -26,10 +26,13 @@ struct Entry {
   std::vector<std::string> causes;  // always shown
   std::vector<Passage> passages;    // shown as room allows
   std::vector<std::string> notes;
+  bool notes_only_absences = false;
 
   bool is_note() const { return badge == note_badge; }
   // A rule that found nothing of its own: it passed, was not run, or shares its error with others.
-  bool mergeable() const { return status != Status::fail && status != Status::warn && !is_note() && notes.empty(); }
+  bool mergeable() const {
+    return status != Status::fail && status != Status::warn && !is_note() && (notes.empty() || notes_only_absences);
+  }
 };
 
 Entry entry_of(const RuleReport& rule, bool brief, bool with_kind) {
@@ -40,7 +43,8 @@ Entry entry_of(const RuleReport& rule, bool brief, bool with_kind) {
               .tally = rule.status == Status::not_run ? "not run" : rule.tally,
               .causes = rule.findings,
               .passages = passages_of(rule, brief),
-              .notes = brief ? rule.notes : notes_of(rule)};
+              .notes = brief ? rule.notes : notes_of(rule),
+              .notes_only_absences = rule.notes_only_absences && rule.status == Status::pass};
   if (with_kind && rule.violations > 0) entry.tally = fmt::format("{}: {}", rule_kind_name(rule.kind), entry.tally);
   if (rule.status == Status::pass && rule.skipped > 0) {
     entry.tally = counted(rule.skipped, "row") + " skipped";
@@ -98,14 +102,21 @@ void merge_alike(std::vector<Entry>& entries) {
     };
     if (!alike(*first)) continue;
     std::vector<std::string> names;
+    std::size_t noted = 0;
     for (const Entry& entry : std::span(first, entries.end())) {
       const bool tallied = entry.status == Status::pass && !entry.tally.empty();
+      if (alike(entry) && !entry.notes.empty()) ++noted;
       if (alike(entry)) names.push_back(tallied ? fmt::format("{} ({})", entry.name, entry.tally) : entry.name);
     }
     if (names.size() < fewest_merged) continue;
     first->name = counted(names.size(), "rule");
     first->title = fmt::format("{}", fmt::join(names, ", "));
     first->tally.clear();
+    if (noted > 0) {
+      first->notes = {counted(noted, "of them asks", "of them ask") +
+                      " for names that are not in the graph; --examples N shows which"};
+      first->notes_only_absences = true;
+    }
     entries.erase(std::remove_if(first + 1, entries.end(), alike), entries.end());
   }
 }

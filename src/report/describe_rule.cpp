@@ -29,13 +29,24 @@ std::string group_tally(const ir::Dependency& dependency, const Detection& detec
   return fmt::format("{} against {}", counted(detection.excess, "row"), with_commas(detection.rows - detection.excess));
 }
 
-std::string tally(const RuleReport& report, const ir::Rule& rule, const Detection& detection) {
+// `never t(a)`: every row is a violation, so their share of the table says nothing.
+bool forbids_any_row(const ir::Rule& rule) {
+  return rule.form == ir::Form::denial && rule.premise.atoms.size() == 1 && rule.premise.conditions.empty();
+}
+
+bool is_on_solutions(const ir::Program& program, const ir::Rule& rule) {
+  return program.relations[rule.premise.atoms.front().relation].derivation != nullptr;
+}
+
+std::string tally(const RuleReport& report, const ir::Program& program, const ir::Rule& rule,
+                  const Detection& detection) {
   if (detection.violations == 0) return "";
   if (report.baseline) {
     return fmt::format("{} new, {} known", with_commas(report.baseline->fresh), with_commas(report.baseline->known));
   }
   if (!rule.schema_findings.empty()) return counted(detection.violations, "problem");
   if (rule.dependency && detection.key_group_count > 0) return group_tally(*rule.dependency, detection);
+  if (forbids_any_row(rule)) return counted(detection.rows, is_on_solutions(program, rule) ? "solution" : "row");
   const std::string rows = counted(detection.rows, "row");
   switch (rule.premise.atoms.size()) {
     case 0:
@@ -60,6 +71,18 @@ ShownGroup show_group(const RuleRows& rows, const ir::Dependency& dependency, co
     shown.variants.push_back({rows.cells(0, variant.first_rows.front(), dependency.dependent), std::move(places)});
   }
   return shown;
+}
+
+// Two solutions show that a key is repeated, and one that a value is claimed.
+void add_solutions(ShownGroup& shown, const RuleRows& rows, const KeyGroup& group) {
+  for (std::size_t i = 0; i < group.variants.size(); ++i) {
+    ShownGroup::Variant& variant = shown.variants[i];
+    const std::size_t most = variant.cells.empty() ? 2 : 1;
+    variant.rows.first.clear();
+    for (const RowId row : group.variants[i].first_rows) {
+      if (variant.solutions.size() < most) variant.solutions.push_back(rows.show(0, row));
+    }
+  }
 }
 
 ShownExample show_example(const RuleRows& rows, const Example& example) {
@@ -192,15 +215,21 @@ void describe_rule(RuleReport& report, const ir::Program& program, const RuleRow
   report.misfit_rows = detection.misfit_rows;
   report.compares_misfits = compares_misfits(rows);
   for (const ir::RelationId relation : relations_of(rule)) report.table_rows += rows.table(relation).rows;
+  if (forbids_any_row(rule)) report.table_rows = 0;
 
-  report.tally = tally(report, rule, detection);
+  report.tally = tally(report, program, rule, detection);
   report.findings = rule.schema_findings;
   report.notes = notes_on(report, program, rows, detection);
   add_examples(report, rows, detection, computed);
-  // A group of a view's rows could not say where they came from.
-  if (!rule.dependency || rows.variables()[0].table->lineage) return;
+  if (!rule.dependency) return;
+  const bool on_solutions = is_on_solutions(program, rule);
+  // A group of an ordinary view's rows could not say where they came from.
+  if (!on_solutions && rows.variables()[0].table->lineage) return;
   report.group_count = detection.key_group_count;
-  for (const KeyGroup& group : detection.key_groups) report.groups.push_back(show_group(rows, *rule.dependency, group));
+  for (const KeyGroup& group : detection.key_groups) {
+    report.groups.push_back(show_group(rows, *rule.dependency, group));
+    if (on_solutions) add_solutions(report.groups.back(), rows, group);
+  }
 }
 
 Buffer<RowId> violating_rows(const RuleRows& rows, const Detection& detection, ir::RelationId relation) {

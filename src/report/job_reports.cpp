@@ -51,8 +51,10 @@ void ExplainReport::write_fields(JsonWriter& out) const {
 
 void ConvertReport::write_text(TextWriter& out) const {
   if (!source || !output || out.quiet()) return;
-  out.paragraph(
-      fmt::format("Wrote {} of {} to {}", counted(source->rows, "row"), counted(source->columns, "column"), *output));
+  const std::string what = source->is_graph
+                               ? counted(source->rows, "triple")
+                               : counted(source->rows, "row") + " of " + counted(source->columns, "column");
+  out.paragraph(fmt::format("Wrote {} to {}", what, *output));
 }
 
 void ConvertReport::write_fields(JsonWriter& out) const {

@@ -104,6 +104,12 @@ ShownCells RuleRows::cells(std::size_t variable, RowId row, std::span<const Colu
   for (const ColumnId id : columns) {
     const Column& column = *source.columns[id];
     ShownCell& cell = cells.emplace_back(show_cell(source.schema[id].name, column, row));
+    if (source.graph && cell.state == State::value) {
+      cell.spelling = term_text(cell.spelling, prefixes_);
+      cell.is_name = true;
+      continue;
+    }
+    if (variables_[variable].from_graphs) shorten_iri(cell, prefixes_);
     if (cell.state != State::value || std::ranges::count(variables_[variable].reread, id) == 0) continue;
     cell.kind = column.reread->type.kind;
     cell.state = column.reread->state(static_cast<std::size_t>(column.ints[row]));
@@ -129,9 +135,6 @@ ShownRow RuleRows::show(std::size_t variable, RowId row) const {
   const bool needs_key = !rows.from_graphs || rows.compared.empty();
   if (!rows.table->graph) shown.cells = cells(variable, row, needs_key ? rows.shown : rows.compared);
   if (!rows.table->lineage && !rows.from_graphs) return shown;
-  for (ShownCell& cell : shown.cells) {
-    if (rows.from_graphs) shorten_iri(cell, prefixes_);
-  }
 
   LineageTracer lineage = tracer();
   Buffer<RowRef> table_rows;
@@ -170,22 +173,25 @@ void RuleRows::append_place(std::string& out, RowRef row) const {
   }
 }
 
-void RuleRows::append_table_rows(std::string& out, std::size_t variable, RowId row, LineageTracer& tracer) const {
+bool RuleRows::append_table_rows(std::string& out, std::size_t variable, RowId row, LineageTracer& tracer) const {
   out += '[';
-  for (const RowRef source :
-       tracer.trace(variables_[variable].relation, {&row, 1}, source_rows_in_json, LineageTracer::Sources::tables)) {
+  const auto sources =
+      tracer.trace(variables_[variable].relation, {&row, 1}, source_rows_in_json + 1, LineageTracer::Sources::tables);
+  for (const RowRef source : sources.first(std::min(sources.size(), source_rows_in_json))) {
     out += out.back() == '[' ? "{" : ", {";
     append_place(out, source);
     out += '}';
   }
   out += ']';
+  return sources.size() > source_rows_in_json;
 }
 
-void RuleRows::append_triples(std::string& out, std::size_t variable, RowId row, LineageTracer& tracer) const {
+bool RuleRows::append_triples(std::string& out, std::size_t variable, RowId row, LineageTracer& tracer) const {
   constexpr std::array<std::string_view, 4> keys{R"("subject": )", R"("predicate": )", R"("object": )", R"("graph": )"};
   out += '[';
-  for (const RowRef triple :
-       tracer.trace(variables_[variable].relation, {&row, 1}, triples_in_json, LineageTracer::Sources::graphs)) {
+  const auto triples =
+      tracer.trace(variables_[variable].relation, {&row, 1}, triples_in_json + 1, LineageTracer::Sources::graphs);
+  for (const RowRef triple : triples.first(std::min(triples.size(), triples_in_json))) {
     out += out.back() == '[' ? "{" : ", {";
     for (ColumnId id = 0; id < keys.size(); ++id) {
       const auto term = term_at(table(triple.relation), id, triple.row);
@@ -197,6 +203,7 @@ void RuleRows::append_triples(std::string& out, std::size_t variable, RowId row,
     out += '}';
   }
   out += ']';
+  return triples.size() > triples_in_json;
 }
 
 void RuleRows::append_values(std::string& out, std::size_t variable, RowId row) const {
@@ -230,9 +237,13 @@ void RuleRows::append_match(std::string& out, std::span<const RowId> rows, Linea
     out += ", \"values\": ";
     append_values(out, i, row.row);
     if (variables_[i].table->lineage && variables_[i].from_tables) {
-      append_table_rows(out += ", \"from\": ", i, row.row, tracer);
+      out += ", \"from\": ";
+      if (append_table_rows(out, i, row.row, tracer)) out += ", \"from_cut\": true";
     }
-    if (variables_[i].from_graphs) append_triples(out += ", \"triples\": ", i, row.row, tracer);
+    if (variables_[i].from_graphs) {
+      out += ", \"triples\": ";
+      if (append_triples(out, i, row.row, tracer)) out += ", \"triples_cut\": true";
+    }
     out += '}';
   }
   out += '}';

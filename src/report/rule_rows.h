@@ -47,11 +47,12 @@ class RuleRows {
   void append_match(std::string& out, std::span<const RowId> rows, LineageTracer& tracer) const;
   void append_values(std::string& out, std::size_t variable, RowId row) const;
   // [{"subject": …, "predicate": …, "object": …, "source": …}, …] for a variable that is `from_graphs`.
-  void append_triples(std::string& out, std::size_t variable, RowId row, LineageTracer& tracer) const;
+  // True if there are too many, so that only the first are listed.
+  bool append_triples(std::string& out, std::size_t variable, RowId row, LineageTracer& tracer) const;
 
  private:
   void append_place(std::string& out, RowRef row) const;
-  void append_table_rows(std::string& out, std::size_t variable, RowId row, LineageTracer& tracer) const;
+  bool append_table_rows(std::string& out, std::size_t variable, RowId row, LineageTracer& tracer) const;
   ShownTriple show_triple(RowRef row) const;
 
   const ir::Rule* rule_;

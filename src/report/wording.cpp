@@ -36,22 +36,62 @@ void drop_common_start(ShownCell& cell, const ShownGroup& group, std::size_t col
   cell.spelling.replace(0, start, "…");
 }
 
+bool is_majority(const ShownGroup& group, const ShownGroup::Variant& variant) {
+  return &variant == group.variants.data() && group.variants.size() > 1 &&
+         variant.rows.count > group.variants[1].rows.count;
+}
+
 std::string claim_text(const ShownGroup& group, const ShownGroup::Variant& variant) {
-  const bool majority = &variant == group.variants.data() && group.variants.size() > 1 &&
-                        variant.rows.count > group.variants[1].rows.count;
+  const bool unplaced = is_majority(group, variant) || !variant.solutions.empty();
   ShownCells cells;
   for (const std::size_t column : disputed_columns(group))
     drop_common_start(cells.emplace_back(variant.cells[column]), group, column);
   // The majority is likely right, so nobody needs to look it up.
-  return fmt::format("{} {} {}", majority ? counted(variant.rows.count, "row") : places_text(variant.rows),
+  return fmt::format("{} {} {}", unplaced ? counted(variant.rows.count, "row") : places_text(variant.rows),
                      variant.rows.count == 1 ? "says" : "say",
                      variant.cells.size() == 1 ? value_text(cells.front()) : cells_text(cells));
+}
+
+void add_triples(Passage& lines, const ShownRow& row, std::size_t most) {
+  const auto triples = std::span(row.triples).first(std::min(row.triples.size(), most));
+  std::size_t width = 0;
+  for (const ShownTriple& triple : triples) width = std::max(width, display_width(place_text(triple.place)));
+  for (const ShownTriple& triple : triples) {
+    const std::string place = place_text(triple.place);
+    lines.push_back(fmt::format("    {}{}  {}", place, std::string(width - display_width(place), ' '), triple.text));
+  }
+  if (const auto more = more_triples_text(row, triples.size())) lines.push_back("    " + *more);
+}
+
+void add_solutions(Passage& lines, const ShownGroup::Variant& variant, bool brief) {
+  if (variant.rows.count > variant.solutions.size()) lines.back() += ", such as";
+  for (const ShownRow& solution : variant.solutions) {
+    if (&solution != variant.solutions.data()) lines.emplace_back("  and");
+    add_triples(lines, solution, brief ? most_places : most_triples);
+  }
+}
+
+// Solutions have no places, so triples stand under each claim but the majority's.
+Passage solutions_passage(const ShownGroup& group, const std::string& key, bool brief) {
+  Passage lines{key};
+  const std::size_t shown = std::min(group.variants.size(), brief ? 2 : most_variants);
+  for (const ShownGroup::Variant& variant : std::span(group.variants).first(shown)) {
+    if (variant.cells.empty()) {
+      lines.back() += " " + counted(variant.rows.count, "row");
+    } else {
+      lines.push_back("  " + claim_text(group, variant));
+    }
+    if (!is_majority(group, variant)) add_solutions(lines, variant, brief);
+  }
+  if (group.variant_count > shown) lines.push_back("  and " + counted(group.variant_count - shown, "other value"));
+  return lines;
 }
 
 // One line if that is short enough, and otherwise one for the key and one for each claim.
 Passage group_passage(const ShownGroup& group, bool brief) {
   const std::string key = group.key.empty() ? "all rows:" : cells_text(group.key) + ":";
   const ShownGroup::Variant& commonest = group.variants.front();
+  if (!commonest.solutions.empty()) return solutions_passage(group, key, brief);
   if (commonest.cells.empty()) {
     return {fmt::format("{} {}, at {}", key, counted(commonest.rows.count, "row"), places_text(commonest.rows))};
   }
@@ -67,17 +107,6 @@ Passage group_passage(const ShownGroup& group, bool brief) {
   return lines;
 }
 
-void add_triples(Passage& lines, const ShownRow& row, std::size_t most) {
-  const auto triples = std::span(row.triples).first(std::min(row.triples.size(), most));
-  std::size_t width = 0;
-  for (const ShownTriple& triple : triples) width = std::max(width, display_width(place_text(triple.place)));
-  for (const ShownTriple& triple : triples) {
-    const std::string place = place_text(triple.place);
-    lines.push_back(fmt::format("    {}{}  {}", place, std::string(width - display_width(place), ' '), triple.text));
-  }
-  if (const auto more = more_triples_text(row, triples.size())) lines.push_back("    " + *more);
-}
-
 // Whether Turtle reads the literal's text, with no quotes, as that very literal.
 bool stands_bare(const Term& term) {
   if (!term.datatype.starts_with(xsd_namespace)) return false;
@@ -91,6 +120,17 @@ bool stands_bare(const Term& term) {
   const std::size_t point = number.find('.');
   return type == "decimal" && point != std::string_view::npos && are_digits(number.substr(0, point)) &&
          are_digits(number.substr(point + 1));
+}
+
+// IRIs mostly start alike, so a long one loses its middle.
+std::string shortened_value(std::string_view text, std::size_t width) {
+  const std::size_t scheme = text.find("://");
+  const bool is_iri = scheme != std::string_view::npos && text.find(' ') == std::string_view::npos;
+  const std::size_t head = width / 3;
+  if (!is_iri || scheme > head || display_width(text) <= width) return shortened(text, width);
+  std::size_t tail = text.size() - std::min(text.size(), width - head);
+  while (tail < text.size() && is_continuation_byte(text[tail])) ++tail;
+  return shortened(text, head) + shortened(text.substr(tail), width - head);
 }
 
 Passage example_passage(const ShownExample& example, bool brief) {
@@ -163,7 +203,7 @@ std::vector<std::size_t> disputed_columns(const ShownGroup& group) {
 std::string value_text(const ShownCell& cell, std::size_t width) {
   if (cell.state == State::null) return "null";
   if (cell.state == State::spoilt) return "unknown";
-  const std::string text = shortened(cell.spelling, width);
+  const std::string text = shortened_value(cell.spelling, width);
   if (cell.kind == Kind::text && !cell.is_name) return fmt::format("\"{}\"", text);
   return cell.state == State::misfit ? fmt::format("\"{}\" (not {})", text, with_article(cell.kind)) : text;
 }

@@ -40,6 +40,11 @@ BoundRule bind_rule(const syntax::Rule& rule, binder::Catalog& catalog, ir::Prog
   if (bound.dependency && bound.dependency->filter.empty()) {
     result.phrase = phrase_of(*bound.dependency, program.relations[bound.premise.atoms.front().relation].schema);
   }
+  const std::vector<ir::Atom>& atoms = bound.premise.atoms;
+  if (rule.form == ir::Form::denial && rule.premise.conditions.empty() && atoms.size() == 1) {
+    const ir::Relation& forbidden = program.relations[atoms.front().relation];
+    if (forbidden.derivation) result.phrase = forbidden.name + " has no solutions";
+  }
   result.graph_views = catalog.graph_views_under(syntax::relations_named(rule));
   result.index = program.rules.size();
   program.rules.push_back(std::move(bound));

@@ -302,6 +302,8 @@ std::string english_phrase(const syntax::Rule& rule) {
   const std::vector<syntax::Atom>& atoms = rule.premise.atoms;
   const Speaker speaker({.only = atoms.size() == 1 ? atoms.front().variable.text : "", .brief = true});
   const std::string given = speaker.all(rule.premise.conditions);
+  if (rule.form == Form::denial && given.empty() && atoms.size() == 1)
+    return atoms.front().relation.text + " has no rows";
   if (rule.form == Form::denial) return given.empty() ? "there are no rows" : "never: " + given;
   return speaker.all(rule.consequence) + (given.empty() ? "" : " when " + given);
 }

@@ -65,9 +65,7 @@ class Reader {
         // RDF is UTF-8 by definition, so a stray byte breaks its statement, and does not change how all others are
         // read.
         encoding_(evident_encoding(input, request.spec, graph.notes()).value_or(Encoding())),
-        settings_{input.name(), base_iri(input.name(), request.spec), graphs, request.options.strict} {
-    warn_of_table_options();
-  }
+        settings_{input.name(), base_iri(input.name(), request.spec), graphs, request.options.strict} {}
 
   void read_document() {
     Chunks chunks(input_, request_, encoding_);
@@ -86,20 +84,6 @@ class Reader {
   }
 
  private:
-  void warn_of_table_options() {
-    const ReadOptions& options = request_.options;
-    for (const auto& [given, name] : {std::pair(!request_.spec.column_names.empty(), "the column list"),
-                                      {options.delimiter.has_value(), "`delimiter`"},
-                                      {options.skip.has_value(), "`skip`"},
-                                      {options.header.has_value(), "`header`"},
-                                      {options.sheet.has_value(), "`sheet`"},
-                                      {!options.types.empty(), "`types`"},
-                                      {!options.nulls.empty(), "`nulls`"}}) {
-      if (!given) continue;
-      graph_.notes().push_back({Severity::warn, fmt::format("{}: {} does not apply to triples", input_.name(), name)});
-    }
-  }
-
   void note(std::string_view text) {
     graph_.notes().push_back({.text = fmt::format("{}: {}; strict = true refuses that", input_.name(), text)});
   }

@@ -150,17 +150,13 @@ std::string unbound_variable(const std::string& name, const Names& bound) {
 
 }  // namespace
 
-std::vector<std::string> find_doubts(const Query& query, const Table& graph, const Table& solutions,
-                                     const Context& context) {
+Doubts find_doubts(const Query& query, const Table& graph, const Table& solutions, const Context& context) {
   const Mentions mentions(query.select);
-  std::vector<std::string> doubts;
+  Doubts doubts;
   for (const std::string& variable : mentions.read) {
-    if (!mentions.bound.contains(variable)) doubts.push_back(unbound_variable(variable, mentions.bound));
+    if (!mentions.bound.contains(variable)) doubts.texts.push_back(unbound_variable(variable, mentions.bound));
   }
-
-  // A shape names all that data may have, so it is no surprise that some of it is absent.
-  const bool is_shape = !query.select.outputs.empty() && query.select.outputs.front().variable.text == "focus";
-  if (is_shape) return doubts;
+  doubts.likely_typo = !doubts.texts.empty();
 
   // An aggregate over nothing still gives a row.
   const auto is_blank = [&](const ColumnPtr& column) { return column->nulls == solutions.rows; };
@@ -178,10 +174,11 @@ std::vector<std::string> find_doubts(const Query& query, const Table& graph, con
       std::erase_if(*known, [&](std::string_view other) { return terms.contains(std::string(other)); });
       const std::optional<std::string_view> nearest = nearest_iri(term, *known);
       if (solutions.rows > 0 && !nearest) continue;
-      doubts.push_back(fmt::format("{} the {} {}{}{}", solutions.rows == 0 ? "has no solutions, and" : "asks for", role,
-                                   prefixes.shorten(term),
-                                   solutions.rows == 0 ? " is not in the graph" : ", which is not in the graph",
-                                   nearest ? fmt::format("; did you mean {}?", prefixes.shorten(*nearest)) : ""));
+      doubts.likely_typo = doubts.likely_typo || nearest.has_value();
+      doubts.texts.push_back(fmt::format("{} the {} {}{}{}", solutions.rows == 0 ? "has no solutions, and" : "asks for",
+                                         role, prefixes.shorten(term),
+                                         solutions.rows == 0 ? " is not in the graph" : ", which is not in the graph",
+                                         nearest ? fmt::format("; did you mean {}?", prefixes.shorten(*nearest)) : ""));
     }
   };
   check(mentions.predicates, predicate_column, "predicate", predicates_of);
