@@ -6,7 +6,19 @@ import duckdb
 
 from bench.benchmarks import Benchmarks
 
-NAMES = ["tax-rules", "tpch-rules", "tax", "tpch", "growth", "memory", "accuracy", "matching", "people", "places"]
+NAMES = [
+    "tax-rules",
+    "tpch-rules",
+    "tax",
+    "tpch",
+    "growth",
+    "memory",
+    "accuracy",
+    "cleaning",
+    "matching",
+    "people",
+    "places",
+]
 
 
 def main() -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from bench import accuracy, matching, peer, people, people_data, places, places_data, product
+from bench import accuracy, cleaning, matching, peer, people, people_data, places, places_data, product
 from bench.product import BENCH, Workload
 from bench.tax_data import tax
 from bench.timing import Run, Table, in_fresh_process, median_run, megabytes, shown
@@ -102,6 +102,10 @@ class Benchmarks:
         for title, folder in [("exact copies", tpch(self.scale)), ("near-duplicates", near)]:
             print(f"\ntpch, scale {self.scale:g}, with {title}: the rows in violations")
             accuracy.measure(folder, near / "copied.parquet", self.rule, self.threads)
+
+    def cleaning(self) -> None:
+        """How well discover, suspects and repair find and mend wrong cells, with no rules given."""
+        cleaning.measure(self.table)
 
     def people(self) -> None:
         """Training with no labels and then clustering, on a tenth of the rows, against Splink."""
