@@ -13,7 +13,7 @@
 
 // A miner is a function from tables and a budget to candidates. It gives the same ones, in the same order, for the same
 // seed and any number of threads. Each candidate is then bound, verified on the engine and compared with the others.
-namespace limno::discover {
+namespace limno::discovery {
 
 // A table that is not a graph, with every column read and at least one row.
 struct MinedTable {
@@ -136,4 +136,4 @@ Candidates mine_links(std::span<const MinedTable> tables, Mining& mining);
 Candidates mine_matches(std::span<const MinedTable> tables, Mining& mining);
 Candidates mine_graph(const MinedGraph& graph, Mining& mining);
 
-}  // namespace limno::discover
+}  // namespace limno::discovery

@@ -1,6 +1,6 @@
 #include "discover/miners.h"
 
-namespace limno::discover {
+namespace limno::discovery {
 
 const std::vector<Miner>& miners() {
   using enum Family;
@@ -20,4 +20,4 @@ const std::vector<Miner>& miners() {
   return all;
 }
 
-}  // namespace limno::discover
+}  // namespace limno::discovery

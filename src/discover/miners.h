@@ -2,7 +2,7 @@
 
 #include "discover/miner.h"
 
-namespace limno::discover {
+namespace limno::discovery {
 
 // One of the three functions is set.
 struct Miner {
@@ -15,4 +15,4 @@ struct Miner {
 
 const std::vector<Miner>& miners();
 
-}  // namespace limno::discover
+}  // namespace limno::discovery

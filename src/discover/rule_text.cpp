@@ -1,6 +1,6 @@
 #include "discover/rule_text.h"
 
-namespace limno::discover {
+namespace limno::discovery {
 
 std::string cell_text(std::string_view variable, const Table& table, ColumnId column) {
   return std::string(variable) + '.' + quote_column(table.schema[column].name);
@@ -22,4 +22,4 @@ std::string column_words(const Table& table, std::span<const ColumnId> columns) 
   return words;
 }
 
-}  // namespace limno::discover
+}  // namespace limno::discovery

@@ -8,7 +8,7 @@
 #include "table/table.h"
 
 // Names and values as rule text. For plain text and constants there are quote_text and spell_literal (vocabulary.h).
-namespace limno::discover {
+namespace limno::discovery {
 
 // t.zip, t."Unit Price"
 std::string cell_text(std::string_view variable, const Table& table, ColumnId column);
@@ -22,4 +22,4 @@ std::string constant_text(const Table& table, ColumnId column, RowId row);
 // The columns' names with spaces between, for the name of a candidate.
 std::string column_words(const Table& table, std::span<const ColumnId> columns);
 
-}  // namespace limno::discover
+}  // namespace limno::discovery

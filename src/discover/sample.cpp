@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace limno::discover {
+namespace limno::discovery {
 namespace {
 
 // Gives each place the rank of its key among the distinct keys.
@@ -125,4 +125,4 @@ std::vector<RowId> draw_rows(std::size_t rows, std::size_t wanted, Random& rando
   return drawn;
 }
 
-}  // namespace limno::discover
+}  // namespace limno::discovery

@@ -7,7 +7,7 @@
 #include "base/context.h"
 #include "table/table.h"
 
-namespace limno::discover {
+namespace limno::discovery {
 
 // A cell of a sample. Values have dense codes from 0, in their own order (text by code point), so codes compare as
 // values do. Codes mean nothing outside their column and sample.
@@ -65,4 +65,4 @@ class Random {
 // `wanted` different rows below `rows`, or all if there are fewer, in random order.
 std::vector<RowId> draw_rows(std::size_t rows, std::size_t wanted, Random& random);
 
-}  // namespace limno::discover
+}  // namespace limno::discovery

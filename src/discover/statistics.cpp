@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace limno::discover {
+namespace limno::discovery {
 namespace {
 
 // Stirling's series; std::lgamma writes to a global, so threads cannot share it.
@@ -49,4 +49,4 @@ bool is_significant(double log_chance, double tries) {
   return surprise_of(log_chance, tries) >= -std::log10(significance_level);
 }
 
-}  // namespace limno::discover
+}  // namespace limno::discovery

@@ -1,7 +1,7 @@
 #pragma once
 
 // Counts are doubles, since those of pairs outgrow integers and some are weighted.
-namespace limno::discover {
+namespace limno::discovery {
 
 // The chance that a whole search, of however many tries, reports one accident.
 constexpr double significance_level = 0.01;
@@ -19,4 +19,4 @@ double log_chance_of_at_least(double hits, double trials, double rate);
 double surprise_of(double log_chance, double tries);
 bool is_significant(double log_chance, double tries);
 
-}  // namespace limno::discover
+}  // namespace limno::discovery

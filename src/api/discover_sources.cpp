@@ -1,0 +1,181 @@
+#include "api/discover_sources.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "api/data_names.h"
+#include "api/file_guard.h"
+#include "api/lake_sources.h"
+#include "discover/statements.h"
+#include "io/location.h"
+#include "rules/parse.h"
+#include "rules/vocabulary.h"
+
+namespace limno {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Standard input is gone by the next command, and a password does not belong in a file that is committed.
+bool can_be_written(const std::string& location) { return location != "-" && without_secrets(location) == location; }
+
+std::string argument_for(const SourceSpec& spec) { return spec.name + '=' + without_secrets(spec.location); }
+
+std::string source_statement(const SourceSpec& spec, const fs::path& output, const std::string& with) {
+  std::string statement = "source " + spec.name;
+  if (can_be_written(spec.location)) {
+    std::string location = is_url(spec.location) ? spec.location : path_from(output, spec.location);
+    for (std::size_t at = 0; (at = location.find("${", at)) != std::string::npos; at += 3) location.insert(at, "$");
+    statement += " = " + quote_text(location == "-" ? "./-" : location);
+  }
+  return with.empty() ? statement : statement + " with " + with;
+}
+
+FileGuard guard_known(const fs::path& path, const syntax::File& known) {
+  FileGuard guard;
+  guard.protect(path, "the known rules");
+  const auto protect = [&](const auto& statements) {
+    for (const auto& statement : statements) guard.protect(statement.name.where.file->name, "a file of known rules");
+  };
+  protect(known.sources);
+  protect(known.models);
+  protect(known.views);
+  protect(known.rules);
+  for (const syntax::Model& model : known.models) guard.protect(model.spec.folder / model.spec.location, "a model");
+  return guard;
+}
+
+class SourceLister {
+ public:
+  SourceLister(const DiscoverOptions& options, const syntax::File& known, const Context& context)
+      : options_(options), known_(known), context_(context), with_(fmt::format("{}", fmt::join(options.with, ", "))) {
+    if (!with_.empty()) read_ = parse_read_options({"--with", with_});
+    for (const syntax::Model& model : known.models) taken_.insert(model.name.text);
+    for (const syntax::View& view : known.views) taken_.insert(view.name.text);
+    for (SourceNeed& need : find_sources(known)) {
+      taken_.insert(need.spec.name);
+      sources_.push_back({.spec = std::move(need.spec), .error = std::move(need.unset_variable)});
+    }
+    known_sources_ = sources_.size();
+  }
+
+  std::vector<SourceToSearch> run() && {
+    FileGuard guard = guard_known(options_.rules, known_);
+    for (const SourceToSearch& source : sources_) protect(source.spec, guard);
+    for (const Data& data : options_.data) add(data, guard);
+    guard.claim(options_.output);
+    for (SourceToSearch& source : sources_) {
+      if (source.error || !source.spec.location.empty()) continue;
+      source.error = {.code = "unbound-source",
+                      .message = fmt::format("the known rules name a source '{}' that has no path", source.spec.name),
+                      .hint = fmt::format("give it as {}=PATH", source.spec.name)};
+    }
+    return std::move(sources_);
+  }
+
+ private:
+  // A rules file may lie among the data: no folder is read for it.
+  void protect(const SourceSpec& spec, FileGuard& guard) const {
+    std::error_code ignored;
+    if (options_.output.extension() != ".limno" || !fs::is_directory(spec.base / spec.location, ignored)) guard.protect(spec);
+  }
+
+  void add(const Data& data, FileGuard& guard) {
+    SourceSpec spec = spec_of(data);
+    spec.options = read_;
+    protect(spec, guard);
+    std::error_code ignored;
+    if (!data.name.empty() || known_source_for(spec) != nullptr || !fs::is_directory(spec.location, ignored)) {
+      add(std::move(spec), !data.name.empty(), false);
+      return;
+    }
+    std::vector<SourceSpec> found = sources_in_folder(spec, context_);
+    for (SourceSpec& one : found) {
+      protect(one, guard);
+      add(std::move(one), false, true);
+    }
+  }
+
+  SourceToSearch* known_source_for(const SourceSpec& spec) {
+    const auto known = std::span(sources_).first(known_sources_);
+    const auto found = std::ranges::find(known, fold_name(spec.name), [](const auto& one) { return fold_name(one.spec.name); });
+    return found == known.end() ? nullptr : &*found;
+  }
+
+  bool is_listed(const SourceSpec& spec) const {
+    return std::ranges::any_of(sources_, [&](const SourceToSearch& one) {
+      std::error_code ignored;
+      return !one.spec.location.empty() && fs::equivalent(one.spec.base / one.spec.location, spec.location, ignored);
+    });
+  }
+
+  void add(SourceSpec spec, bool named, bool from_folder) {
+    if (!named && is_listed(spec)) return;
+    SourceToSearch* source = known_source_for(spec);
+    if (source != nullptr && given_.insert(source->spec.name).second) {
+      spec.name = source->spec.name;
+      if (std::ranges::any_of(known_.sources, [&](const syntax::Source& one) { return one.name.text == spec.name; })) {
+        source->spec.location = spec.location;
+        source->spec.base.clear();
+        source->spec.where = {};
+        source->error.reset();
+        source->argument = argument_for(spec);
+        return;
+      }
+    } else {
+      if (named && taken_.contains(spec.name)) {
+        throw Error({.code = "data-given-twice",
+                     .message = fmt::format("the name '{}' is used twice", spec.name),
+                     .hint = "give each source a name of its own, as in NAME=PATH"});
+      }
+      if (taken_.contains(spec.name)) {
+        spec.name = name_of({.location = fs::absolute(spec.location).parent_path().string()}) + '_' + spec.name;
+      }
+      spec.name = discovery::claim_name(spec.name, taken_);
+      source = &sources_.emplace_back();
+    }
+    source->statement = source_statement(spec, options_.output, with_);
+    if (!can_be_written(spec.location)) source->argument = argument_for(spec);
+    source->from_folder = from_folder;
+    const syntax::File parsed = parse_rules({options_.output.string(), source->statement});
+    const std::vector<Diagnostic>& mistakes = parsed.sources.empty() ? parsed.mistakes : parsed.sources.front().mistakes;
+    if (!mistakes.empty()) source->error = mistakes.front();
+    source->spec = std::move(spec);
+  }
+
+  const DiscoverOptions& options_;
+  const syntax::File& known_;
+  const Context& context_;
+  std::string with_;
+  ReadOptions read_;
+  std::vector<SourceToSearch> sources_;
+  std::size_t known_sources_ = 0;
+  std::set<std::string> taken_, given_;
+};
+
+}  // namespace
+
+std::string path_from(const fs::path& output, const fs::path& path) {
+  std::error_code ignored;
+  const bool is_device = fs::exists(output, ignored) && !fs::is_regular_file(output, ignored);
+  const fs::path from = fs::weakly_canonical(is_device ? fs::current_path() : fs::absolute(output).parent_path());
+  // A link keeps its own name, which tells its format.
+  const fs::path whole = fs::absolute(path);
+  const fs::path to = fs::is_directory(whole, ignored) ? fs::weakly_canonical(whole)
+                                                       : fs::weakly_canonical(whole.parent_path()) / whole.filename();
+  // Places that share no folder are not going to be moved together.
+  const auto top_of = [](const fs::path& place) {
+    const fs::path below = place.relative_path();
+    return below.empty() ? below : *below.begin();
+  };
+  return path.is_absolute() && top_of(from) != top_of(to) ? path.string() : to.lexically_relative(from).string();
+}
+
+std::vector<SourceToSearch> sources_to_search(const DiscoverOptions& options, const syntax::File& known,
+                                              const Context& context) {
+  return SourceLister(options, known, context).run();
+}
+
+}  // namespace limno

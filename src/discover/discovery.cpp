@@ -1,0 +1,211 @@
+#include "discover/discovery.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "discover/implication.h"
+#include "discover/rule_text.h"
+#include "discover/search.h"
+#include "discover/statements.h"
+#include "discover/time_limit.h"
+
+namespace limno::discovery {
+namespace {
+
+// Of the time limit; the rest is for verifying what was found.
+constexpr double share_for_search = 0.6;
+constexpr std::size_t longest_name = 56;
+
+struct Verified {
+  FoundRule found;
+  std::size_t rule = 0;  // in the program
+};
+
+// `determines` and `required` list several demands, and some of those may be known. Gives whether it dropped any.
+bool drop_known_parts(Candidate& candidate, const ir::Rule& rule, const std::vector<bool>& known, const Table& table) {
+  const bool is_dependency = rule.form == ir::Form::determines && rule.dependency->filter.empty();
+  const bool is_required = rule.form == ir::Form::required && rule.premise.conditions.empty();
+  if ((!is_dependency && !is_required) || std::count(known.begin(), known.end(), true) == 0) return false;
+  std::vector<ColumnId> rest;
+  for (std::size_t part = 0; part < known.size(); ++part) {
+    const ir::Expr* cell = rule.consequence[part].get();
+    while (!cell->args.empty()) cell = cell->args.front().get();
+    if (!known[part]) rest.push_back(cell->column);
+  }
+  candidate.english.clear();
+  if (is_required) {
+    candidate.body = fmt::format("required {}{}", candidate.table, columns_text(table, rest));
+    return true;
+  }
+  const std::vector<ColumnId>& key = rule.dependency->key;
+  candidate.name = fmt::format("{} determines {}", column_words(table, key), column_words(table, rest));
+  candidate.body = fmt::format("{}{} determines {}", candidate.table, columns_text(table, key), columns_text(table, rest));
+  return true;
+}
+
+// The candidates, less all that the known rules say.
+BoundCandidates bind_what_is_new(const Subject& subject, Candidates candidates, const Context& context,
+                                 Findings& findings) {
+  BoundCandidates bound = bind_candidates(subject, subject.sources, std::move(candidates), context);
+  findings.notes.insert(findings.notes.end(), bound.refusals.begin(), bound.refusals.end());
+  if (bound.known_rules == 0) return bound;
+
+  const ir::Program& program = bound.text.bound.program;
+  Implications implications(program);
+  for (std::size_t rule = 0; rule < bound.known_rules; ++rule) implications.set_in_force(rule, true);
+  findings.known = std::erase_if(bound.candidates, [&](const auto& one) { return implications.follows(one.rule, true); });
+  bool rewritten = false;
+  Candidates rest;
+  for (BoundCandidate& one : bound.candidates) {
+    const ir::Rule& rule = program.rules[one.rule];
+    const auto source = std::ranges::find(subject.sources, one.candidate.table, &NamedTable::name);
+    if (source != subject.sources.end() && !source->table->graph && one.candidate.views.empty()) {
+      rewritten |= drop_known_parts(one.candidate, rule, implications.parts_that_follow(one.rule, true), *source->table);
+    }
+    rest.push_back(one.candidate);
+  }
+  if (!rewritten) return bound;
+  return bind_candidates(subject, subject.sources, std::move(rest), context);
+}
+
+bool is_reliable(const FoundRule& found, const ir::Rule& rule, const Settings& settings) {
+  if (found.measures.support == 0) return false;
+  // The violations of a matching rule are the duplicates that it is there to find.
+  if (found.candidate.declared || (rule.kind == ir::RuleKind::duplicate && !rule.dependency && !settings.min_confidence)) return true;
+  return found.measures.confidence + 1e-12 >=
+         settings.min_confidence.value_or(found.candidate.least_confidence.value_or(default_confidence));
+}
+
+void verify(BoundCandidates& bound, const Settings& settings, const Context& context, std::vector<Verified>& verified,
+            Findings& findings) {
+  const ir::Program& program = bound.text.bound.program;
+  Engine engine(program, bound.text.tables, context);
+  Measurer measurer(program, engine);
+  // Rules on one row are the cheapest, so a time limit should strike them last.
+  std::ranges::stable_sort(bound.candidates, {}, [&](const BoundCandidate& one) {
+    const ir::Rule& rule = program.rules[one.rule];
+    return rule.dependency ? 1 : rule.premise.atoms.size();
+  });
+  std::uint64_t done = 0;
+  for (BoundCandidate& one : bound.candidates) {
+    context.check_cancelled();
+    context.progress("verifying rules", done++, bound.candidates.size());
+    const ir::Rule& rule = program.rules[one.rule];
+    try {
+      const Measures measures = measurer.measure(rule);
+      FoundRule found{std::move(one.candidate), measures};
+      if (is_reliable(found, rule, settings)) {
+        verified.push_back({std::move(found), one.rule});
+      } else {
+        ++findings.unreliable;
+      }
+    } catch (const Error& error) {
+      findings.notes.push_back(fmt::format("left out the rule `{}`: {}", one.candidate.body, error.what()));
+    }
+  }
+}
+
+// Of two rules that follow from each other, the one that is looked at first goes.
+void drop_implied(std::vector<Verified>& rules, const BoundCandidates& bound, Findings& findings) {
+  Implications implications(bound.text.bound.program);
+  for (std::size_t rule = 0; rule < bound.known_rules; ++rule) implications.set_in_force(rule, true);
+  for (const Verified& one : rules) implications.set_in_force(one.rule, true);
+  std::ranges::sort(rules, std::greater(), [](const Verified& one) { return std::pair(one.found.candidate.kind, one.rule); });
+  std::vector<Verified> kept;
+  for (Verified& one : rules) {
+    // A dependency that only a chain of others implies stays: it still sees an error where a link is null or wrong.
+    if (implications.follows(one.rule, one.found.candidate.kind > Family::conditional)) {
+      implications.set_in_force(one.rule, false);
+      ++findings.implied;
+    } else {
+      kept.push_back(std::move(one));
+    }
+  }
+  rules = std::move(kept);
+}
+
+void rank(std::vector<Verified>& rules) {
+  std::ranges::sort(rules, {}, [](const Verified& one) {
+    return std::tuple(~one.found.measures.support, one.found.candidate.kind, -one.found.candidate.surprise, one.rule);
+  });
+}
+
+// So that a file on a table with no pattern still runs, and says what it can.
+void add_headers(const Subject& subject, Findings& findings) {
+  for (const auto& [name, table] : subject.sources) {
+    if (table->graph || table->schema.empty()) continue;
+    std::vector<ColumnId> columns(table->schema.size());
+    for (ColumnId column = 0; column < columns.size(); ++column) columns[column] = column;
+    findings.rules.push_back({{.kind = Family::type,
+                               .name = "has columns",
+                               .body = fmt::format("columns {}{}", name, columns_text(*table, columns)),
+                               .english = fmt::format("The table {} must keep its columns.", name),
+                               .table = name},
+                              {.support = table->rows}});
+  }
+  if (!findings.rules.empty()) findings.notes.emplace_back("no pattern has enough evidence, so the file only lists the columns");
+}
+
+// In lower case with single underscores, and cut at one of those if it is long.
+std::string plain_name(std::string_view wanted) {
+  std::string name;
+  for (const char c : ascii_lower(wanted)) {
+    const bool kept = (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || static_cast<unsigned char>(c) >= 0x80;
+    if (kept || (!name.empty() && name.back() != '_')) name += kept ? c : '_';
+  }
+  if (name.size() > longest_name) {
+    std::size_t cut = name.rfind('_', longest_name);
+    if (cut == std::string::npos) cut = longest_name;
+    while (cut > 0 && is_continuation_byte(name[cut])) --cut;
+    name.resize(cut);
+  }
+  if (name.ends_with('_')) name.pop_back();
+  return name;
+}
+
+void name_rules(const Subject& subject, Findings& findings) {
+  std::set<std::string> taken;
+  for (const syntax::Rule& rule : subject.known.rules) taken.insert(rule.name.text);
+  for (FoundRule& rule : findings.rules) {
+    std::string name = plain_name(rule.candidate.name);
+    const std::string table = plain_name(rule.candidate.table) + '_';
+    if (subject.sources.size() > 1 && !name.starts_with(table)) name = plain_name(table + name);
+    rule.candidate.name = claim_name(name, taken);
+  }
+}
+
+}  // namespace
+
+bool Settings::wants(Family kind) const { return kinds.empty() || std::ranges::count(kinds, kind) > 0; }
+
+Findings discover_rules(const Subject& subject, const Settings& settings, const Context& context) {
+  const auto after = [start = Budget::Clock::now()](double seconds) {
+    return start + std::chrono::duration_cast<Budget::Clock::duration>(std::chrono::duration<double>(seconds));
+  };
+  Findings findings;
+  Candidates candidates = search(subject, settings, after(settings.seconds * share_for_search), context, findings);
+  settle_names(candidates, subject);
+  BoundCandidates bound = bind_what_is_new(subject, std::move(candidates), context, findings);
+
+  std::vector<Verified> rules;
+  const auto step = [&](const Context& limited) { verify(bound, settings, limited, rules, findings); };
+  if (!run_until(after(settings.seconds), context, step)) findings.timed_out = true;
+  drop_implied(rules, bound, findings);
+  rank(rules);
+  for (Verified& one : rules) findings.rules.push_back(std::move(one.found));
+  if (rules.empty() && subject.known.rules.empty() && settings.wants(Family::type)) {
+    add_headers(subject, findings);
+  }
+  findings.cut = findings.rules.size() - std::min(findings.rules.size(), settings.max_rules);
+  findings.rules.resize(findings.rules.size() - findings.cut);
+  name_rules(subject, findings);
+  if (findings.timed_out) {
+    findings.notes.push_back(fmt::format(
+        "the time limit of {:g} s cut the work short, so another run may find other rules; raise --time", settings.seconds));
+  }
+  return findings;
+}
+
+}  // namespace limno::discovery

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "discover/discovery.h"
+
+namespace limno::discovery {
+
+struct FileSection {
+  std::string source;
+  std::string statement;  // empty if the known rules declare it
+};
+
+// `includes` follows the heading. Each source has a section with its rules, in the order given.
+std::string rules_file_text(const std::string& includes, std::span<const FileSection> sections,
+                            std::span<const FoundRule> rules);
+
+// "100%", "99.95%": never 100% unless it is.
+std::string confidence_text(double confidence);
+
+}  // namespace limno::discovery

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "discover/discovery.h"
+
+namespace limno::discovery {
+
+// Samples the sources and runs the miners, in two rounds. What cut the search short goes into `findings`.
+Candidates search(const Subject& subject, const Settings& settings, Budget::Clock::time_point deadline,
+                  const Context& context, Findings& findings);
+
+}  // namespace limno::discovery
