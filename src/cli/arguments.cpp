@@ -19,6 +19,15 @@ std::size_t parse_count(const std::string& name, const std::string& text) {
   return count;
 }
 
+double parse_number(const std::string& name, const std::string& text) {
+  double number = 0;
+  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (problem != std::errc() || end != text.data() + text.size()) {
+    throw CLI::ValidationError(name + " takes a number, not '" + text + "'");
+  }
+  return number;
+}
+
 // Stores one word of the command line in an argument's target.
 struct Store {
   const std::string& name;
@@ -26,6 +35,7 @@ struct Store {
 
   void operator()(bool* flag) const { *flag = true; }
   void operator()(std::optional<std::size_t>* count) const { *count = parse_count(name, word); }
+  void operator()(std::optional<double>* number) const { *number = parse_number(name, word); }
   void operator()(std::string* text) const { *text = word; }
   void operator()(std::filesystem::path* path) const { *path = word; }
   void operator()(Data* data) const { *data = data_from_argument(word); }

@@ -36,6 +36,31 @@ Command check_command() {
   };
 }
 
+Command discover_command() {
+  const auto options = std::make_shared<DiscoverOptions>();
+  return {
+      .name = "discover",
+      .summary = "Find the rules that the data mostly obeys",
+      .examples =
+          "limno discover orders.csv -o orders.limno\n"
+          "limno discover lake/ -o lake.limno --kinds key,reference\n"
+          "limno discover --rules known.limno -o more.limno --top 20",
+      .arguments =
+          {
+              {"DATA", "", "PATH or NAME=PATH of each table or graph, or a folder of them", &options->data},
+              {"-o,--output", "RULES", "The rules file to write", &options->output, true},
+              {"--rules", "FILE", "Known rules to build on, with their sources and models", &options->rules},
+              {"--top,--max-rules", "N", "Write only the best N rules", &options->top},
+              {"--min-confidence", "SHARE", "The least share of rows that obey (default: 0.9)", &options->min_confidence},
+              {"--kinds", "LIST", "Only these kinds, such as key,dependency,format", &options->kinds},
+              {"--time", "SECONDS", "The budget for the search (default: 60)", &options->seconds},
+              {"--seed", "N", "Chooses the samples (default: 0)", &options->seed},
+              {"--with", "OPTIONS", "Source options, as in a rules file; repeatable", &options->with},
+          },
+      .run = calling(discover, options),
+  };
+}
+
 Command explain_command() {
   const auto options = std::make_shared<ExplainOptions>();
   return {
@@ -177,7 +202,7 @@ Command train_command() {
 
 std::vector<Command> all_commands() {
   return {
-      check_command(),    explain_command(), profile_command(), train_command(),
+      check_command(),    explain_command(), discover_command(), profile_command(), train_command(),
       entities_command(), query_command(),   convert_command(), import_command(),
   };
 }

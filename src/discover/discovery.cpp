@@ -23,59 +23,75 @@ struct Verified {
   std::size_t rule = 0;  // in the program
 };
 
-// `determines` and `required` list several demands, and some of those may be known. Gives whether it dropped any.
-bool drop_known_parts(Candidate& candidate, const ir::Rule& rule, const std::vector<bool>& known, const Table& table) {
+// Of a plain `determines` or `required` on a source, the columns whose demands are not known. Of any other rule, none.
+std::vector<ColumnId> open_columns(const ir::Rule& rule, const std::vector<bool>& known) {
   const bool is_dependency = rule.form == ir::Form::determines && rule.dependency->filter.empty();
   const bool is_required = rule.form == ir::Form::required && rule.premise.conditions.empty();
-  if ((!is_dependency && !is_required) || std::count(known.begin(), known.end(), true) == 0) return false;
-  std::vector<ColumnId> rest;
-  for (std::size_t part = 0; part < known.size(); ++part) {
+  std::vector<ColumnId> open;
+  for (std::size_t part = 0; (is_dependency || is_required) && part < known.size(); ++part) {
     const ir::Expr* cell = rule.consequence[part].get();
     while (!cell->args.empty()) cell = cell->args.front().get();
-    if (!known[part]) rest.push_back(cell->column);
+    if (!known[part]) open.push_back(cell->column);
   }
-  candidate.english.clear();
-  if (is_required) {
-    candidate.body = fmt::format("required {}{}", candidate.table, columns_text(table, rest));
-    return true;
-  }
-  const std::vector<ColumnId>& key = rule.dependency->key;
-  candidate.name = fmt::format("{} determines {}", column_words(table, key), column_words(table, rest));
-  candidate.body = fmt::format("{}{} determines {}", candidate.table, columns_text(table, key), columns_text(table, rest));
-  return true;
+  return open;
 }
 
-// The candidates, less all that the known rules say.
-BoundCandidates bind_what_is_new(const Subject& subject, Candidates candidates, const Context& context,
-                                 Findings& findings) {
+// Such a rule, for only these columns.
+Candidate narrowed(Candidate candidate, const ir::Rule& rule, const Table& table, std::span<const ColumnId> columns) {
+  candidate.english.clear();
+  if (rule.form == ir::Form::required) {
+    candidate.name = column_words(table, columns) + " required";
+    candidate.body = fmt::format("required {}{}", candidate.table, columns_text(table, columns));
+    return candidate;
+  }
+  const std::vector<ColumnId>& key = rule.dependency->key;
+  candidate.name = fmt::format("{} determines {}", column_words(table, key), column_words(table, columns));
+  candidate.body = fmt::format("{}{} determines {}", candidate.table, columns_text(table, key), columns_text(table, columns));
+  return candidate;
+}
+
+// The candidates, less all that the known rules say. The user's own bar of confidence holds for each rule as it is
+// written, so under one a dependency is taken apart, lest its columns' errors add up.
+BoundCandidates bind_what_is_new(const Subject& subject, const Settings& settings, Candidates candidates,
+                                 const Context& context, Findings& findings) {
   BoundCandidates bound = bind_candidates(subject, subject.sources, std::move(candidates), context);
   findings.notes.insert(findings.notes.end(), bound.refusals.begin(), bound.refusals.end());
-  if (bound.known_rules == 0) return bound;
+  if (bound.known_rules == 0 && !settings.min_confidence) return bound;
 
   const ir::Program& program = bound.text.bound.program;
   Implications implications(program);
   for (std::size_t rule = 0; rule < bound.known_rules; ++rule) implications.set_in_force(rule, true);
-  findings.known = std::erase_if(bound.candidates, [&](const auto& one) { return implications.follows(one.rule, true); });
-  bool rewritten = false;
   Candidates rest;
   for (BoundCandidate& one : bound.candidates) {
     const ir::Rule& rule = program.rules[one.rule];
-    const auto source = std::ranges::find(subject.sources, one.candidate.table, &NamedTable::name);
-    if (source != subject.sources.end() && !source->table->graph && one.candidate.views.empty()) {
-      rewritten |= drop_known_parts(one.candidate, rule, implications.parts_that_follow(one.rule, true), *source->table);
+    const std::vector<bool> known = implications.parts_that_follow(one.rule, true);
+    const bool on_source = !rule.premise.atoms.empty() && program.relations[rule.premise.atoms[0].relation].is_source();
+    const std::vector<ColumnId> open = on_source ? open_columns(rule, known) : std::vector<ColumnId>();
+    if (std::count(known.begin(), known.end(), false) == 0) {
+      ++(bound.known_rules > 0 ? findings.known : findings.implied);
+    } else if (open.empty() || (open.size() == known.size() && !settings.min_confidence)) {
+      rest.push_back(std::move(one.candidate));
+    } else {
+      const Table& table = *bound.text.tables[rule.premise.atoms.front().relation];
+      const std::size_t step = settings.min_confidence ? 1 : open.size();
+      for (std::size_t at = 0; at < open.size(); at += step) {
+        rest.push_back(narrowed(one.candidate, rule, table, std::span(open).subspan(at, step)));
+      }
     }
-    rest.push_back(one.candidate);
   }
-  if (!rewritten) return bound;
   return bind_candidates(subject, subject.sources, std::move(rest), context);
 }
 
 bool is_reliable(const FoundRule& found, const ir::Rule& rule, const Settings& settings) {
+  const Candidate& candidate = found.candidate;
   if (found.measures.support == 0) return false;
-  // The violations of a matching rule are the duplicates that it is there to find.
-  if (found.candidate.declared || (rule.kind == ir::RuleKind::duplicate && !rule.dependency && !settings.min_confidence)) return true;
-  return found.measures.confidence + 1e-12 >=
-         settings.min_confidence.value_or(found.candidate.least_confidence.value_or(default_confidence));
+  if (candidate.declared) return true;
+  // The violations of a matching rule are the duplicates that it is there to find, and a dependency was judged a column
+  // at a time.
+  const bool judged = (rule.kind == ir::RuleKind::duplicate && candidate.kind == Family::matching) ||
+                      candidate.kind == Family::dependency || candidate.kind == Family::conditional;
+  const double bar = settings.min_confidence.value_or(candidate.least_confidence.value_or(judged ? 0 : default_confidence));
+  return found.measures.confidence + 1e-12 >= bar;
 }
 
 void verify(BoundCandidates& bound, const Settings& settings, const Context& context, std::vector<Verified>& verified,
@@ -187,7 +203,7 @@ Findings discover_rules(const Subject& subject, const Settings& settings, const 
   Findings findings;
   Candidates candidates = search(subject, settings, after(settings.seconds * share_for_search), context, findings);
   settle_names(candidates, subject);
-  BoundCandidates bound = bind_what_is_new(subject, std::move(candidates), context, findings);
+  BoundCandidates bound = bind_what_is_new(subject, settings, std::move(candidates), context, findings);
 
   std::vector<Verified> rules;
   const auto step = [&](const Context& limited) { verify(bound, settings, limited, rules, findings); };

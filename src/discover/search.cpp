@@ -7,6 +7,7 @@
 #include "discover/miners.h"
 #include "discover/statements.h"
 #include "discover/time_limit.h"
+#include "rules/derivation.h"
 
 namespace limno::discovery {
 namespace {
@@ -41,10 +42,28 @@ TablePtr rows_of(const Table& table, std::span<const RowId> rows) {
   return std::make_shared<const Table>(std::move(part));
 }
 
+// Graphs speak of the same things by the same names, and one may hold the schema of another.
+MinedGraph unite(std::span<const NamedTable> graphs, const Context& context) {
+  if (graphs.size() == 1) return {graphs[0].name, graphs[0].table};
+  ir::Program program;
+  std::vector<TablePtr> tables;
+  std::vector<ir::RelationId> parts;
+  std::string names;
+  for (const auto& [name, table] : graphs) {
+    parts.push_back(static_cast<ir::RelationId>(parts.size()));
+    program.relations.push_back({.name = name, .schema = table->schema});
+    tables.push_back(table);
+    names += (names.empty() ? "" : ", ") + name;
+  }
+  program.relations.push_back({.schema = tables[0]->schema,
+                               .derivation = std::make_shared<const ir::Derivation>(ir::Derivation{ir::GraphUnion{parts}})});
+  return {names, Engine(program, tables, context).table(static_cast<ir::RelationId>(parts.size()))};
+}
+
 // One call of one miner.
 struct Task {
   const Miner* miner = nullptr;
-  std::size_t input = 0;  // the table or graph
+  std::size_t input = 0;  // the table, for a miner of one
   Candidates found;
   bool out_of_work = false, timed_out = false;
   std::string failure;
@@ -72,20 +91,25 @@ class Search {
 
  private:
   void take_samples() {
+    std::vector<NamedTable> graphs;
     for (const NamedTable& source : subject_.sources) {
       if (source.table->rows == 0 || source.table->schema.empty()) continue;
       if (source.table->graph) {
-        graphs_.push_back({source.name, source.table, subject_.prefixes});
+        graphs.push_back(source);
       } else {
         tables_.push_back(sample_table(source, settings_.seed, context_));
       }
     }
+    if (graphs.empty() || !settings_.wants(Family::graph)) return;
+    graph_ = unite(graphs, context_);
+    graph_->prefixes = subject_.prefixes;
   }
 
   void plan() {
     for (const Miner& miner : miners()) {
       if (std::ranges::none_of(miner.kinds, [&](Family kind) { return settings_.wants(kind); })) continue;
-      std::size_t calls = miner.of_graph != nullptr ? graphs_.size() : tables_.size();
+      std::size_t calls = tables_.size();
+      if (miner.of_graph != nullptr) calls = graph_ ? 1 : 0;
       if (miner.of_tables != nullptr) calls = std::min<std::size_t>(calls, 1);
       for (std::size_t input = 0; input < calls; ++input) tasks_.push_back({&miner, input});
     }
@@ -93,13 +117,13 @@ class Search {
 
   std::uint64_t steps_for(const Task& task) const {
     const double share = std::min(steps_for_one_call, steps_for_all_calls / static_cast<double>(tasks_.size()));
-    const double for_lake = steps_for_one_call * static_cast<double>(std::min<std::size_t>(tables_.size(), 4));
-    return static_cast<std::uint64_t>((task.miner->of_tables != nullptr ? for_lake : share) * settings_.seconds);
+    const double for_lake = steps_for_one_call * static_cast<double>(std::min<std::size_t>(subject_.sources.size(), 4));
+    return static_cast<std::uint64_t>((task.miner->of_table != nullptr ? share : for_lake) * settings_.seconds);
   }
 
   Candidates call_miner(const Task& task, Mining& mining) const {
     if (task.miner->of_table != nullptr) return task.miner->of_table(tables_[task.input], mining);
-    if (task.miner->of_graph != nullptr) return task.miner->of_graph(graphs_[task.input], mining);
+    if (task.miner->of_graph != nullptr) return task.miner->of_graph(*graph_, mining);
     return task.miner->of_tables(tables_, mining);
   }
 
@@ -145,7 +169,7 @@ class Search {
   void set_suspects_aside(const Context& context) {
     Candidates candidates;
     for (const Task& task : tasks_) candidates.insert(candidates.end(), task.found.begin(), task.found.end());
-    if (candidates.empty()) return;
+    if (candidates.empty() || !subject_.suspects) return;
     std::vector<NamedTable> parts = subject_.sources;
     std::map<std::string, std::vector<RowId>> sampled_rows;
     for (const MinedTable& table : tables_) {
@@ -187,7 +211,7 @@ class Search {
   std::string title_of(const Task& task) const {
     if (task.miner->of_tables != nullptr) return fmt::format("the search for {}", task.miner->subject);
     return fmt::format("the search for {} in {}", task.miner->subject,
-                       task.miner->of_graph != nullptr ? graphs_[task.input].name : tables_[task.input].name);
+                       task.miner->of_graph != nullptr ? graph_->name : tables_[task.input].name);
   }
 
   Candidates collect() {
@@ -211,7 +235,7 @@ class Search {
   const Context& context_;
   Findings& findings_;
   std::vector<MinedTable> tables_;
-  std::vector<MinedGraph> graphs_;
+  std::optional<MinedGraph> graph_;
   std::vector<Task> tasks_;
 };
 
