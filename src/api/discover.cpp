@@ -68,7 +68,9 @@ syntax::File read_known_rules(const std::filesystem::path& path, Report& report)
   return known;
 }
 
-std::string include_statement(const std::string& path) { return path.empty() ? "" : "include " + quote_text(path) + '\n'; }
+std::string include_statement(const std::string& path) {
+  return path.empty() ? "" : "include " + quote_text(path) + '\n';
+}
 
 BoundText bind_text(const std::string& text, std::span<const NamedTable> sources, const Job& job) {
   LoadedRules loaded;
@@ -84,8 +86,9 @@ BoundText bind_text(const std::string& text, std::span<const NamedTable> sources
   return {std::move(bound), std::move(loaded.tables)};
 }
 
-std::vector<SuspectCell> likely_suspects(const ir::Program& program, Engine& engine,
-                                         std::span<const Detection* const> detections, const Context& context) {
+[[maybe_unused]] std::vector<SuspectCell> likely_suspects(const ir::Program& program, Engine& engine,
+                                                          std::span<const Detection* const> detections,
+                                                          const Context& context) {
   std::vector<SuspectCell> cells;
   for (const blame::Suspect& suspect :
        blame::find_suspects(program, engine, detections, {.only_likely = true, .reasons = false}, context).ranked) {
@@ -137,7 +140,8 @@ class Discoverer {
     if (!subject_.sources.empty() || !report_.errors.empty()) return;
     for (const SourceToSearch& one : sources) report_.add_error(*one.error);
     if (!sources.empty()) return;
-    throw Error({.code = "no-path", .message = "there is no data to search", .hint = "name a file, folder, glob or URL"});
+    throw Error(
+        {.code = "no-path", .message = "there is no data to search", .hint = "name a file, folder, glob or URL"});
   }
 
   // Gives false if the known rules do not fit the data.
@@ -149,11 +153,12 @@ class Discoverer {
                                               const Context& context) {
       return bind_text(opening + text, sources, {context, now});
     };
-    subject_.suspects = likely_suspects;
+    // subject_.suspects = likely_suspects;
 
     const BoundProgram known = subject_.bind("", subject_.sources, job_.context).bound;
     std::vector<Diagnostic> mistakes = known.mistakes;
-    for (const BoundRule& rule : known.rules) mistakes.insert(mistakes.end(), rule.mistakes.begin(), rule.mistakes.end());
+    for (const BoundRule& rule : known.rules)
+      mistakes.insert(mistakes.end(), rule.mistakes.begin(), rule.mistakes.end());
     for (const Diagnostic& mistake : mistakes) report_.add_error(mistake);
     if (!mistakes.empty()) return false;
 

@@ -79,7 +79,8 @@ class SourceLister {
   // A rules file may lie among the data: no folder is read for it.
   void protect(const SourceSpec& spec, FileGuard& guard) const {
     std::error_code ignored;
-    if (options_.output.extension() != ".limno" || !fs::is_directory(spec.base / spec.location, ignored)) guard.protect(spec);
+    if (options_.output.extension() != ".limno" || !fs::is_directory(spec.base / spec.location, ignored))
+      guard.protect(spec);
   }
 
   void add(const Data& data, FileGuard& guard) {
@@ -100,7 +101,8 @@ class SourceLister {
 
   SourceToSearch* known_source_for(const SourceSpec& spec) {
     const auto known = std::span(sources_).first(known_sources_);
-    const auto found = std::ranges::find(known, fold_name(spec.name), [](const auto& one) { return fold_name(one.spec.name); });
+    const auto found =
+        std::ranges::find(known, fold_name(spec.name), [](const auto& one) { return fold_name(one.spec.name); });
     return found == known.end() ? nullptr : &*found;
   }
 
@@ -140,7 +142,8 @@ class SourceLister {
     if (!can_be_written(spec.location)) source->argument = argument_for(spec);
     source->from_folder = from_folder;
     const syntax::File parsed = parse_rules({options_.output.string(), source->statement});
-    const std::vector<Diagnostic>& mistakes = parsed.sources.empty() ? parsed.mistakes : parsed.sources.front().mistakes;
+    const std::vector<Diagnostic>& mistakes =
+        parsed.sources.empty() ? parsed.mistakes : parsed.sources.front().mistakes;
     if (!mistakes.empty()) source->error = mistakes.front();
     source->spec = std::move(spec);
   }

@@ -73,8 +73,9 @@ class FolderSplitter {
       return !hive_partitions(rest.substr(0, rest.find('/') + 1)).empty();
     };
     if (std::ranges::all_of(files, is_partition)) return true;
-    return files.size() > 1 && shape_of(files.front()) &&
-           std::ranges::all_of(files, [&](const std::string& file) { return shape_of(file) == shape_of(files.front()); });
+    return files.size() > 1 && shape_of(files.front()) && std::ranges::all_of(files, [&](const std::string& file) {
+             return shape_of(file) == shape_of(files.front());
+           });
   }
 
   const SourceSpec& root_;
@@ -92,7 +93,8 @@ std::vector<SourceSpec> sources_in_folder(const SourceSpec& folder, const Contex
   }
   std::vector<SourceSpec> sources;
   if (files.empty()) return sources;
-  FolderSplitter(folder, context).split(folder.location.ends_with('/') ? folder.location : folder.location + '/', files, sources);
+  FolderSplitter(folder, context)
+      .split(folder.location.ends_with('/') ? folder.location : folder.location + '/', files, sources);
   return sources;
 }
 

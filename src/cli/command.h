@@ -15,8 +15,9 @@ namespace limno::cli {
 
 struct Argument {
   // Where its value goes. A vector takes any number of them, and a bool makes a flag.
-  using Target = std::variant<bool*, std::optional<std::size_t>*, std::optional<double>*, std::string*, std::vector<std::string>*,
-                              std::filesystem::path*, std::vector<std::filesystem::path>*, Data*, std::vector<Data>*>;
+  using Target =
+      std::variant<bool*, std::optional<std::size_t>*, std::optional<double>*, std::string*, std::vector<std::string>*,
+                   std::filesystem::path*, std::vector<std::filesystem::path>*, Data*, std::vector<Data>*>;
 
   std::string names;  // "RULES" for a positional one, else such as "--only" or "-o,--output"
   std::string value;  // what the help calls an option's value

@@ -51,7 +51,8 @@ Command discover_command() {
               {"-o,--output", "RULES", "The rules file to write", &options->output, true},
               {"--rules", "FILE", "Known rules to build on, with their sources and models", &options->rules},
               {"--top,--max-rules", "N", "Write only the best N rules", &options->top},
-              {"--min-confidence", "SHARE", "The least share of rows that obey (default: 0.9)", &options->min_confidence},
+              {"--min-confidence", "SHARE", "The least share of rows that obey (default: 0.9)",
+               &options->min_confidence},
               {"--kinds", "LIST", "Only these kinds, such as key,dependency,format", &options->kinds},
               {"--time", "SECONDS", "The budget for the search (default: 60)", &options->seconds},
               {"--seed", "N", "Chooses the samples (default: 0)", &options->seed},
@@ -203,7 +204,7 @@ Command train_command() {
 std::vector<Command> all_commands() {
   return {
       check_command(),    explain_command(), discover_command(), profile_command(), train_command(),
-      entities_command(), query_command(),   convert_command(), import_command(),
+      entities_command(), query_command(),   convert_command(),  import_command(),
   };
 }
 

@@ -46,7 +46,8 @@ Candidate narrowed(Candidate candidate, const ir::Rule& rule, const Table& table
   }
   const std::vector<ColumnId>& key = rule.dependency->key;
   candidate.name = fmt::format("{} determines {}", column_words(table, key), column_words(table, columns));
-  candidate.body = fmt::format("{}{} determines {}", candidate.table, columns_text(table, key), columns_text(table, columns));
+  candidate.body =
+      fmt::format("{}{} determines {}", candidate.table, columns_text(table, key), columns_text(table, columns));
   return candidate;
 }
 
@@ -90,7 +91,8 @@ bool is_reliable(const FoundRule& found, const ir::Rule& rule, const Settings& s
   // at a time.
   const bool judged = (rule.kind == ir::RuleKind::duplicate && candidate.kind == Family::matching) ||
                       candidate.kind == Family::dependency || candidate.kind == Family::conditional;
-  const double bar = settings.min_confidence.value_or(candidate.least_confidence.value_or(judged ? 0 : default_confidence));
+  const double bar =
+      settings.min_confidence.value_or(candidate.least_confidence.value_or(judged ? 0 : default_confidence));
   return found.measures.confidence + 1e-12 >= bar;
 }
 
@@ -128,7 +130,8 @@ void drop_implied(std::vector<Verified>& rules, const BoundCandidates& bound, Fi
   Implications implications(bound.text.bound.program);
   for (std::size_t rule = 0; rule < bound.known_rules; ++rule) implications.set_in_force(rule, true);
   for (const Verified& one : rules) implications.set_in_force(one.rule, true);
-  std::ranges::sort(rules, std::greater(), [](const Verified& one) { return std::pair(one.found.candidate.kind, one.rule); });
+  std::ranges::sort(rules, std::greater(),
+                    [](const Verified& one) { return std::pair(one.found.candidate.kind, one.rule); });
   std::vector<Verified> kept;
   for (Verified& one : rules) {
     // A dependency that only a chain of others implies stays: it still sees an error where a link is null or wrong.
@@ -161,7 +164,8 @@ void add_headers(const Subject& subject, Findings& findings) {
                                .table = name},
                               {.support = table->rows}});
   }
-  if (!findings.rules.empty()) findings.notes.emplace_back("no pattern has enough evidence, so the file only lists the columns");
+  if (!findings.rules.empty())
+    findings.notes.emplace_back("no pattern has enough evidence, so the file only lists the columns");
 }
 
 // In lower case with single underscores, and cut at one of those if it is long.
@@ -218,8 +222,9 @@ Findings discover_rules(const Subject& subject, const Settings& settings, const 
   findings.rules.resize(findings.rules.size() - findings.cut);
   name_rules(subject, findings);
   if (findings.timed_out) {
-    findings.notes.push_back(fmt::format(
-        "the time limit of {:g} s cut the work short, so another run may find other rules; raise --time", settings.seconds));
+    findings.notes.push_back(
+        fmt::format("the time limit of {:g} s cut the work short, so another run may find other rules; raise --time",
+                    settings.seconds));
   }
   return findings;
 }

@@ -72,7 +72,9 @@ Implications::Predicate Implications::predicate_of(const ir::Expr& condition,
                                                    const std::function<std::string(ir::VarId)>& name) {
   if (outcomes_of(condition.op) == 0) return {intern(ir::fingerprint(condition, name)), equal};
   const ir::Expr *left = condition.args[0].get(), *right = condition.args[1].get();
-  const auto order = [&](const ir::Expr* side) { return std::pair(side->op == Op::literal, ir::fingerprint(*side, name)); };
+  const auto order = [&](const ir::Expr* side) {
+    return std::pair(side->op == Op::literal, ir::fingerprint(*side, name));
+  };
   const bool swapped = order(right) < order(left);
   if (swapped) std::swap(left, right);
   const std::uint8_t outcomes = outcomes_of(swapped ? ir::mirrored(condition.op) : condition.op);
@@ -148,7 +150,8 @@ bool Implications::follows_by_dependencies(const Denial& denial) const {
       const ir::Rule& rule = program_.rules[index];
       if (!in_force_[index] || index == denial.rule || !rule.dependency || !rule.dependency->filter.empty()) continue;
       if (rule.premise.atoms.front().relation != denial.paired) continue;
-      if (!std::ranges::all_of(rule.dependency->key, [&](ColumnId column) { return agreed.contains(column); })) continue;
+      if (!std::ranges::all_of(rule.dependency->key, [&](ColumnId column) { return agreed.contains(column); }))
+        continue;
       if (rule.dependency->dependent.empty()) return true;
       for (const ColumnId column : rule.dependency->dependent) {
         if (differing.contains(column)) return true;

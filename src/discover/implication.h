@@ -21,16 +21,16 @@ class Implications {
 
   void set_in_force(std::size_t rule, bool in_force) { in_force_[rule] = in_force; }
 
-  // Whether every violation of the rule is one of another that is in force. A rule that nothing can violate follows too.
-  // With `chain`, keys and dependencies may be applied one after another.
+  // Whether every violation of the rule is one of another that is in force. A rule that nothing can violate follows
+  // too. With `chain`, keys and dependencies may be applied one after another.
   bool follows(std::size_t rule, bool chain) const;
   // The same for each condition of its consequence.
   std::vector<bool> parts_that_follow(std::size_t rule, bool chain) const;
 
  private:
   struct Predicate {
-    std::uint32_t subject = 0;    // the two sides of a comparison, the side that a constant bounds, or all of it
-    std::uint8_t outcomes = 0;    // a bit each for less, equal and greater
+    std::uint32_t subject = 0;   // the two sides of a comparison, the side that a constant bounds, or all of it
+    std::uint8_t outcomes = 0;   // a bit each for less, equal and greater
     std::optional<Value> bound;  // an exact constant
 
     bool implies(const Predicate& other) const;

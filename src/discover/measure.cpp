@@ -79,7 +79,8 @@ Degrees degrees_of(const ir::Rule& rule, const Detection& detection) {
 
 Measurer::Rows Measurer::rows_in_answers(const ir::Query& query) {
   std::string identity;
-  for (const ir::Atom& atom : query.atoms) identity += std::to_string(atom.var) + ':' + std::to_string(atom.relation) + ' ';
+  for (const ir::Atom& atom : query.atoms)
+    identity += std::to_string(atom.var) + ':' + std::to_string(atom.relation) + ' ';
   for (const ir::ExprPtr& condition : query.conditions) identity += ir::fingerprint(*condition);
   if (const auto known = known_scopes_.find(identity); known != known_scopes_.end()) return known->second;
 
@@ -104,7 +105,8 @@ Measurer::Rows Measurer::covered_rows(const ir::Rule& rule) {
     return {{atoms[0].relation, engine_.table(source_under(program_, atoms[0].relation))->rows}};
   }
   ir::Query scope{.atoms = atoms, .conditions = choosing_conditions(rule)};
-  const bool joined = std::ranges::any_of(scope.conditions, [](const auto& c) { return ir::free_variables(*c).size() > 1; });
+  const bool joined =
+      std::ranges::any_of(scope.conditions, [](const auto& c) { return ir::free_variables(*c).size() > 1; });
 
   Cells needed = needed_cells(*ir::condition(Op::all, rule.consequence));
   for (const ir::ExprPtr& condition : rule.premise.conditions) needed.merge(needed_cells(*condition));

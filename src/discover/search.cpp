@@ -55,8 +55,9 @@ MinedGraph unite(std::span<const NamedTable> graphs, const Context& context) {
     tables.push_back(table);
     names += (names.empty() ? "" : ", ") + name;
   }
-  program.relations.push_back({.schema = tables[0]->schema,
-                               .derivation = std::make_shared<const ir::Derivation>(ir::Derivation{ir::GraphUnion{parts}})});
+  program.relations.push_back(
+      {.schema = tables[0]->schema,
+       .derivation = std::make_shared<const ir::Derivation>(ir::Derivation{ir::GraphUnion{parts}})});
   return {names, Engine(program, tables, context).table(static_cast<ir::RelationId>(parts.size()))};
 }
 
@@ -142,8 +143,8 @@ class Search {
       if (!task.timed_out || task.found.empty()) task.found = std::move(found);
     };
     // A miner that sees the deadline hands back what it has, so it is given a moment to.
-    const auto grace = std::chrono::duration_cast<Budget::Clock::duration>(
-        std::chrono::duration<double>(settings_.seconds / 10));
+    const auto grace =
+        std::chrono::duration_cast<Budget::Clock::duration>(std::chrono::duration<double>(settings_.seconds / 10));
     try {
       if (Budget::Clock::now() > deadline_ || !run_until(deadline_ + grace, context_, mine)) task.timed_out = true;
     } catch (const Error& error) {
@@ -175,7 +176,8 @@ class Search {
     for (const MinedTable& table : tables_) {
       std::vector<RowId>& rows = sampled_rows[table.name];
       std::ranges::merge(table.sample.rows, table.held_out.rows, std::back_inserter(rows));
-      if (!table.is_whole()) std::ranges::find(parts, table.name, &NamedTable::name)->table = rows_of(*table.table, rows);
+      if (!table.is_whole())
+        std::ranges::find(parts, table.name, &NamedTable::name)->table = rows_of(*table.table, rows);
     }
 
     context.progress("looking for suspects", 0, 0);

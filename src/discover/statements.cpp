@@ -50,7 +50,8 @@ bool is_declared(const ViewText& view, const syntax::File& known) {
 
 void rename_relation(std::string& text, const std::string& from, const std::string& to) {
   for (std::size_t at = 0; (at = text.find(from + '(', at)) != std::string::npos; at += from.size()) {
-    if (at == 0 || text[at - 1] == ' ' || text[at - 1] == '(' || text[at - 1] == '\n') text.replace(at, from.size(), to);
+    if (at == 0 || text[at - 1] == ' ' || text[at - 1] == '(' || text[at - 1] == '\n')
+      text.replace(at, from.size(), to);
   }
 }
 

@@ -44,7 +44,8 @@ std::string tally_of(const SourceReport& source, std::span<const Rule> rules) {
     ++total;
   }
   std::string text = counted(source.rows, source.is_graph ? "triple" : "row") + ", " + counted(total, "rule");
-  for (const auto& kind : kinds) text += fmt::format("{} {} {}", &kind == kinds.data() ? ":" : ",", kind.second, kind.first);
+  for (const auto& kind : kinds)
+    text += fmt::format("{} {} {}", &kind == kinds.data() ? ":" : ",", kind.second, kind.first);
   return text;
 }
 
@@ -69,9 +70,9 @@ void write_rules(TextWriter& out, std::span<const Rule> rules) {
   for (const Rule& rule : broken ? std::span<const Rule>() : rules) shown.push_back(&rule);
   if (shown.empty()) return;
   out.end_line();
-  out.paragraph(broken ? counted(shown.size(), "rule has exceptions:", "rules have exceptions:")
-                       : "Every row obeys every rule:",
-                Tone::strong);
+  out.paragraph(
+      broken ? counted(shown.size(), "rule has exceptions:", "rules have exceptions:") : "Every row obeys every rule:",
+      Tone::strong);
   for (const Rule* rule : std::span(shown).first(std::min(shown.size(), most_rules_shown))) {
     out.pad_to(indent);
     if (broken) out.put(fmt::format("{:>6}  ", discovery::confidence_text(rule->confidence)), Tone::doubtful);
