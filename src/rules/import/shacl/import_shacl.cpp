@@ -14,6 +14,13 @@ namespace shacl {
 namespace {
 
 constexpr int max_property_depth = 12;
+
+// A description stands for all of a rule's violations, so it has no values to put in.
+std::string without_placeholders(std::string message) {
+  RE2::GlobalReplace(&message, R"(\{[$?]this\})", "(the focus node)");
+  RE2::GlobalReplace(&message, R"(\{[$?](\w+)\})", R"((the \1))");
+  return message;
+}
 constexpr std::size_t max_visits = 100'000;  // of shapes: a property shape counts for each way to it
 constexpr std::size_t max_stem = 80;
 
@@ -92,10 +99,12 @@ class Translator {
     for (const std::string& message : graph_.objects(shape, sh("message"))) {
       const Term term = split_term(message);
       if (term.kind != TermKind::literal) continue;
-      if (term.language.empty() || term.language == "en" || term.language.starts_with("en-")) return term.text();
+      if (term.language.empty() || term.language == "en" || term.language.starts_with("en-")) {
+        return without_placeholders(term.text());
+      }
       if (chosen.empty()) chosen = term.text();
     }
-    return chosen;
+    return without_placeholders(std::move(chosen));
   }
 
   void add_targeted(const std::string& shape) {
