@@ -17,7 +17,6 @@
 #include "repair/suspects.h"
 #include "report/discover_report.h"
 #include "rules/parse.h"
-#include "rules/sparql/graph_view.h"
 #include "rules/vocabulary.h"
 
 namespace limno {
@@ -165,9 +164,7 @@ class Discoverer {
     for (const syntax::Model& model : subject_.known.models) {
       subject_.models.push_back({model.name.text, open_model(model.spec, job_.context)});
     }
-    for (const syntax::View& view : subject_.known.views) {
-      if (view.graph) subject_.prefixes = view.graph->query.prefixes;
-    }
+    if (!options_.rules.empty()) subject_.prefixes = inclusion_of(options_.rules).prefixes;
     return true;
   }
 

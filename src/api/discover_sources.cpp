@@ -35,14 +35,8 @@ std::string source_statement(const SourceSpec& spec, const fs::path& output, con
 
 FileGuard guard_known(const fs::path& path, const syntax::File& known) {
   FileGuard guard;
-  guard.protect(path, "the known rules");
-  const auto protect = [&](const auto& statements) {
-    for (const auto& statement : statements) guard.protect(statement.name.where.file->name, "a file of known rules");
-  };
-  protect(known.sources);
-  protect(known.models);
-  protect(known.views);
-  protect(known.rules);
+  if (path.empty()) return guard;
+  for (const fs::path& file : inclusion_of(path).files) guard.protect(file, "a file of known rules");
   for (const syntax::Model& model : known.models) guard.protect(model.spec.folder / model.spec.location, "a model");
   return guard;
 }

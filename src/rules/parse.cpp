@@ -62,6 +62,8 @@ class FileParser {
     while (!in.at(TokenKind::end)) guarded(in, file_.mistakes, [&] { statement(in, base); });
   }
 
+  Inclusion inclusion() const { return {{read_.begin(), read_.end()}, prefixes_}; }
+
   syntax::File finish() && {
     for (syntax::View& view : file_.views) {
       if (view.graph) parse_query(view);
@@ -204,6 +206,12 @@ syntax::File parse_rules_file(const fs::path& path) {
   FileParser parser;
   parser.read_file(path, {});
   return std::move(parser).finish();
+}
+
+Inclusion inclusion_of(const fs::path& path) {
+  FileParser parser;
+  parser.read_file(path, {});
+  return parser.inclusion();
 }
 
 syntax::File parse_rules(SourceText text, const fs::path& base) {

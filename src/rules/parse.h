@@ -5,12 +5,20 @@
 #include <string>
 
 #include "rules/syntax.h"
+#include "table/graph.h"
 
 // The stages are: parse, choose_rules, find_sources (sources.h), read the sources, bind (bind.h).
 namespace limno {
 
 // Mistakes are kept in the result, and `bind` hands them all back. Throws Error only if `path` cannot be read.
 syntax::File parse_rules_file(const std::filesystem::path& path);
+
+// What a file that includes `path` gets from it, besides its statements.
+struct Inclusion {
+  std::vector<std::filesystem::path> files;  // it, and all that it includes
+  std::vector<Prefix> prefixes;
+};
+Inclusion inclusion_of(const std::filesystem::path& path);
 
 // Includes and the paths of sources start from `base`; empty is the working folder.
 syntax::File parse_rules(SourceText text, const std::filesystem::path& base = {});
