@@ -53,8 +53,9 @@ struct Suspects {
   std::uint64_t total = 0, likely = 0;  // whatever `top` and `only_likely` are
 };
 
-// `detections` is as program.rules, with null for a rule to leave out. They need no examples. Every column that was read
-// is searched for misfits and may lend evidence, so read them all. The result does not depend on the number of threads.
+// `detections` is as program.rules, with null for a rule to leave out. They need no examples. Every column that was
+// read is searched for misfits and may lend evidence, so read them all. The result does not depend on the number of
+// threads.
 Suspects find_suspects(const ir::Program& program, Engine& engine, std::span<const Detection* const> detections,
                        const Options& options, const Context& context);
 

@@ -1,0 +1,1 @@
+limno_layer(repair USES limno_engine)

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <deque>
+
+#include "repair/scene.h"
+
+namespace limno::blame {
+
+// The degrees of the violation hypergraph, whose nodes are cells and triples and whose edges are violations ("CLAMS:
+// Bringing Quality to Data Lakes", section 2.3). The edges themselves are not kept: there may be a square of them.
+class Hypergraph {
+ public:
+  explicit Hypergraph(Scene& scene);
+
+  std::vector<Place> places() const;
+  // Adds to degrees[row - begin] the violations that each cell of a column is in.
+  void add_degrees(Place place, std::size_t begin, std::span<Count> degrees) const;
+  // In rising order.
+  std::vector<std::uint32_t> rules_of(Cell cell) const;
+
+ private:
+  struct Share {
+    std::uint32_t rule = 0;
+    const RowCounts* counts = nullptr;
+    bool surplus = false;  // these were counted twice by the other shares
+  };
+  class Factorised;
+  void count_by_listing(Scene& scene, std::uint32_t rule);
+  void count_by_atom(Scene& scene, std::uint32_t rule);
+  void keep(std::uint32_t rule, std::map<Place, RowCounts> counts);
+
+  std::map<Place, std::vector<Share>> shares_;
+  std::deque<RowCounts> owned_;
+};
+
+}  // namespace limno::blame

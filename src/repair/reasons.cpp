@@ -1,0 +1,157 @@
+#include "repair/reasons.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "table/term.h"
+
+namespace limno::blame {
+namespace {
+
+constexpr std::size_t longest_value = 60, most_names = 3;
+
+std::string shortened(std::string text) {
+  if (text.size() <= longest_value) return text;
+  std::size_t end = longest_value;
+  while (end > 0 && is_continuation_byte(text[end])) --end;
+  return text.substr(0, end) + "…";
+}
+
+std::string in_quotes(const std::string& text) { return '"' + shortened(text) + '"'; }
+
+// "a", "a and b", "a, b, c and 2 more".
+std::string listed(std::vector<std::string> names) {
+  if (names.size() > most_names + 1) {
+    const std::size_t more = names.size() - most_names;
+    names.resize(most_names);
+    names.push_back(with_commas(more) + " more");
+  }
+  std::string text;
+  for (std::size_t i = 0; i < names.size(); ++i)
+    text += (i == 0 ? "" : i + 1 == names.size() ? " and " : ", ") + names[i];
+  return text;
+}
+
+class Wording {
+ public:
+  Wording(const Scene& scene, const Suspect& suspect)
+      : scene_(scene), suspect_(suspect), cell_(suspect.cell), table_(scene.table(cell_.relation)) {}
+
+  std::string of(const Finding& finding) const {
+    const std::string others = counted(finding.others, "other row");
+    const bool one = finding.others == 1;
+    switch (finding.cause) {
+      case Cause::misfit:
+        return "it is not " + type_name() + ", unlike the rest of the column" + nearest();
+      case Cause::flaw:
+        return flaw(finding);
+      case Cause::outvoted:
+        return others + " with " + key(finding) + (one ? " says " : " say ") + value(*finding.witness);
+      case Cause::disputed:
+        return "the " + counted(finding.others, "row") + " with " + key(finding) + " disagree, with no clear majority";
+      case Cause::gap:
+        return "it is empty, but " + others + " with " + key(finding) +
+               (finding.witness ? (one ? " says " : " say ") + value(*finding.witness) : " have values");
+      case Cause::wrong_key:
+        return "in " + dependents(finding) + " the row is like " +
+               (finding.witness ? "the " + counted(finding.others, "row") + " with " + cell_named(*finding.witness)
+                                : "rows with another " + table_.schema[cell_.column].name);
+      case Cause::cover:
+        return cover(finding);
+    }
+    return {};
+  }
+
+  std::string involvement() const {
+    std::vector<std::string> names;
+    for (const std::uint32_t rule : suspect_.rules) names.push_back(scene_.program.rules[rule].name);
+    return "it is in " + counted(suspect_.violations, "violation") + " of " + listed(std::move(names));
+  }
+
+ private:
+  const ir::Rule& rule(const Finding& finding) const { return scene_.program.rules[finding.rule]; }
+
+  std::string value(Cell cell) const {
+    const std::string spelling = scene_.spelling(cell);
+    return in_quotes(scene_.is_triple(cell) ? split_term(spelling).text() : spelling);
+  }
+
+  std::string cell_named(Cell cell) const {
+    const Field& field = table_.schema[cell.column];
+    return field.name + ' ' + (field.type.kind == Kind::text ? value(cell) : shortened(scene_.spelling(cell)));
+  }
+
+  std::string key(const Finding& finding) const {
+    std::vector<std::string> cells;
+    for (const ColumnId id : rule(finding).dependency->key)
+      cells.push_back(cell_named({cell_.relation, cell_.row, id}));
+    return listed(std::move(cells));
+  }
+
+  std::string dependents(const Finding& finding) const {
+    std::vector<std::string> names;
+    for (std::uint32_t id = 0; id < scene_.program.rules.size(); ++id) {
+      const ir::Rule& other = scene_.program.rules[id];
+      if (!scene_.is_voted_on(id) || other.premise.atoms[0].relation != cell_.relation ||
+          other.dependency->key != rule(finding).dependency->key ||
+          (id != finding.rule && !other.dependency->filter.empty()))
+        continue;
+      for (const ColumnId column : other.dependency->dependent) {
+        if (std::ranges::count(names, table_.schema[column].name) == 0) names.push_back(table_.schema[column].name);
+      }
+    }
+    return listed(std::move(names));
+  }
+
+  std::string type_name() const {
+    const Kind kind = table_.schema[cell_.column].type.kind;
+    return (kind == Kind::integer ? "an " : "a ") + std::string(kind_name(kind));
+  }
+
+  std::string nearest() const {
+    return suspect_.suggestion ? "; " + in_quotes(*suspect_.suggestion) + " would fit" : "";
+  }
+
+  std::string flaw(const Finding& finding) const {
+    const ir::ExprPtr& demand = finding.clause->demand;
+    const std::string& name = rule(finding).name;
+    std::string text = "it breaks " + name + " by itself";
+    if (cell_.column != whole_row && table_.columns[cell_.column]->state(cell_.row) == State::null) {
+      text = "it is empty, which " + name + " forbids";
+    } else if (demand && demand->op == ir::Op::in) {
+      text = "it is not among the values that " + name + " allows";
+    } else if (demand && (demand->op == ir::Op::matches || demand->op == ir::Op::like)) {
+      text = "it lacks the format that " + name + " demands";
+    } else if (demand && demand->op == ir::Op::is_type) {
+      text = "it lacks the type that " + name + " demands, " + std::string(kind_name(demand->tested));
+    } else if (demand && demand->op == ir::Op::exists) {
+      text = "no row of " + scene_.program.relations[demand->query->atoms[0].relation].name + " matches it, as " +
+             name + " demands";
+    }
+    if (!suspect_.likely) text += ", but many rows break that rule";
+    return text + nearest();
+  }
+
+  std::string cover(const Finding& finding) const {
+    std::string text = involvement();
+    if (!suspect_.likely) return text + ", but the fault may lie elsewhere";
+    text += suspect_.violations == 1 ? ", and is the likeliest cause" : ", and explains them best";
+    if (!finding.witness) return text + nearest();
+    return text + "; " + counted(finding.others, scene_.is_triple(cell_) ? "triple" : "cell") +
+           " that it should equal " + (finding.others == 1 ? "says " : "say ") + value(*finding.witness);
+  }
+
+  const Scene& scene_;
+  const Suspect& suspect_;
+  Cell cell_;
+  const Table& table_;
+};
+
+}  // namespace
+
+std::string reason_for(const Scene& scene, const Suspect& suspect, const Finding* finding) {
+  const Wording wording(scene, suspect);
+  return finding != nullptr ? wording.of(*finding) : wording.involvement() + ", but nothing else points to it";
+}
+
+}  // namespace limno::blame

@@ -1,0 +1,46 @@
+#include "repair/spelling.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "match/text_measures.h"
+
+namespace limno::blame {
+namespace {
+
+constexpr std::ptrdiff_t long_number = 5;
+// Past this many, the cost of comparing long texts would grow with the square of their length.
+constexpr std::size_t most_edits = 32;
+
+std::string without_digits(std::string text) {
+  std::erase_if(text, is_digit);
+  return text;
+}
+
+bool adds_a_word(std::string_view shorter, std::string_view longer) {
+  const auto is_break = [](char c) { return !is_letter(c) && !is_digit(c); };
+  if (shorter.size() >= longer.size() || 2 * shorter.size() < longer.size()) return false;
+  return (longer.starts_with(shorter) && is_break(longer[shorter.size()])) ||
+         (longer.ends_with(shorter) && is_break(longer[longer.size() - shorter.size() - 1]));
+}
+
+}  // namespace
+
+std::u32string code_points(std::string_view text) {
+  std::u32string points;
+  append_code_points(points, text);
+  return points;
+}
+
+bool looks_alike(std::string_view a, std::string_view b) {
+  const std::string left = ascii_lower(a), right = ascii_lower(b);
+  if (left == right || adds_a_word(left, right) || adds_a_word(right, left)) return true;
+  const std::u32string x = code_points(left), y = code_points(right);
+  std::size_t most = std::min(most_edits, most_slips(std::max(x.size(), y.size())));
+  if (without_digits(left) == without_digits(right)) {
+    most = std::max(std::ranges::count_if(left, is_digit), std::ranges::count_if(right, is_digit)) >= long_number;
+  }
+  return levenshtein(x, y, most) <= most;
+}
+
+}  // namespace limno::blame

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// When one spelling is a slip for another.
+namespace limno::blame {
+
+std::u32string code_points(std::string_view text);
+
+// The most edits that leave a text of this length recognisable: two characters in five.
+constexpr std::size_t most_slips(std::size_t length) { return length < 2 ? 0 : (2 * length + 2) / 5; }
+
+// Whether they differ in letter case, by a few edits, or by a word at either end. Numbers that differ in their digits
+// are usually just other numbers, so those must be long and one edit apart.
+bool looks_alike(std::string_view a, std::string_view b);
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+// Bytes beyond ASCII count as letters.
+constexpr bool is_letter(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || static_cast<unsigned char>(c) >= 0x80;
+}
+
+}  // namespace limno::blame
