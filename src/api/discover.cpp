@@ -85,9 +85,8 @@ BoundText bind_text(const std::string& text, std::span<const NamedTable> sources
   return {std::move(bound), std::move(loaded.tables)};
 }
 
-[[maybe_unused]] std::vector<SuspectCell> likely_suspects(const ir::Program& program, Engine& engine,
-                                                          std::span<const Detection* const> detections,
-                                                          const Context& context) {
+std::vector<SuspectCell> likely_suspects(const ir::Program& program, Engine& engine,
+                                         std::span<const Detection* const> detections, const Context& context) {
   std::vector<SuspectCell> cells;
   for (const blame::Suspect& suspect :
        blame::find_suspects(program, engine, detections, {.only_likely = true, .reasons = false}, context).ranked) {
@@ -152,7 +151,7 @@ class Discoverer {
                                               const Context& context) {
       return bind_text(opening + text, sources, {context, now});
     };
-    // subject_.suspects = likely_suspects;
+    subject_.suspects = likely_suspects;
 
     const BoundProgram known = subject_.bind("", subject_.sources, job_.context).bound;
     std::vector<Diagnostic> mistakes = known.mistakes;
@@ -162,7 +161,7 @@ class Discoverer {
     if (!mistakes.empty()) return false;
 
     for (const syntax::Model& model : subject_.known.models) {
-      subject_.models.push_back({model.name.text, open_model(model.spec, job_.context)});
+      subject_.models.push_back({model.name.text, open_model(model.spec, job_.context), model.spec.threshold});
     }
     if (!options_.rules.empty()) subject_.prefixes = inclusion_of(options_.rules).prefixes;
     return true;

@@ -165,7 +165,7 @@ void add_headers(const Subject& subject, Findings& findings) {
                               {.support = table->rows}});
   }
   if (!findings.rules.empty())
-    findings.notes.emplace_back("no pattern has enough evidence, so the file only lists the columns");
+    findings.notes.emplace_back("no rule was found with enough evidence, so the file only lists the columns");
 }
 
 // In lower case with single underscores, and cut at one of those if it is long.

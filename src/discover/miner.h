@@ -73,6 +73,7 @@ class Budget {
 struct DeclaredModel {
   std::string name;
   MatcherPtr matcher;
+  std::optional<double> threshold;  // that its statement gives
 };
 
 struct Mining {

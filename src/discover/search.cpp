@@ -14,8 +14,8 @@ namespace {
 
 // In 10,000 rows, whatever one row in a thousand has is all but sure to be seen. Wide tables get fewer.
 constexpr std::size_t most_sampled_rows = 10'000, fewest_sampled_rows = 2'000, most_sampled_cells = 1'000'000;
-// For each second of the time limit. At a few nanoseconds a step, the clock strikes only on a very slow machine.
-constexpr double steps_for_one_call = 8e6, steps_for_all_calls = 1.5e8;
+// For each second of the time limit. Most calls of a large lake use little of their share.
+constexpr double steps_for_one_call = 8e6, steps_for_all_calls = 1e9;
 
 MinedTable sample_table(const NamedTable& source, std::uint64_t seed, const Context& context) {
   const Table& table = *source.table;
@@ -170,7 +170,7 @@ class Search {
   void set_suspects_aside(const Context& context) {
     Candidates candidates;
     for (const Task& task : tasks_) candidates.insert(candidates.end(), task.found.begin(), task.found.end());
-    if (candidates.empty() || !subject_.suspects) return;
+    if (candidates.empty()) return;
     std::vector<NamedTable> parts = subject_.sources;
     std::map<std::string, std::vector<RowId>> sampled_rows;
     for (const MinedTable& table : tables_) {

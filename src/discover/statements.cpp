@@ -120,7 +120,7 @@ std::string Declarations::views_of(const Candidate& candidate) {
 
 std::string rule_statement(const Candidate& candidate) {
   const std::string_view body = trimmed(candidate.body);
-  const std::string line = fmt::format("rule {}: {}", candidate.name, body);
+  std::string line = fmt::format("rule {}: {}", candidate.name, body);
   if (line.size() <= line_width && body.find('\n') == std::string_view::npos) return line;
   return fmt::format("rule {}:\n{}", candidate.name, wrapped(body));
 }

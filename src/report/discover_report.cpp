@@ -71,7 +71,7 @@ void write_rules(TextWriter& out, std::span<const Rule> rules) {
   if (shown.empty()) return;
   out.end_line();
   out.paragraph(
-      broken ? counted(shown.size(), "rule has exceptions:", "rules have exceptions:") : "Every row obeys every rule:",
+      broken ? counted(shown.size(), "rule has exceptions:", "rules have exceptions:") : "No rule has an exception:",
       Tone::strong);
   for (const Rule* rule : std::span(shown).first(std::min(shown.size(), most_rules_shown))) {
     out.pad_to(indent);
