@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "api/loaded_rules.h"
+#include "api/describe_sources.h"
 #include "api/rows_builder.h"
 #include "base/text.h"
 #include "entities/golden.h"
@@ -35,20 +35,6 @@ void narrow_to_entity_rules(RulesFile& file, bool all_columns) {
     used.push_back(std::move(source));
   }
   file.sources = std::move(used);
-}
-
-void describe_sources(const LoadedRules& loaded, EntitiesReport& report) {
-  for (const LoadedSource& source : loaded.sources) {
-    const SourceReport& read =
-        report.sources.emplace_back(source.error ? SourceReport{source.name, Status::error, source.error}
-                                                 : describe_source(source.name, source.source));
-    for (const SourceNote& note : read.notes) {
-      if (note.severity != Severity::note) report.remarks.push_back(note.text);
-    }
-  }
-  for (const auto& [id, view] : loaded.graph_views) {
-    report.remarks.insert(report.remarks.end(), view.doubts.begin(), view.doubts.end());
-  }
 }
 
 // A row that could not be read would be in no entity, and missing from the golden records.
@@ -123,7 +109,7 @@ void run_entities(const EntitiesOptions& options, const Job& job, EntitiesReport
   for (const std::filesystem::path& path : outputs) file.guard.claim(path);
   narrow_to_entity_rules(file, !options.golden.empty());
   const LoadedRules loaded = load_rules(file, job, report);
-  describe_sources(loaded, report);
+  report.sources = describe_sources(loaded, report);
   // Without one of the rules, the others could merge what it forbids.
   if (!report.errors.empty()) return;
   refuse_broken_rows(file, loaded);

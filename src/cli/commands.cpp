@@ -100,6 +100,29 @@ Command profile_command() {
   };
 }
 
+Command suspects_command() {
+  const auto options = std::make_shared<SuspectsOptions>();
+  return {
+      .name = "suspects",
+      .summary = "Rank the cells and triples that are to blame, and suggest fixes",
+      .examples =
+          "limno suspects accounts.limno\n"
+          "limno suspects tax.limno tax=today.csv --likely -o suspects.csv",
+      .arguments =
+          {
+              rules_argument(options->rules),
+              data_argument(options->data),
+              {"--top", "N", "List the first N (default: 20, and all in a file)", &options->top},
+              {"--all", "", "List every suspect", &options->all},
+              {"--likely", "", "List only those that are likely wrong", &options->likely},
+              {"--rank", "ORDER", "By likelihood (default), or by count of violations", &options->rank},
+              {"--only", "NAME", "Heed only this rule; repeatable", &options->only},
+              {"-o,--output", "FILE", "Write them as .csv, .jsonl or .parquet", &options->output},
+          },
+      .run = calling(suspects, options),
+  };
+}
+
 Command entities_command() {
   const auto options = std::make_shared<EntitiesOptions>();
   return {
@@ -203,8 +226,8 @@ Command train_command() {
 
 std::vector<Command> all_commands() {
   return {
-      check_command(),    explain_command(), discover_command(), profile_command(), train_command(),
-      entities_command(), query_command(),   convert_command(),  import_command(),
+      check_command(), explain_command(),  profile_command(), discover_command(), suspects_command(),
+      train_command(), entities_command(), query_command(),   convert_command(),  import_command(),
   };
 }
 

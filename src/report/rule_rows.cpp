@@ -55,14 +55,6 @@ void find_source_kinds(VariableRows& variable, const ir::Program& program, std::
   }
 }
 
-Prefixes all_prefixes(std::span<const Prefix> first, std::span<const TablePtr> tables) {
-  std::vector<Prefix> prefixes(first.begin(), first.end());
-  for (const TablePtr& table : tables) {
-    if (table && table->graph) std::ranges::copy(table->graph->prefixes, std::back_inserter(prefixes));
-  }
-  return Prefixes(prefixes);
-}
-
 void shorten_iri(ShownCell& cell, const Prefixes& prefixes) {
   if (cell.kind != Kind::text || cell.state != State::value) return;
   std::string name = prefixes.shorten(iri_term(cell.spelling));
@@ -71,6 +63,14 @@ void shorten_iri(ShownCell& cell, const Prefixes& prefixes) {
 }
 
 }  // namespace
+
+Prefixes all_prefixes(std::span<const Prefix> first, std::span<const TablePtr> tables) {
+  std::vector<Prefix> prefixes(first.begin(), first.end());
+  for (const TablePtr& table : tables) {
+    if (table && table->graph) std::ranges::copy(table->graph->prefixes, std::back_inserter(prefixes));
+  }
+  return Prefixes(prefixes);
+}
 
 RuleRows::RuleRows(const ir::Program& program, const ir::Rule& rule, std::vector<TablePtr> tables,
                    std::span<const std::vector<ColumnId>> keys, std::span<const Prefix> prefixes)

@@ -61,6 +61,9 @@ class RuleRows {
   Prefixes prefixes_;
 };
 
+// These, and then those that the graphs declare.
+Prefixes all_prefixes(std::span<const Prefix> first, std::span<const TablePtr> tables);
+
 ShownCell show_cell(std::string name, const Column& column, RowId row);
 
 }  // namespace limno
