@@ -123,6 +123,26 @@ Command suspects_command() {
   };
 }
 
+Command repair_command() {
+  const auto options = std::make_shared<RepairOptions>();
+  return {
+      .name = "repair",
+      .summary = "Write copies of the data with the likely errors mended",
+      .examples =
+          "limno repair accounts.limno -o repaired\n"
+          "limno repair tax.limno tax=today.csv --min-score 0.3 -o repaired",
+      .arguments =
+          {
+              rules_argument(options->rules),
+              data_argument(options->data),
+              {"-o,--output", "FOLDER", "Write the copies and changes.csv here", &options->output, true},
+              {"--min-score", "SCORE", "Also mend other suspects with this score, from 0 to 1", &options->min_score},
+              {"--only", "NAME", "Heed only this rule; repeatable", &options->only},
+          },
+      .run = calling(repair, options),
+  };
+}
+
 Command entities_command() {
   const auto options = std::make_shared<EntitiesOptions>();
   return {
@@ -226,7 +246,7 @@ Command train_command() {
 
 std::vector<Command> all_commands() {
   return {
-      check_command(), explain_command(),  profile_command(), discover_command(), suspects_command(),
+      check_command(), explain_command(),  profile_command(), discover_command(), suspects_command(), repair_command(),
       train_command(), entities_command(), query_command(),   convert_command(),  import_command(),
   };
 }

@@ -11,7 +11,7 @@ find_library(ZSTD_LIBRARY zstd REQUIRED)
 limno_layer(io
   USES limno_table simdjson::simdjson pugixml::pugixml ZLIB::ZLIB Iconv::Iconv ${ZIP_LIBRARY} ${ZSTD_LIBRARY}
     BZip2::BZip2 EXPAT::EXPAT re2::re2 ${CMAKE_DL_LIBS}
-  FOLDERS columnar csv json mapping postgres rdf write xlsx xml)
+  FOLDERS columnar csv json mapping postgres rdf rewrite write xlsx xml)
 # At -O2, GCC leaves loops of unknown length scalar.
 set(vectorise $<$<CONFIG:Release>:-O3>)
 set_source_files_properties(columnar/column_filler.cpp csv/tokenizer.cpp PROPERTIES COMPILE_OPTIONS ${vectorise})

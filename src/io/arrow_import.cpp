@@ -213,4 +213,14 @@ Content read_arrow_stream(ArrowArrayStream& stream, const ReadRequest& request) 
   return content;
 }
 
+ColumnPaths column_paths(const ArrowSchema& schema, const std::string& file) {
+  std::vector<SourceNote> ignored;
+  ColumnPaths columns;
+  for (Leaf& leaf : leaves_of(schema, file, ignored)) {
+    columns.names.push_back(std::move(leaf.name));
+    columns.paths.push_back(std::move(leaf.path));
+  }
+  return columns;
+}
+
 }  // namespace limno

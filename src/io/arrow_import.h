@@ -5,6 +5,7 @@
 #include "io/part.h"
 
 struct ArrowArrayStream;
+struct ArrowSchema;
 
 // Arrow data in, through the C data interface. The members of a struct become dotted columns, lists and maps become
 // JSON text, and NaN is a misfit.
@@ -15,5 +16,12 @@ Content read_arrow_ipc(const Input& input, const ReadRequest& request);
 
 // Consumes and releases `stream`, a million rows or so at a time. Needs no Arrow library.
 Content read_arrow_stream(ArrowArrayStream& stream, const ReadRequest& request);
+
+// The columns that a schema gives, each with the way to it through structs.
+struct ColumnPaths {
+  std::vector<std::string> names;
+  std::vector<std::vector<int>> paths;
+};
+ColumnPaths column_paths(const ArrowSchema& schema, const std::string& file);
 
 }  // namespace limno

@@ -18,15 +18,18 @@ using namespace std::string_view_literals;
 
 constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
 constexpr const char* windows_1252 = "Windows-1252";
+constexpr std::string_view unassigned_bytes = "\x81\x8D\x8F\x90\x9D";  // in Windows-1252
 constexpr std::size_t block_bytes = std::size_t{1} << 16U;
 
 using Converter = std::unique_ptr<void, decltype(&iconv_close)>;
 
 // Null for an encoding that is not known.
-Converter converter_from(const Encoding& encoding) {
-  iconv_t converter = iconv_open("UTF-8", encoding.name.c_str());
+Converter converter_between(const Encoding& from, const Encoding& to) {
+  iconv_t converter = iconv_open(to.name.c_str(), from.name.c_str());
   return {reinterpret_cast<std::intptr_t>(converter) == -1 ? nullptr : converter, iconv_close};
 }
+
+Converter converter_from(const Encoding& encoding) { return converter_between(encoding, {}); }
 
 class ConvertedStream final : public Stream {
  public:
@@ -170,7 +173,7 @@ struct Survey {
       } else {
         if (invalid++ == 0) first_invalid_line = line;
         in_runs += run++ >= 2 ? 1 : 0;
-        unassigned = unassigned || "\x81\x8D\x8F\x90\x9D"sv.find(text[at]) != std::string_view::npos;
+        unassigned = unassigned || unassigned_bytes.find(text[at]) != std::string_view::npos;
         ++at;
       }
     }
@@ -232,6 +235,31 @@ Buffer<char> read_text(const Input& input, const SourceSpec& spec, const Context
   }
   text = {};
   return read_to_end(*decoded_stream(input, encoding), input.stored_size(), context);
+}
+
+std::optional<Buffer<char>> encoded_text(std::string_view text, const Encoding& encoding) {
+  const Converter converter = converter_between({}, encoding);
+  if (!converter) return std::nullopt;
+  Buffer<char> bytes;
+  std::array<char, 4096> block{};
+  char* in = const_cast<char*>(text.data());
+  for (std::size_t left = text.size();;) {
+    char* out = block.data();
+    std::size_t room = block.size();
+    // With no input, iconv returns to its first state.
+    const bool last = left == 0;
+    const std::size_t guessed = iconv(converter.get(), last ? nullptr : &in, &left, &out, &room);
+    const int cause = guessed == static_cast<std::size_t>(-1) ? errno : guessed > 0 ? EILSEQ : 0;
+    bytes.append({block.data(), out});
+    if (last) return bytes;
+    if (cause == 0 || cause == E2BIG) continue;
+    const bool is_unassigned = encoding.name == windows_1252 && left >= 2 && in[0] == '\xC2' &&
+                               unassigned_bytes.find(in[1]) != std::string_view::npos;
+    if (!is_unassigned) return std::nullopt;
+    bytes.push_back(in[1]);
+    in += 2;
+    left -= 2;
+  }
 }
 
 bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }

@@ -32,6 +32,9 @@ StreamPtr decoded_stream(const Input& input, const Encoding& encoding);
 Buffer<char> read_text(const Input& input, const SourceSpec& spec, const Context& context,
                        std::vector<SourceNote>& notes);
 
+// The way back from UTF-8. Nothing if the encoding lacks one of the characters.
+std::optional<Buffer<char>> encoded_text(std::string_view text, const Encoding& encoding);
+
 bool is_utf8(std::string_view text);
 
 [[noreturn]] void refuse_bytes(const std::string& file, std::uint64_t line, const Encoding& encoding);

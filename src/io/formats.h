@@ -31,6 +31,9 @@ struct Format {
 
 std::span<const Format> file_formats();
 
+// Null for delimited text, and for text that `extract` reads.
+const Format* choose_format(const Input& input, const SourceSpec& spec);
+
 // Nothing unless the source's location is that of a database.
 std::optional<Content> read_database(const ReadRequest& request);
 

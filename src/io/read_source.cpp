@@ -46,33 +46,6 @@ const Format* format_named(const SourceSpec& spec) {
                .hint = fmt::format("the formats are {}", fmt::join(names, ", "))});
 }
 
-// Null for delimited text, and for text that `extract` reads.
-const Format* choose_format(const Input& input, const SourceSpec& spec) {
-  const std::string head = input.head(4096);
-  if (head.empty()) {
-    // The standards say that no bytes are a graph with no triples.
-    const Format* named =
-        spec.options.format ? format_named(spec) : format_with_extension(data_extension(input.name()));
-    if (named != nullptr && named->read_graph != nullptr) return named;
-    throw Error({.code = "empty-file",
-                 .where = spec.where,
-                 .message = input.name() + ": the file is empty",
-                 .hint = "check what wrote it; even a table with no rows needs its column names"});
-  }
-  if (spec.options.extract) return nullptr;
-  if (spec.options.format) return format_named(spec);
-  const auto passes = [&](auto test) {
-    return find_format([&](const Format& format) { return format.*test != nullptr && (format.*test)(head); });
-  };
-  if (const Format* signed_as = passes(&Format::has_signature)) return signed_as;
-  const std::string extension = data_extension(input.name());
-  const Format* by_extension = format_with_extension(extension);
-  const bool may_be_xml = by_extension != nullptr ? extension == "xml" : !is_delimited_text_extension(extension);
-  if (may_be_xml && has_rdf_root(input)) return format_with_extension("rdf");
-  if (by_extension != nullptr) return by_extension;
-  return is_delimited_text_extension(extension) || spec.options.delimiter ? nullptr : passes(&Format::resembles);
-}
-
 Block to_block(Part part, const std::string& file, ColumnSet& columns) {
   std::vector<std::string> names;
   for (PartColumn& column : part.columns) names.push_back(std::move(column.name));
@@ -243,6 +216,32 @@ bool are_graphs(std::span<const LoadedFile> files, const SourceSpec& spec) {
 }
 
 }  // namespace
+
+const Format* choose_format(const Input& input, const SourceSpec& spec) {
+  const std::string head = input.head(4096);
+  if (head.empty()) {
+    // The standards say that no bytes are a graph with no triples.
+    const Format* named =
+        spec.options.format ? format_named(spec) : format_with_extension(data_extension(input.name()));
+    if (named != nullptr && named->read_graph != nullptr) return named;
+    throw Error({.code = "empty-file",
+                 .where = spec.where,
+                 .message = input.name() + ": the file is empty",
+                 .hint = "check what wrote it; even a table with no rows needs its column names"});
+  }
+  if (spec.options.extract) return nullptr;
+  if (spec.options.format) return format_named(spec);
+  const auto passes = [&](auto test) {
+    return find_format([&](const Format& format) { return format.*test != nullptr && (format.*test)(head); });
+  };
+  if (const Format* signed_as = passes(&Format::has_signature)) return signed_as;
+  const std::string extension = data_extension(input.name());
+  const Format* by_extension = format_with_extension(extension);
+  const bool may_be_xml = by_extension != nullptr ? extension == "xml" : !is_delimited_text_extension(extension);
+  if (may_be_xml && has_rdf_root(input)) return format_with_extension("rdf");
+  if (by_extension != nullptr) return by_extension;
+  return is_delimited_text_extension(extension) || spec.options.delimiter ? nullptr : passes(&Format::resembles);
+}
 
 Source source_from(Content content, const ReadRequest& request) {
   ColumnSet columns(request);

@@ -59,6 +59,10 @@ std::unique_ptr<ColumnarFile> open_columnar(FilePtr file, ColumnarFormat format)
   return format == ColumnarFormat::parquet ? open_parquet(std::move(input)) : open_ipc(std::move(input));
 }
 
+void copy_columnar(FilePtr file, ColumnarFormat format, std::span<ColumnarEdit> edits, ParquetEncoder::Sink sink) {
+  copy_edited(std::make_shared<FileInput>(std::move(file)), format, edits, stream_into(std::move(sink)));
+}
+
 }  // namespace
 
 void lend(const arrow::Array& array, const ColumnarFile::TakeCells& take) {
@@ -70,6 +74,6 @@ void lend(const arrow::Array& array, const ColumnarFile::TakeCells& take) {
 }
 
 extern "C" __attribute__((visibility("default")))
-const ArrowModule limno_arrow_module = {open_columnar, start_parquet, connect_to_store};
+const ArrowModule limno_arrow_module = {open_columnar, start_parquet, connect_to_store, copy_columnar};
 
 }  // namespace limno

@@ -46,8 +46,7 @@ class Encoder final : public ParquetEncoder {
       types.store_schema();
     }
     writer_ = must(parquet::arrow::FileWriter::Open(*schema_, arrow::default_memory_pool(),
-                                                    std::make_shared<SinkStream>(std::move(sink)), pages.build(),
-                                                    types.build()));
+                                                    stream_into(std::move(sink)), pages.build(), types.build()));
   }
 
   void write(ArrowArray& batch) override {
@@ -61,6 +60,8 @@ class Encoder final : public ParquetEncoder {
 };
 
 }  // namespace
+
+ArrowOutput stream_into(ParquetEncoder::Sink sink) { return std::make_shared<SinkStream>(std::move(sink)); }
 
 std::unique_ptr<ParquetEncoder> start_parquet(ArrowSchema& schema, ParquetEncoder::Sink sink) {
   return std::make_unique<Encoder>(schema, std::move(sink));

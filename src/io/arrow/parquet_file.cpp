@@ -22,13 +22,7 @@ class ParquetFile final : public ColumnarFile {
  public:
   explicit ParquetFile(ArrowInput input) : input_(std::move(input)) {
     pages_.set_page_checksum_verification(true);
-    parquet::ArrowReaderProperties types(/*use_threads=*/false);
-    types.set_pre_buffer(false);
-    types.set_arrow_extensions_enabled(true);
-    // Nanoseconds would wrap the 9999-12-31 that marks an open end in so many Spark and Hive tables.
-    types.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
-    reader_ = must(parquet::arrow::FileReader::Make(arrow::default_memory_pool(),
-                                                    parquet::ParquetFileReader::Open(input_, pages_), types));
+    reader_ = read_parquet_groups(input_, pages_);
     using Version = parquet::ApplicationVersion;
     const Version& writer = reader_->parquet_reader()->metadata()->writer_version();
     has_true_sizes_ = !writer.VersionLt(Version::PARQUET_816_FIXED_VERSION()) &&
@@ -71,6 +65,17 @@ class ParquetFile final : public ColumnarFile {
 };
 
 }  // namespace
+
+std::unique_ptr<parquet::arrow::FileReader> read_parquet_groups(const ArrowInput& input,
+                                                                const parquet::ReaderProperties& pages) {
+  parquet::ArrowReaderProperties types(/*use_threads=*/false);
+  types.set_pre_buffer(false);
+  types.set_arrow_extensions_enabled(true);
+  // Nanoseconds would wrap the 9999-12-31 that marks an open end in so many Spark and Hive tables.
+  types.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
+  return must(parquet::arrow::FileReader::Make(arrow::default_memory_pool(),
+                                               parquet::ParquetFileReader::Open(input, pages), types));
+}
 
 std::unique_ptr<ColumnarFile> open_parquet(ArrowInput input) { return std::make_unique<ParquetFile>(std::move(input)); }
 

@@ -17,7 +17,7 @@ class Scanner {
         escape_(dialect.escape.value_or('\n')),
         fields_(fields) {}
 
-  Record run() && {
+  Record run(std::vector<std::size_t>* ends) && {
     for (;; ++at_) {
       const std::size_t first = past_spaces(at_);
       if (dialect_.quote && text_[first] == quote_) {
@@ -26,6 +26,7 @@ class Scanner {
         take_unquoted();
       }
       fields_.end_field();
+      if (ends != nullptr) ends->push_back(at_);
       if (record_.status != Record::Status::whole || text_[at_] != dialect_.delimiter) break;
     }
     record_.end = past_line_end(text_, at_);
@@ -110,8 +111,9 @@ class Scanner {
 
 }  // namespace
 
-Record scan_record(std::string_view text, std::size_t start, bool is_last, const Dialect& dialect, Fields& fields) {
-  return Scanner(text, start, is_last, dialect, fields).run();
+Record scan_record(std::string_view text, std::size_t start, bool is_last, const Dialect& dialect, Fields& fields,
+                   std::vector<std::size_t>* ends) {
+  return Scanner(text, start, is_last, dialect, fields).run(ends);
 }
 
 std::size_t count_line_ends(std::string_view text) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "base/buffer.h"
 #include "io/csv/dialect.h"
@@ -56,7 +57,9 @@ struct Record {
 
 // Reads a record a byte at a time. It takes any text at all, and so defines what the vector code must agree with.
 // A quote is special only at the start of a field. `text` ends with a line end; `is_last` if the file does too.
-Record scan_record(std::string_view text, std::size_t start, bool is_last, const Dialect& dialect, Fields& fields);
+// `ends` gets the place in `text` of the separator or line end after each field.
+Record scan_record(std::string_view text, std::size_t start, bool is_last, const Dialect& dialect, Fields& fields,
+                   std::vector<std::size_t>* ends = nullptr);
 
 // CR, LF and CR LF each end one line.
 std::size_t count_line_ends(std::string_view text);

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "limno/result.h"
+
+namespace limno {
+
+struct RepairOptions {
+  std::filesystem::path rules;
+  std::vector<Data> data;         // binds sources, or overrides their paths
+  std::vector<std::string> only;  // the rules to heed; empty for all
+
+  // From 0 to 1. Suspects that are not likely are changed too, if they have at least this score.
+  std::optional<double> min_score;
+
+  std::filesystem::path output;  // the folder for the copies and changes.csv; it is required
+
+  JobOptions job;
+};
+
+// Writes a copy of each source with the suggestions for its likely suspects applied, and checks the copies. Violations
+// that remain are no failure. After any error, nothing is written.
+LIMNO_API Result repair(const RepairOptions& options);
+
+}  // namespace limno

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "api/loaded_rules.h"
+#include "io/output_folder.h"
+#include "io/rewrite/rewrite.h"
+#include "repair/suspects.h"
+#include "report/repair_report.h"
+
+namespace limno {
+
+constexpr std::string_view changes_file = "changes.csv";
+
+// What is to change in one source, whoever decided it.
+struct SourceChanges {
+  std::vector<rewrite::Edit> edits;
+  std::vector<std::string> reasons;  // as `edits`
+};
+
+// Adds the suspect's suggestion, or its removal, to `changes`, which is as loaded.sources. False if it has neither.
+bool add_change(blame::Suspect suspect, const LoadedRules& loaded, std::span<SourceChanges> changes);
+
+// The output of `repair`, which is a draft until commit().
+class RepairedCopies {
+ public:
+  // Throws Error if `folder` cannot be written.
+  RepairedCopies(const std::filesystem::path& folder, FileGuard guard);
+
+  // Writes the copies and the list of changes, and makes `file` read the copies. `changes` is as loaded.sources.
+  void write(RulesFile& file, const LoadedRules& loaded, std::span<SourceChanges> changes, const Context& context,
+             RepairReport& report);
+  // Throws Error unless the copies, as read back, have the rows that they should.
+  void verify(const LoadedRules& copies) const;
+  void commit(RepairReport& report);
+
+ private:
+  void claim(const rewrite::SourceCopy& copy, RepairReport& report);
+
+  std::filesystem::path path_;
+  FileGuard guard_;
+  OutputFolder folder_;
+  std::vector<std::filesystem::path> files_;
+  std::vector<std::pair<std::size_t, std::size_t>> rows_;  // the least and the most, for each source
+};
+
+}  // namespace limno
