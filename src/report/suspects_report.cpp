@@ -50,7 +50,10 @@ void write_value(TextWriter& out, const ShownSuspect& suspect, const Prefixes& p
 // 31 of 32 rows with this zip say "Chicago" · 31 violations of zip_city
 std::string grounds_text(const blame::Suspect& found, std::span<const std::string> rule_names) {
   std::string text = found.reason;
-  if (found.rules.empty()) return text;
+  // Some reasons name the rules themselves.
+  if (found.rules.empty() || text.find(" of " + rule_names[found.rules.front()]) != std::string::npos) return text;
+  if (found.rules.size() == 1 && text.find(' ' + rule_names[found.rules.front()] + ' ') != std::string::npos)
+    return text;
   if (!text.empty()) text += " · ";
   if (found.violations > 0) text += counted(found.violations, "violation") + " of ";
   const std::size_t shown = std::min(found.rules.size(), most_rules);

@@ -1,0 +1,221 @@
+"""`limno repair`: a copy differs from its source by the changes, and by nothing else."""
+
+import bz2
+import csv
+import datetime
+import gzip
+import itertools
+import json
+from decimal import Decimal
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from pyarrow import feather
+
+RULE = "rule zip_city: t(zip) determines (city)\n"
+GOOD, BAD = "Chicago", "Chicgo"
+
+
+def repair(limno, location, options="", rule=RULE, **arguments):
+    limno.write("rules.limno", f'source t = "{location}" {options}\n{rule}')
+    return limno.json("repair", "rules.limno", "-o", "out", **{"code": 0, **arguments})
+
+
+def output(limno, name):
+    return (limno.folder / "out" / name).read_bytes()
+
+
+def cities(odd, good=GOOD):
+    return [good] * 4 + [odd] + [good] * 4
+
+
+def table(odd, good=GOOD):
+    return "zip,city\n" + "".join(f"60601,{city}\n" for city in cities(odd, good))
+
+
+def untidy(odd, delimiter, end):
+    rows = [["Title"], [], ["note", "zip", "city"]] + [["é", "60601", GOOD]] * 5
+    rows += [[f'"two{end}lines ""x"""', "60601", f'"{GOOD}"'], [], ["too", "many", "fields", "here"]]
+    rows += [[" padded ", "60601", f'  " {odd}" '], ["last", "60601", odd]] + [["", "10001", "New York"]] * 40
+    return end.join(delimiter.join(row) for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "mark"),
+    [("utf-8", ""), ("utf-8", "\ufeff"), ("utf-16-le", "\ufeff"), ("utf-16-be", ""), ("cp1252", "")],
+)
+def test_delimited_text_changes_only_in_its_fields(limno, encoding, mark):
+    for delimiter, end in itertools.product(",;\t", ["\n", "\r\n", "\r"]):
+        limno.write("t.csv", (mark + untidy(BAD, delimiter, end)).encode(encoding))
+        result = repair(limno, "t.csv")
+        assert (result["changes"], result["violations_before"], result["violations_after"]) == (2, 24, 0)
+        assert output(limno, "t.csv") == (mark + untidy(GOOD, delimiter, end)).encode(encoding)
+
+
+def zstd(content):
+    return pa.compress(content, "zstd", asbytes=True)
+
+
+def unzstd(content):
+    return pa.CompressedInputStream(pa.BufferReader(content), "zstd").read()
+
+
+@pytest.mark.parametrize(
+    ("pack", "unpack"), [(gzip.compress, gzip.decompress), (bz2.compress, bz2.decompress), (zstd, unzstd)]
+)
+def test_compression_is_kept_over_many_chunks(limno, pack, unpack):
+    def content(odd):
+        rows = (f'{i},{i % 50},"a\nb",{odd if i % 9973 == 0 else GOOD}\n' for i in range(60_000))
+        return ("id,zip,note,city\n" + "".join(rows)).encode()
+
+    limno.write("t.csv", pack(content(BAD)))
+    assert repair(limno, "t.csv")["changes"] == 7
+    assert unpack(output(limno, "t.csv")) == content(GOOD)
+
+    limno.write("t.csv", pack(content(GOOD)))
+    assert repair(limno, "t.csv")["changes"] == 0
+    assert output(limno, "t.csv") == (limno.folder / "t.csv").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("good", "options"),
+    [('"Chicago, ""IL"""', ""), (r'"Chicago, \"IL\" \\"', r'with escape = "\\"'), ('"Chi\ncago"', "")],
+)
+def test_a_new_value_gets_the_quotes_that_it_needs(limno, good, options):
+    limno.write("t.csv", table("", good))
+    repair(limno, "t.csv", options)
+    assert output(limno, "t.csv").decode() == table(good, good)
+
+
+def test_a_short_row_is_extended(limno):
+    rows = "zip,note,city\n" + f"60601,,{GOOD}\n" * 8
+    limno.write("t.csv", rows + "60601")
+    repair(limno, "t.csv")
+    assert output(limno, "t.csv").decode() == rows + f"60601,,{GOOD}"
+
+
+def test_a_value_that_the_encoding_lacks_is_left_out(limno):
+    limno.write("t/a.csv", table("Łódź", "Łódź"))
+    original = "zip,city\n60601,Lódz\n".encode("cp1252")
+    limno.write("t/b.csv", original)
+    result = repair(limno, "t")
+    assert result["changes"] == 0
+    assert [(one["file"], one["line"]) for one in result["skipped"]] == [("t/b.csv", 2)]
+    assert output(limno, "t/b.csv") == original
+
+
+@pytest.mark.parametrize("shape", ["lines", "list", "wrapped"])
+def test_json_changes_only_in_its_values(limno, shape):
+    def content(city, floor, last):
+        records = ['{"zip": 60601, "at": {"city": "Chic\\u0061go"}, "n": 1.0e1, "floor": 3}'] * 12
+        records += [
+            '{"zip": 60601, "zip": 0}',
+            f'{{ "at" : {{"city" :  {city} }} , "zip":60601, "floor":{floor} }}',
+            f'{{"zip": 60601, "at": {{"city": "Chicago"}}{last} }}',
+        ]
+        if shape == "lines":
+            return "\r\n".join(records)
+        listed = "[" + ",".join(records) + "]"
+        return listed if shape == "list" else f'{{"count": 15, "results": {listed}}}\n'
+
+    limno.write("t.json", content(f'"{BAD}"', "null", ""))
+    result = repair(limno, "t.json", rule='rule r: t(zip) determines ("at.city", floor)')
+    assert (result["changes"], result["violations_after"]) == (3, 0)
+    assert output(limno, "t.json").decode() == content(f'"{GOOD}"', "3", ', "floor": 3')
+
+
+TYPED = {
+    "small": (pa.int8(), 7, 9),
+    "price": (pa.decimal128(7, 2), Decimal("1.50"), Decimal("15.00")),
+    "ratio": (pa.float32(), 0.1, 0.75),
+    "day": (pa.date32(), datetime.date(2024, 1, 31), datetime.date(2024, 1, 13)),
+    "clock": (pa.time64("us"), datetime.time(7, 10, 0, 500), datetime.time(8)),
+    "at": (pa.timestamp("ms", "Europe/Oslo"), datetime.datetime(2024, 1, 31, 7), datetime.datetime(2024, 1, 3)),
+    "flag": (pa.bool_(), True, False),
+    "long": (pa.large_string(), GOOD, None),
+    "coded": (pa.dictionary(pa.int8(), pa.string()), GOOD, BAD),
+    "nested": (pa.struct({"city": pa.string(), "n": pa.int16()}), {"city": GOOD, "n": 1}, {"city": BAD, "n": 1}),
+}
+
+
+@pytest.mark.parametrize("name", ["t.parquet", "t.arrow"])
+def test_columnar_files_keep_their_types(limno, name):
+    def content(spoilt):
+        rows = range(200)
+        columns = {"zip": pa.array([60601] * len(rows), pa.uint32()), "tags": [[row, None] for row in rows]}
+        for place, (column, (kind, good, bad)) in enumerate(TYPED.items()):
+            columns[column] = pa.array([bad if spoilt and row == 19 * place else good for row in rows], kind)
+        return pa.table(columns, metadata={"owner": "sales"})
+
+    if name == "t.parquet":
+        pq.write_table(content(True), limno.folder / name, row_group_size=64, compression="zstd")
+    else:
+        feather.write_feather(content(True), limno.folder / name, chunksize=64)
+    dependents = ", ".join('"nested.city"' if column == "nested" else f'"{column}"' for column in TYPED)
+    result = repair(limno, name, rule=f"rule r: t(zip) determines ({dependents})")
+    assert (result["changes"], result["skipped"], result["violations_after"]) == (len(TYPED), [], 0)
+
+    read = pq.read_table if name == "t.parquet" else feather.read_table
+    copy = read(limno.folder / "out" / name)
+    assert copy.schema.equals(read(limno.folder / name).schema, check_metadata=True)
+    assert copy.to_pylist() == content(False).to_pylist()
+    if name == "t.parquet":
+        metadata = pq.read_metadata(limno.folder / "out" / name)
+        assert (metadata.num_row_groups, metadata.row_group(0).column(0).compression) == (4, "ZSTD")
+
+
+def test_a_value_that_the_stored_type_cannot_hold_is_left_out(limno):
+    (limno.folder / "t").mkdir()
+    pq.write_table(pa.table({"zip": [1] * 9, "city": [1000] * 9}), limno.folder / "t/a.parquet")
+    pq.write_table(pa.table({"zip": [1], "city": pa.array([100], pa.int8())}), limno.folder / "t/b.parquet")
+    result = repair(limno, "t/*.parquet")
+    assert (result["changes"], len(result["skipped"])) == (0, 1)
+    assert pq.read_table(limno.folder / "out/t/b.parquet")["city"].to_pylist() == [100]
+
+
+def test_a_workbook_becomes_csv_only_if_it_changes(limno):
+    for odd, name in [(GOOD, "t.xlsx"), (BAD, "t.csv")]:
+        book = openpyxl.Workbook()
+        for row in [["zip", "city"]] + [[60601, city] for city in cities(odd)]:
+            book.active.append(row)
+        book.save(limno.folder / "t.xlsx")
+        result = repair(limno, "t.xlsx")
+        assert [(copy["path"], copy["converted"]) for copy in result["copies"]] == [(f"out/{name}", odd == BAD)]
+        assert output(limno, name) == (table(GOOD).encode() if odd == BAD else (limno.folder / name).read_bytes())
+
+
+def test_standard_input_becomes_csv(limno):
+    assert repair(limno, "-", stdin=table(BAD).replace(",", ";"))["violations_after"] == 0
+    assert output(limno, "t.csv").decode() == table(GOOD)
+
+
+def test_changes_are_safe_in_spreadsheets_and_copies_are_faithful(limno):
+    limno.write("t.csv", table("=SUM(A1", "=SUM(A1)"))
+    repair(limno, "t.csv")
+    [change] = csv.DictReader(output(limno, "changes.csv").decode("utf-8-sig").splitlines())
+    assert (change["row"], change["line"], change["old"], change["new"]) == ("5", "6", "'=SUM(A1", "'=SUM(A1)")
+    assert output(limno, "t.csv").decode() == table("=SUM(A1)", "=SUM(A1)")
+
+
+def test_no_input_is_overwritten_through_a_link(limno):
+    limno.write("out/t/a.csv", table(BAD))
+    (limno.folder / "t").mkdir()
+    (limno.folder / "t/a.csv").symlink_to("../out/t/a.csv")
+    assert repair(limno, "t", code=2)["errors"][0]["code"] == "output-is-input"
+    assert output(limno, "t/a.csv").decode() == table(BAD)
+    assert [path.name for path in (limno.folder / "out").iterdir()] == ["t"]
+
+
+def test_suspects_agree_on_screen_and_in_files(limno):
+    rows = (f"{i % 500},{BAD if i % 7 == 0 else GOOD}\n" for i in range(70_000))
+    limno.write("t.csv", "zip,city\n" + "".join(rows))
+    limno.write("rules.limno", RULE)
+    listed = limno.json("suspects", "rules.limno", "t.csv", "--all", "--rank", "count", code=0)
+    assert len(listed["suspects"]) == listed["total"] >= 70_000
+    shown = limno.json("suspects", "rules.limno", "t.csv", "--rank", "count", "-o", "all.jsonl", "--threads", "3")
+    assert shown["suspects"] == listed["suspects"][:20]
+    written = map(json.loads, (limno.folder / "all.jsonl").read_text().splitlines())
+    for one, other in zip(written, listed["suspects"], strict=True):
+        assert one == {**other, "rules": ", ".join(other["rules"])}
