@@ -9,6 +9,7 @@ folder=$(realpath -m "${2:-$build/demo}")
 
 mkdir -p "$folder"
 cp "$here"/accounts/* "$here"/papers/* "$here"/places/* "$folder"
+cp -r "$here"/shop "$folder"
 cd "$folder"
 
 limno() { "$program" "$@"; }
@@ -26,7 +27,14 @@ show() {
   fi
 }
 
-say "Two small tables, and eight rules about them. The data has planted mistakes, so the check exits with 1."
+say "A folder of data, and no rules. Limno finds the rules that the data mostly obeys."
+show 0 "limno discover shop -o shop.limno"
+show 0 "head -n 18 shop.limno"
+
+say "Then it names the cells that are wrong, and what they should be."
+show 0 "limno suspects shop.limno --top 6"
+
+say "You can write rules too: here are eight about two small tables. The data has planted mistakes, so the check exits with 1."
 show 0 "head -n 3 account.csv mobile.csv"
 echo
 show 1 "limno check accounts.limno --violations known.jsonl --report report.html"
