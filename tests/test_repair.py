@@ -12,7 +12,6 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from pyarrow import feather
 
 RULE = "rule zip_city: t(zip) determines (city)\n"
 GOOD, BAD = "Chicago", "Chicgo"
@@ -67,7 +66,7 @@ def unzstd(content):
 )
 def test_compression_is_kept_over_many_chunks(limno, pack, unpack):
     def content(odd):
-        rows = (f'{i},{i % 50},"a\nb",{odd if i % 9973 == 0 else GOOD}\n' for i in range(60_000))
+        rows = (f'{i},{i % 50},"a\nb",{odd if i % 9973 == 0 else GOOD} {i % 50}\n' for i in range(60_000))
         return ("id,zip,note,city\n" + "".join(rows)).encode()
 
     limno.write("t.csv", pack(content(BAD)))
@@ -152,12 +151,13 @@ def test_columnar_files_keep_their_types(limno, name):
     if name == "t.parquet":
         pq.write_table(content(True), limno.folder / name, row_group_size=64, compression="zstd")
     else:
-        feather.write_feather(content(True), limno.folder / name, chunksize=64)
+        with pa.ipc.new_file(limno.folder / name, content(True).schema) as writer:
+            writer.write_table(content(True), max_chunksize=64)
     dependents = ", ".join('"nested.city"' if column == "nested" else f'"{column}"' for column in TYPED)
     result = repair(limno, name, rule=f"rule r: t(zip) determines ({dependents})")
     assert (result["changes"], result["skipped"], result["violations_after"]) == (len(TYPED), [], 0)
 
-    read = pq.read_table if name == "t.parquet" else feather.read_table
+    read = pq.read_table if name == "t.parquet" else lambda path: pa.ipc.open_file(path).read_all()
     copy = read(limno.folder / "out" / name)
     assert copy.schema.equals(read(limno.folder / name).schema, check_metadata=True)
     assert copy.to_pylist() == content(False).to_pylist()

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "api/rows_builder.h"
 #include "base/text.h"
+#include "io/rewrite/column_style.h"
 #include "io/table_writer.h"
 #include "report/rule_rows.h"
 
@@ -16,6 +18,17 @@ constexpr std::size_t default_top = 20;
 
 std::size_t top_on_screen(const SuspectsOptions& options) {
   return options.all ? SIZE_MAX : options.top.value_or(default_top);
+}
+
+// They are shown as `repair` would write them.
+void respell_suggestions(std::span<blame::Suspect> suspects, std::span<const TablePtr> tables) {
+  std::map<const Column*, rewrite::ColumnStyle> styles;
+  for (blame::Suspect& suspect : suspects) {
+    const Table& table = *tables[suspect.cell.relation];
+    if (!suspect.suggestion || suspect.cell.column == blame::whole_row) continue;
+    const Column& column = *table.columns[suspect.cell.column];
+    suspect.suggestion = styles.try_emplace(&column, column).first->second.respell(*suspect.suggestion);
+  }
 }
 
 void add_row(RowsBuilder& rows, const ShownSuspect& suspect, std::span<const std::string> rule_names) {
@@ -113,6 +126,7 @@ void list_suspects(blame::Suspects found, const ir::Program& program, std::span<
                    std::span<const Prefix> prefixes, const SuspectsOptions& options, const Context& context,
                    SuspectsReport& report) {
   for (const ir::Rule& rule : program.rules) report.rule_names.push_back(rule.name);
+  respell_suggestions(found.ranked, tables);
   if (!options.output.empty()) {
     write_suspects_file(options.output, found.ranked, tables, report.rule_names, context);
     report.written = options.output.string();

@@ -14,6 +14,8 @@ namespace {
 
 constexpr std::size_t sample_size = 64, iso_date_size = 10;
 
+bool has(std::string_view text, char c) { return text.find(c) != std::string_view::npos; }
+
 bool starts_with_iso_date(std::string_view text) {
   return text.size() >= iso_date_size && text[4] == '-' && text[7] == '-' &&
          parse_value(text.substr(0, iso_date_size), Kind::date);
@@ -92,34 +94,36 @@ char usual_decimal_mark(const Column& column) {
 
 }  // namespace
 
-ColumnStyle::ColumnStyle(const Column& column, const ReadOptions& options)
-    : column_(column.reread ? *column.reread : column) {
-  const Kind kind = column_.type.kind;
-  if (is_number(kind)) decimal_mark_ = options.decimal ? *options.decimal : usual_decimal_mark(column_);
-  for (std::size_t row = 0; decimal_mark_ == ',' && row < column_.spelling_codes.size(); ++row) {
-    if (column_.state(row) != State::value || column_.spelling_codes[row] < 0) continue;
-    const std::string_view spelling = (*column_.spellings)[static_cast<std::size_t>(column_.spelling_codes[row])];
-    if (spelling.find('.') != std::string_view::npos) grouped_.insert(spelling);
+ColumnStyle::ColumnStyle(const Column& column, std::optional<char> decimal_mark) : kind_(column.type.kind) {
+  if (is_number(kind_)) decimal_mark_ = decimal_mark ? *decimal_mark : usual_decimal_mark(column);
+  for (std::size_t row = 0; decimal_mark_ == ',' && row < column.spelling_codes.size(); ++row) {
+    if (column.state(row) != State::value || column.spelling_codes[row] < 0) continue;
+    const std::string_view spelling = (*column.spellings)[static_cast<std::size_t>(column.spelling_codes[row])];
+    if (has(spelling, '.') && !has(spelling, ',')) grouped_.insert(spelling);
   }
-  if (kind == Kind::date || kind == Kind::timestamp) date_format_ = usual_date_format(column_);
+  for (std::size_t row = 0; kind_ == Kind::boolean && row < column.size; ++row) {
+    std::string& word = truths_.at(column.ints[row] != 0 ? 1 : 0);
+    if (word.empty() && column.state(row) == State::value) word = column.spelling(row);
+  }
+  if (kind_ == Kind::date || kind_ == Kind::timestamp) date_format_ = usual_date_format(column);
+}
+
+std::string ColumnStyle::respell_number(const std::string& text) const {
+  const char other = decimal_mark_ == ',' ? '.' : ',';
+  // In a column of decimal commas, 1.234 is canonical unless a cell is spelt so.
+  const bool is_canonical = other == '.' && has(text, '.') && !has(text, ',') && !grouped_.contains(text);
+  if ((read_number(text, decimal_mark_) && !is_canonical) || !read_number(text, other)) return text;
+  std::string swapped = text;
+  std::erase(swapped, decimal_mark_);
+  std::ranges::replace(swapped, other, decimal_mark_);
+  return swapped;
 }
 
 std::string ColumnStyle::respell(const std::string& text) const {
-  const Kind kind = column_.type.kind;
-  if (is_number(kind)) {
-    const char other = decimal_mark_ == ',' ? '.' : ',';
-    const bool is_own = other == ',' ? read_number(text, '.').has_value() : grouped_.contains(text);
-    if (is_own || !read_number(text, other)) return text;
-    std::string swapped = text;
-    std::erase(swapped, decimal_mark_);
-    std::ranges::replace(swapped, other, decimal_mark_);
-    return swapped;
-  }
-  if (kind == Kind::boolean) {
-    const std::optional<bool> truth = read_boolean(text, true);
-    for (std::size_t row = 0; truth && row < column_.size; ++row) {
-      if (column_.state(row) == State::value && (column_.ints[row] != 0) == *truth) return column_.spelling(row);
-    }
+  if (is_number(kind_)) return respell_number(text);
+  if (const std::optional<bool> truth = kind_ == Kind::boolean ? read_boolean(text, true) : std::nullopt) {
+    const std::string& word = truths_.at(*truth ? 1 : 0);
+    return word.empty() ? text : word;
   }
   if (date_format_.empty() || !starts_with_iso_date(text)) return text;
   return format_date(date_format_, text) + text.substr(iso_date_size);

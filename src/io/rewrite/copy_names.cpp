@@ -65,6 +65,8 @@ std::string safe_name(std::string name) {
 
 void TopNames::expect(const fs::path& path) { ++claims_[top_name(path)]; }
 
+void TopNames::give_up(const fs::path& path) { claims_.erase(top_name(path)); }
+
 fs::path TopNames::folder_for(const fs::path& path, const std::string& source) {
   if (claims_[top_name(path)] == 1) return {};
   const std::string stem = safe_name(source);

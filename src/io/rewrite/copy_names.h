@@ -29,6 +29,7 @@ class TopNames {
  public:
   // Announces a path that `folder_for` will be asked about.
   void expect(const std::filesystem::path& path);
+  void give_up(const std::filesystem::path& path);
   // Nothing if `path` can have its first name to itself, and otherwise a new folder that is named after `source`.
   std::filesystem::path folder_for(const std::filesystem::path& path, const std::string& source);
 

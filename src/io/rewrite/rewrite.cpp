@@ -37,7 +37,8 @@ std::vector<Edit*> prepare_edits(const EditedSource& source) {
     } else {
       kept.push_back(edit);
       if (!edit->column || table.graph) continue;
-      const auto style = styles.try_emplace(*edit->column, *table.columns[*edit->column], source.spec.options).first;
+      const auto style =
+          styles.try_emplace(*edit->column, *table.columns[*edit->column], source.spec.options.decimal).first;
       edit->text = style->second.respell(edit->text);
     }
   }
@@ -94,6 +95,7 @@ class SourceCopier {
       } catch (const NotRewritable& cause) {
         conversion_ = cause.what();
         fs::remove_all(folder / *(own / placement_.root).begin());
+        if (own.empty()) names.give_up(placement_.root);
         for (Edit* edit : edits) edit->refusal.clear();
       }
     }

@@ -79,7 +79,11 @@ TEST_F(Rewrite, SpellsValuesAsTheirColumnDoes) {
   EXPECT_EQ(edited("a.csv", head + "\n;;;\n0,5;;;\n",
                    {{1, 3, "2025-03-04 08:00"}, {2, 0, "2.125"}, {2, 1, "2025-03-04"}, {2, 2, "1950-03-04"}}),
             head + "04.03.2025 08:00\n;;;\n2,125;03/04/2025;4 Mar 1950;\n");
-  EXPECT_EQ(edited("b.csv", "n;k\n1.234;a\n0,5;b\n", {{1, 0, "1.234"}}), "n;k\n1.234;a\n1.234;b\n");
+  for (const std::string own : {"1.234", "2,125", "1.000,125", "7"}) {
+    EXPECT_EQ(edited("b.csv", "n;k\n1.234;a\n0,5;b\n", {{1, 0, own}}), "n;k\n1.234;a\n" + own + ";b\n");
+  }
+  EXPECT_EQ(edited("c.csv", "n;ok\n1.5;TRUE\n2.5;FALSE\n", {{0, 0, "0,25"}, {1, 1, "true"}}),
+            "n;ok\n0.25;TRUE\n2.5;TRUE\n");
 }
 
 TEST_F(Rewrite, ChangesTheObjectOfATripleAndItsRepeats) {
@@ -91,6 +95,12 @@ TEST_F(Rewrite, ChangesTheObjectOfATripleAndItsRepeats) {
   EXPECT_EQ(edited("a.nq", graph(old, R"("x \u0022 <y>"@EN)"), {{0, 2, "_:t.b"}, {1, 2, "_:t.b"}}),
             graph("_:b", "_:b"));
   EXPECT_EQ(edited("b.nt", "_:b <urn:p> _:c.d.\n", {{0, 2, "<urn:o>"}}), "_:b <urn:p> <urn:o>.\n");
+}
+
+TEST_F(Rewrite, RemovesATripleAndItsRepeats) {
+  const std::string bad = "<urn:s> <urn:p> <urn:bad> .", good = "# note\r\n<urn:s> <urn:p> <urn:good> .\r\n";
+  EXPECT_EQ(edited("a.nt", bad + "\r\n" + good + bad, {{0}}), good);
+  EXPECT_EQ(edited("a.ttl", bad + "\r\n" + good + bad, {{0}}), "<urn:s> <urn:p> <urn:good> .\n");
 }
 
 TEST_F(Rewrite, RefusesAFileThatChangedAfterItWasRead) {
