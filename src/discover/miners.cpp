@@ -13,9 +13,9 @@ const std::vector<Miner>& miners() {
 
       // {.subject = "foreign keys", .kinds = {reference, across}, .of_tables = mine_links},
 
-      // {.subject = "matching rules", .kinds = {matching}, .of_tables = mine_matches},
+      {.subject = "matching rules", .kinds = {matching}, .of_tables = mine_matches},
 
-      // {.subject = "rules on graphs", .kinds = {graph}, .of_graph = mine_graph},
+      {.subject = "rules on graphs", .kinds = {graph}, .of_graph = mine_graph},
   };
   return all;
 }
