@@ -88,20 +88,19 @@ void Claims::write(const Demand& demand, std::span<const Claim> claims, const Sc
       break;
     case Demand::Form::single:
       rule.name = "one " + stem;
-      rule.body =
-          several ? "unique " + view.name + "(thing, property)" : view.name + "(thing) determines (" + column + ")";
+      rule.body = "unique " + view.name + (several ? "(thing, property)" : "(thing)");
       rule.english =
           (scope.word.empty() ? "Nothing" : "No " + scope.noun) + " has more than one value of " + properties;
       break;
     case Demand::Form::single_per_language:
       rule.name = "one " + stem + " per language";
-      rule.body = view.name + "(thing, tag) determines (" + column + ")";
+      rule.body = "unique " + view.name + "(thing, tag)";
       rule.english =
           (scope.word.empty() ? "Nothing" : "No " + scope.noun) + " has more than one " + properties + " in a language";
       break;
     case Demand::Form::key:
       rule.name = stem + " is key";
-      rule.body = view.name + "(" + column + ") determines (thing)";
+      rule.body = "unique " + view.name + "(" + column + ")";
       rule.english = "Each value of " + properties + " belongs to one " + scope.noun;
       break;
   }

@@ -121,10 +121,10 @@ void state_disjoint(Search& search) {
     patterns.emplace_back("}");
     const std::string stem =
         writer.word(search.ontology.under(group[0])) + "_or_" + writer.word(search.ontology.under(group[1]));
-    const ViewText view = writer.view(stem + "_things", "?thing ?side", patterns);
+    const ViewText view = writer.view(stem + "_things", "DISTINCT ?thing ?side", patterns);
     writer.add(view,
                {.name = stem + " not both",
-                .body = view.name + "(thing) determines (side)",
+                .body = "unique " + view.name + "(thing)",
                 .english = "Nothing is of more than one of the classes " + listed(names) + ", as the schema declares",
                 .declared = true});
   }
@@ -143,7 +143,8 @@ void state_cardinality(Search& search, const ClassSet& set, PropertyId property,
     evidence.add(count >= bounds.least && count <= bounds.most);
   }
   if (!is_mostly_kept(evidence)) return;
-  Writer& writer = search.writer;
+Writer& writer = search.writer;
+if (bounds.least > 0) search.counted.emplace(writer.phrase(set), property);
   const std::string least = std::to_string(bounds.least), most = std::to_string(bounds.most);
   const auto [test, words] = bounds.least == bounds.most ? std::pair("= " + least, "exactly " + least)
                              : bounds.least == 0         ? std::pair("<= " + most, "at most " + most)

@@ -171,6 +171,14 @@ std::vector<Evidence> Scopes::overlaps(const Tally& tally, std::size_t scope) co
   return shared;
 }
 
+Evidence Scopes::evidence_outside(const Tally& tally, std::size_t scope, ScopeBits others) const {
+Evidence evidence;
+for (std::size_t group = 0; group < tally.size(); ++group) {
+if ((bits_[group] >> scope & 1U) != 0 && (bits_[group] & others) == 0) evidence += tally[group];
+}
+return evidence;
+}
+
 std::vector<Finding> Scopes::choose(const Tally& tally, ScopeBits allowed, ScopeBits& settled) const {
   std::vector<Finding> findings;
   if (!mining_.budget.spend(8 * tally.size() * scopes_.size())) return findings;
@@ -180,10 +188,13 @@ std::vector<Finding> Scopes::choose(const Tally& tally, ScopeBits allowed, Scope
     const std::vector<Evidence> shared = overlaps(tally, scope);
     const Evidence& own = shared[scope];
     // Exceptions that make up a class of their own are how that class is, and no faults.
-    const auto differs = [](const Evidence& part) { return part.cases >= fewest_members && part.share() >= 0.5; };
-    if (own.share() < 0.5 && std::ranges::any_of(shared, differs)) continue;
-    if (!own.convinces(mining_.min_confidence)) {
-      refuted.push_back({scope, own});
+    ScopeBits unlike = 0;
+for (std::size_t part = 0; part < shared.size() && own.share() < 0.5; ++part) {
+if (shared[part].cases >= fewest_members && shared[part].share() >= 0.5) unlike |= ScopeBits{1} << part;
+}
+if (unlike != 0 || !own.convinces(mining_.min_confidence)) {
+const Evidence rest = evidence_outside(tally, scope, unlike);
+if (rest.share() > (1 - mining_.min_confidence) / 2) refuted.push_back({scope, rest});
       continue;
     }
     const auto is_lucky_part_of = [&](const Finding& whole) {
@@ -192,11 +203,7 @@ std::vector<Finding> Scopes::choose(const Tally& tally, ScopeBits allowed, Scope
       return 10 * shared[whole.scope].cases >= 9 * own.cases &&
              !is_significant(log_chance, static_cast<double>(scopes_.size()));
     };
-    std::size_t known = 0;
-    for (std::size_t group = 0; group < tally.size(); ++group) {
-      if ((bits_[group] >> scope & 1U) != 0 && (bits_[group] & settled) != 0) known += tally[group].cases;
-    }
-    if (2 * known > own.cases || std::ranges::any_of(refuted, is_lucky_part_of)) continue;
+    if (2 * evidence_outside(tally, scope, settled).cases < own.cases || std::ranges::any_of(refuted, is_lucky_part_of)) continue;
     settled |= ScopeBits{1} << scope;
     findings.push_back({scope, own});
   }

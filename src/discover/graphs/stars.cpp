@@ -174,9 +174,10 @@ void mine_required(Search& search) {
       if (scopes[scope].anchor == property) allowed &= ~(ScopeBits{1} << scope);
     }
     for (const auto& [scope, evidence] : search.scopes.choose(tally, allowed, settled)) {
-      if (evidence.exceptions == 0) {
-        complete[scope].push_back(property);
-      } else {
+      if (search.counted.contains({scopes[scope].noun, property})) continue;
+if (evidence.exceptions == 0) { complete[scope].push_back(property); }
+else if (evidence.exceptions == 1 || evidence.share() <= (1 - search.mining.min_confidence) / 4) {
+// With more gaps than that, the property is optional.
         write_required(search.writer, scopes[scope], {&property, 1}, evidence);
       }
     }

@@ -12,6 +12,7 @@ namespace limno::discovery::matching {
 namespace {
 
 constexpr std::size_t most_texts = 8, most_join_probes = 1000;
+constexpr double dearest_join = 40e6;  // nanoseconds for the probes; the index rules out too little to check such a rule
 // Steps to prepare one record; an embedding takes a pass through a network.
 constexpr double steps_for_byte = 15, steps_for_model = 50'000;
 
@@ -104,10 +105,9 @@ std::vector<Likeness> likenesses(const Pairing& pairing, std::span<const Declare
     // Very short texts are all alike, and a few categories need no fuzzy comparison.
     if (like.length < 4 || like.collision > 0.05) continue;
     ++texts;
-    if (like.length <= 16) {
+    if (like.length >= 5 && like.length <= 16) {
       all.push_back({"jaro_winkler", jaro_winkler_matcher(), column, {0.96, 0.93, 0.9}});
-    } else {
-      all.push_back({"trigram", trigram_matcher(), column, {0.9, 0.8, 0.7, 0.6}});
+    } else if (like.length > 16) { all.push_back({"trigram", trigram_matcher(), column, {0.9, 0.8, 0.7, 0.6}});
     }
     if (like.length <= 30) {
       all.push_back({"levenshtein", levenshtein_matcher(), column,
@@ -167,7 +167,8 @@ std::pair<Pool, std::vector<double>> similar_pairs(const Pairing& pairing, const
   // On one thread, so that the estimate and hence the result are the same on any machine.
   const Context alone{.threads = 1, .cancel = mining.context.cancel};
   const std::optional<double> cost = call.scorer->join_cost(likeness.bounds.back(), alone);
-  if (!cost || !mining.budget.spend(static_cast<std::uint64_t>(*cost / 2))) return {};
+  const bool is_quick = cost && (likeness.is_model || *cost <= dearest_join);
+if (!is_quick || !mining.budget.spend(static_cast<std::uint64_t>(*cost / 2))) return {};
 
   std::vector<ScoredPair> found;
   call.scorer->join(likeness.bounds.back(), alone, [&](std::span<const ScoredPair> batch, unsigned) {

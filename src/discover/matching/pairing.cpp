@@ -130,11 +130,11 @@ RowPair Pairing::compare(RowId left_row, RowId right_row) const {
   return pair;
 }
 
-void Pairing::mark_close(std::span<RowPair> pairs) const {
+void Pairing::mark_close(std::span<RowPair> pairs, ColumnBits wanted) const {
   Closeness is_close;
   for (RowPair& pair : pairs) {
     for (std::size_t column = 0; column < columns.size(); ++column) {
-      if (columns[column].length == 0 || (pair.compared & ~pair.close & bit(column)) == 0) continue;
+      if (columns[column].length == 0 || (wanted & pair.compared & ~pair.close & bit(column)) == 0) continue;
       if (is_close(text_at(left_column(column), pair.left), text_at(right_column(column), pair.right)))
         pair.close |= bit(column);
     }
@@ -172,7 +172,7 @@ Pool Pairing::random_pairs() const {
     const RowId probe = probes[i % probes.size()], row = random.below(right.table->rows);
     if (!is_self() || probe != row) pool.pairs.push_back(compare(probe, row));
   }
-  mark_close(pool.pairs);
+  
   return pool;
 }
 

@@ -39,7 +39,7 @@ class Pairing {
   // How many probes give a pool of a fair size, if a pair joins it with this chance. It is 0 if too few would.
   std::size_t probes_for(double chance) const;
   RowPair compare(RowId left_row, RowId right_row) const;
-  void mark_close(std::span<RowPair> pairs) const;
+  void mark_close(std::span<RowPair> pairs, ColumnBits wanted) const;
   // The pairs that are equal in a column. Partners come from the whole table, so that a large one shows its duplicates.
   Pool equal_pairs(std::size_t column) const;
   Pool random_pairs() const;

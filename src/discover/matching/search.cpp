@@ -1,5 +1,7 @@
 // Matching rules: an optional equality and one similarity imply that two rows are one thing, or equal in a column.
 #include <algorithm>
+#include <cmath>
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -11,6 +13,7 @@ namespace matching {
 namespace {
 
 constexpr std::size_t most_equalities = 8, most_duplicate_rules = 3, most_column_rules = 2;
+constexpr double telling_collision = 0.002;
 constexpr std::size_t most_rows_without_equality = 50'000;  // above it, checking such a rule could take long
 
 class Search {
@@ -19,90 +22,131 @@ class Search {
       : pairing_(pairing), mining_(mining), likenesses_(likenesses(pairing, mining.models)) {}
 
   Candidates run() && {
-    if (likenesses_.empty() || !affords_closeness(1000)) return {};
+    if (likenesses_.empty()) return {};
+    for (std::size_t column = 0; column < pairing_.columns.size(); ++column) {
+      const LikeColumns& like = pairing_.columns[column];
+      if (like.length > 0 && like.collision <= telling_collision) telling_ |= bit(column);
+    }
+    form_blocks();
     random_ = pairing_.random_pairs();
+    if (!mark_close(random_.pairs, ~redundant_)) return {};
+    for (auto& [column, block] : blocks_) try_equality(column, block);
     if (std::max(pairing_.left.table->rows, pairing_.right.table->rows) <= most_rows_without_equality) {
       for (const Likeness& likeness : likenesses_) try_alone(likeness);
     }
-    std::vector<std::size_t> columns(pairing_.columns.size());
-    std::iota(columns.begin(), columns.end(), 0);
-    std::ranges::stable_sort(columns, {}, [&](std::size_t column) { return pairing_.columns[column].collision; });
-    columns.resize(std::min(columns.size(), most_equalities));
-    for (const std::size_t column : columns) try_equality(column);
     return choose();
   }
 
  private:
-  bool affords_closeness(std::size_t pairs) {
+  // The pairs that are equal in one column.
+  struct Block {
+    Pool pool;
+    ColumnBits settled = 0;  // the columns in which they are mostly equal, as those of a postcode are in their town
+    ColumnBits alike = 0;    // or mostly close
+  };
+
+  bool mark_close(std::span<RowPair> pairs, ColumnBits wanted) {
     mining_.context.check_cancelled();
     double bytes = 0;
-    for (const LikeColumns& like : pairing_.columns) bytes += std::min(like.length, 1000.0);
-    return mining_.budget.spend(static_cast<std::uint64_t>(8 * bytes * static_cast<double>(pairs)));
+    for (std::size_t column = 0; column < pairing_.columns.size(); ++column) {
+      if ((wanted & bit(column)) != 0) bytes += std::min(pairing_.columns[column].length, 1000.0);
+    }
+    if (!mining_.budget.spend(static_cast<std::uint64_t>(8 * bytes * static_cast<double>(pairs.size())))) return false;
+    pairing_.mark_close(pairs, wanted);
+    return true;
+  }
+
+  void form_blocks() {
+    std::vector<std::size_t> columns(pairing_.columns.size());
+    std::iota(columns.begin(), columns.end(), 0);
+    std::ranges::stable_sort(columns, {}, [&](std::size_t column) { return pairing_.columns[column].collision; });
+    std::size_t tried = 0;
+    for (const std::size_t column : columns) {
+      if ((redundant_ & bit(column)) != 0 || pairing_.probes_for(pairing_.columns[column].collision) == 0) continue;
+      if (++tried > most_equalities || !mining_.budget.spend(10 * pairing_.right.table->rows)) return;
+      Block block{.pool = pairing_.equal_pairs(column)};
+      const std::vector<RowPair>& pairs = block.pool.pairs;
+      if (pairs.size() < fewest_gains) continue;
+      std::vector<RowPair> some;
+      for (std::size_t i = 0; i < pairs.size(); i += 1 + pairs.size() / 200) some.push_back(pairs[i]);
+      mark_close(some, ~ColumnBits{0});
+      for (std::size_t other = 0; other < pairing_.columns.size(); ++other) {
+        if (Conclusion{.column = other}.rate(pairs) > 0.7) block.settled |= bit(other);
+        const auto is_close = [&](const RowPair& pair) { return (pair.close & bit(other)) != 0; };
+        if (10 * static_cast<std::size_t>(std::ranges::count_if(some, is_close)) > 7 * some.size()) block.alike |= bit(other);
+      }
+      // Groups this large are not duplicates. Their name, town and so on are one piece of evidence, not several.
+      if (pairs.size() > 2 * block.pool.probes) redundant_ |= block.settled & ~bit(column);
+      blocks_.emplace(column, std::move(block));
+    }
   }
 
   // Within a table, only a column with many values can name an entity.
-  std::vector<Conclusion> conclusions(ColumnBits premise) const {
-    std::vector<Conclusion> all = {{.premise = premise}};
+  std::vector<Conclusion> conclusions(const Likeness& likeness, ColumnBits settled) const {
+    const ColumnBits premise = settled | likeness.bits() | redundant_;
+    std::vector<Conclusion> all = {{.premise = premise, .telling = telling_}};
     for (std::size_t column = 0; column < pairing_.columns.size(); ++column) {
-      if ((premise & bit(column)) == 0 && (!pairing_.is_self() || pairing_.columns[column].collision <= 0.05))
-        all.push_back({column, premise});
+      if ((premise & bit(column)) != 0 || (pairing_.is_self() && pairing_.columns[column].collision > 0.05)) continue;
+      const auto block = blocks_.find(column);
+      const bool names_entity = block != blocks_.end() && (block->second.alike & likeness.bits()) != 0;
+      all.push_back({column, premise, telling_, names_entity});
     }
     return all;
+  }
+
+  // `unlike` are pairs that meet the equality, if there is one, but not the similarity.
+  void propose(const Likeness& likeness, const Pool& pool, std::span<const double> scores, std::span<const RowPair> unlike,
+               std::optional<std::size_t> equality, ColumnBits settled) {
+    for (const Conclusion& conclusion : conclusions(likeness, settled)) {
+      const Trial trial{pairing_, likeness, pool, scores, conclusion.rate(unlike), mining_.min_confidence};
+      if (auto proposal = judge(trial, conclusion)) {
+        proposal->equality = equality;
+        proposals_.push_back(std::move(*proposal));
+      }
+    }
   }
 
   void try_alone(const Likeness& likeness) {
     auto [pool, scores] = similar_pairs(pairing_, likeness, mining_);
     // Identity is rare, so a pool that is mostly something else is not worth reading.
-    if (pool.pairs.size() < fewest_gains || pool.pairs.size() > 15 * pool.probes ||
-        !affords_closeness(pool.pairs.size()))
-      return;
-    pairing_.mark_close(pool.pairs);
-    for (const Conclusion& conclusion : conclusions(likeness.bits())) {
-      const Trial trial{pairing_, likeness, pool, scores, conclusion.rate(random_.pairs), mining_.min_confidence};
-      if (auto proposal = judge(trial, conclusion)) proposals_.push_back(std::move(*proposal));
+    if (pool.pairs.size() < fewest_gains || pool.pairs.size() > 15 * pool.probes) return;
+    if (!mark_close(pool.pairs, ~(redundant_ | likeness.bits()))) return;
+    const std::size_t known = proposals_.size();
+    propose(likeness, pool, scores, random_.pairs, std::nullopt, 0);
+    // An equality that is too common to start from, such as of a year, may still set the similarity right.
+    for (std::size_t column = 0; column < pairing_.columns.size() && proposals_.size() == known; ++column) {
+      if (pairing_.probes_for(pairing_.columns[column].collision) != 0 || (redundant_ & bit(column)) != 0) continue;
+      std::vector<double> where_equal = scores;
+      for (std::size_t i = 0; i < scores.size(); ++i) {
+        if ((pool.pairs[i].equal & bit(column)) == 0) where_equal[i] = std::nan("");
+      }
+      propose(likeness, pool, where_equal, random_.pairs, column, bit(column));
     }
   }
 
-  void try_equality(std::size_t column) {
-    if (pairing_.probes_for(pairing_.columns[column].collision) == 0 ||
-        !mining_.budget.spend(10 * pairing_.right.table->rows))
-      return;
-    Pool pool = pairing_.equal_pairs(column);
-    // What the equality settles, as a postcode does its town, is no evidence of identity.
-    ColumnBits settled = bit(column);
-    for (std::size_t other = 0; other < pairing_.columns.size(); ++other) {
-      if (Conclusion{.column = other}.rate(pool.pairs) > 0.7) settled |= bit(other);
-    }
+  void try_equality(std::size_t column, Block& block) {
+    std::vector<RowPair>& pairs = block.pool.pairs;
+    const ColumnBits evidence = ~(block.settled | redundant_);
     // Two records of one thing are equal in something more.
-    const auto rest =
-        std::ranges::stable_partition(pool.pairs, [&](const RowPair& pair) { return (pair.equal & ~settled) != 0; });
-    const std::span<RowPair> promising(pool.pairs.begin(), rest.begin());
-    if (promising.size() < fewest_gains || !affords_closeness(promising.size())) return;
-    pairing_.mark_close(promising);
+    const auto rest = std::ranges::stable_partition(pairs, [&](const RowPair& pair) { return (pair.equal & evidence) != 0; });
+    const std::span<RowPair> promising(pairs.begin(), rest.begin());
+    if (promising.size() < fewest_gains || !mark_close(promising, evidence)) return;
 
     for (const Likeness& likeness : likenesses_) {
       const auto is_gain = [&](const RowPair& pair) { return (pair.close & ~pair.equal & likeness.bits()) != 0; };
-      if ((likeness.bits() & settled) != 0) continue;
-      if (!likeness.is_model && static_cast<std::size_t>(std::ranges::count_if(promising, is_gain)) < fewest_gains)
-        continue;
-      const std::vector<double> scores = score_pairs(pairing_, likeness, pool.pairs, mining_);
+      if ((likeness.bits() & ~evidence) != 0) continue;
+      if (!likeness.is_model && static_cast<std::size_t>(std::ranges::count_if(promising, is_gain)) < fewest_gains) continue;
+      const std::vector<double> scores = score_pairs(pairing_, likeness, pairs, mining_);
       if (scores.empty()) continue;
       std::vector<RowPair> unlike;
       for (std::size_t i = 0; i < scores.size(); ++i) {
         if (likeness.reaches(scores[i], likeness.bounds.back())) {
-          pairing_.mark_close({&pool.pairs[i], 1});
+          mark_close({&pairs[i], 1}, evidence);
         } else {
-          unlike.push_back(pool.pairs[i]);
+          unlike.push_back(pairs[i]);
         }
       }
-      for (const Conclusion& conclusion : conclusions(settled | likeness.bits())) {
-        // The similarity must add to the equality too.
-        const Trial trial{pairing_, likeness, pool, scores, conclusion.rate(unlike), mining_.min_confidence};
-        if (auto proposal = judge(trial, conclusion)) {
-          proposal->equality = column;
-          proposals_.push_back(std::move(*proposal));
-        }
-      }
+      propose(likeness, block.pool, scores, unlike, column, block.settled);
     }
   }
 
@@ -195,6 +239,8 @@ class Search {
   const Pairing& pairing_;
   Mining& mining_;
   std::vector<Likeness> likenesses_;
+  std::map<std::size_t, Block> blocks_;  // by column
+  ColumnBits redundant_ = 0, telling_ = 0;
   Pool random_;
   std::vector<Proposal> proposals_;
 };
