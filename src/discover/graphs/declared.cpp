@@ -143,8 +143,8 @@ void state_cardinality(Search& search, const ClassSet& set, PropertyId property,
     evidence.add(count >= bounds.least && count <= bounds.most);
   }
   if (!is_mostly_kept(evidence)) return;
-Writer& writer = search.writer;
-if (bounds.least > 0) search.counted.emplace(writer.phrase(set), property);
+  Writer& writer = search.writer;
+  if (bounds.least > 0) search.counted.emplace(writer.phrase(set), property);
   const std::string least = std::to_string(bounds.least), most = std::to_string(bounds.most);
   const auto [test, words] = bounds.least == bounds.most ? std::pair("= " + least, "exactly " + least)
                              : bounds.least == 0         ? std::pair("<= " + most, "at most " + most)

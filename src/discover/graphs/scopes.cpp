@@ -172,11 +172,11 @@ std::vector<Evidence> Scopes::overlaps(const Tally& tally, std::size_t scope) co
 }
 
 Evidence Scopes::evidence_outside(const Tally& tally, std::size_t scope, ScopeBits others) const {
-Evidence evidence;
-for (std::size_t group = 0; group < tally.size(); ++group) {
-if ((bits_[group] >> scope & 1U) != 0 && (bits_[group] & others) == 0) evidence += tally[group];
-}
-return evidence;
+  Evidence evidence;
+  for (std::size_t group = 0; group < tally.size(); ++group) {
+    if ((bits_[group] >> scope & 1U) != 0 && (bits_[group] & others) == 0) evidence += tally[group];
+  }
+  return evidence;
 }
 
 std::vector<Finding> Scopes::choose(const Tally& tally, ScopeBits allowed, ScopeBits& settled) const {
@@ -189,12 +189,12 @@ std::vector<Finding> Scopes::choose(const Tally& tally, ScopeBits allowed, Scope
     const Evidence& own = shared[scope];
     // Exceptions that make up a class of their own are how that class is, and no faults.
     ScopeBits unlike = 0;
-for (std::size_t part = 0; part < shared.size() && own.share() < 0.5; ++part) {
-if (shared[part].cases >= fewest_members && shared[part].share() >= 0.5) unlike |= ScopeBits{1} << part;
-}
-if (unlike != 0 || !own.convinces(mining_.min_confidence)) {
-const Evidence rest = evidence_outside(tally, scope, unlike);
-if (rest.share() > (1 - mining_.min_confidence) / 2) refuted.push_back({scope, rest});
+    for (std::size_t part = 0; part < shared.size() && own.share() < 0.5; ++part) {
+      if (shared[part].cases >= fewest_members && shared[part].share() >= 0.5) unlike |= ScopeBits{1} << part;
+    }
+    if (unlike != 0 || !own.convinces(mining_.min_confidence)) {
+      const Evidence rest = evidence_outside(tally, scope, unlike);
+      if (rest.share() > (1 - mining_.min_confidence) / 2) refuted.push_back({scope, rest});
       continue;
     }
     const auto is_lucky_part_of = [&](const Finding& whole) {
@@ -203,7 +203,8 @@ if (rest.share() > (1 - mining_.min_confidence) / 2) refuted.push_back({scope, r
       return 10 * shared[whole.scope].cases >= 9 * own.cases &&
              !is_significant(log_chance, static_cast<double>(scopes_.size()));
     };
-    if (2 * evidence_outside(tally, scope, settled).cases < own.cases || std::ranges::any_of(refuted, is_lucky_part_of)) continue;
+    if (2 * evidence_outside(tally, scope, settled).cases < own.cases || std::ranges::any_of(refuted, is_lucky_part_of))
+      continue;
     settled |= ScopeBits{1} << scope;
     findings.push_back({scope, own});
   }

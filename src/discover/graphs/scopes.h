@@ -68,9 +68,9 @@ class Scopes {
   void form_groups(std::size_t nodes);
   // The evidence of what this scope shares with each.
   std::vector<Evidence> overlaps(const Tally& tally, std::size_t scope) const;
-Evidence evidence_outside(const Tally& tally, std::size_t scope, ScopeBits others) const;
+  Evidence evidence_outside(const Tally& tally, std::size_t scope, ScopeBits others) const;
 
-Mining& mining_;
+  Mining& mining_;
   std::vector<Scope> scopes_;
   std::vector<std::uint32_t> groups_;  // by node
   std::vector<ScopeBits> bits_;        // by group

@@ -21,7 +21,7 @@ struct Search {
   Claims claims;
   std::vector<PropertyId> properties;  // those of the data rather than of its schema; the commonest first
   std::set<PropertyId> mirrors;        // each is the inverse of a commoner one
-std::set<std::pair<std::string, PropertyId>> counted;  // required by a declared cardinality, by Scope::noun
+  std::set<std::pair<std::string, PropertyId>> counted;  // required by a declared cardinality, by Scope::noun
 };
 
 // By subject: whether it has one value, or one in each language.

@@ -91,7 +91,7 @@ class StarTables {
 
  private:
   // Whether at most one subject in so many has several values.
-bool is_mostly_single(PropertyId property, std::uint64_t odds = 20) const {
+  bool is_mostly_single(PropertyId property, std::uint64_t odds = 20) const {
     const Multiplicity& subjects = search_.triples.properties()[property].subjects;
     return odds * subjects.several <= subjects.nodes;
   }
@@ -125,11 +125,11 @@ bool is_mostly_single(PropertyId property, std::uint64_t odds = 20) const {
       const PropertySummary& summary = search_.triples.properties()[property];
       if (2 * summary.literals < summary.triples || general_.contains({rule.kind, property})) return;
       if (scope.pattern.empty()) general_.emplace(rule.kind, property);
-} else if (!std::ranges::all_of(read, [&](PropertyId property) { return is_mostly_single(property, 200); })) {
-// The view would pair each value of one property with each of another.
-return;
-}
-rule.least_confidence.reset();
+    } else if (!std::ranges::all_of(read, [&](PropertyId property) { return is_mostly_single(property, 200); })) {
+      // The view would pair each value of one property with each of another.
+      return;
+    }
+    rule.least_confidence.reset();
     Writer& writer = search_.writer;
     std::string select = "?thing", stem = scope.word;
     std::vector<std::string> steps;
@@ -143,9 +143,10 @@ rule.least_confidence.reset();
     const ViewText view = writer.view(stem + "_values", select, patterns);
     replace_all(rule.body, stand_in, view.name);
     replace_all(rule.english, stand_in, scope.pattern.empty() ? "the graph" : scope.noun);
-for (const auto& [row, thing] : {std::pair("Rows of ", "Instances of "), {"rows of ", "instances of "}, {"row of ", "instance of "}}) {
-replace_all(rule.english, row, scope.pattern.empty() ? row : thing);
-}
+    for (const auto& [row, thing] :
+         {std::pair("Rows of ", "Instances of "), {"rows of ", "instances of "}, {"row of ", "instance of "}}) {
+      replace_all(rule.english, row, scope.pattern.empty() ? row : thing);
+    }
     replace_all(rule.name, stand_in, "");
     rule.name = scope.word + ' ' + rule.name;
     writer.add(view, std::move(rule));

@@ -175,9 +175,10 @@ void mine_required(Search& search) {
     }
     for (const auto& [scope, evidence] : search.scopes.choose(tally, allowed, settled)) {
       if (search.counted.contains({scopes[scope].noun, property})) continue;
-if (evidence.exceptions == 0) { complete[scope].push_back(property); }
-else if (evidence.exceptions == 1 || evidence.share() <= (1 - search.mining.min_confidence) / 4) {
-// With more gaps than that, the property is optional.
+      if (evidence.exceptions == 0) {
+        complete[scope].push_back(property);
+      } else if (evidence.exceptions == 1 || evidence.share() <= (1 - search.mining.min_confidence) / 4) {
+        // With more gaps than that, the property is optional.
         write_required(search.writer, scopes[scope], {&property, 1}, evidence);
       }
     }

@@ -122,7 +122,7 @@ void Writer::add(ViewText view, Candidate candidate) {
   candidate.kind = Family::graph;
   candidate.table = sources_.substr(0, sources_.find(','));
   candidate.columns.clear();
-if (!candidate.english.empty() && !candidate.english.ends_with('.')) candidate.english += '.';
+  if (!candidate.english.empty() && !candidate.english.ends_with('.')) candidate.english += '.';
   for (const Prefix& prefix : prefixes_.used()) {
     const auto follows = [&](char before) {
       return view.definition.find(before + prefix.name + ':') != std::string::npos;

@@ -28,13 +28,14 @@ struct Outcome {
   Count one_thing;    // of the gained
   std::set<std::pair<std::uint64_t, std::uint64_t>> gained_values;
   double strangers = 0;  // pairs in which it fails, and that are not one thing either
-bool joins_two_things = false;
+  bool joins_two_things = false;
   std::vector<std::pair<RowId, RowId>> matches;
 };
 
 Outcome observe(const Trial& trial, const Conclusion& conclusion, double bound) {
   const Likeness& likeness = trial.likeness;
-  const Conclusion identity{.premise = conclusion.premise | (conclusion.column ? bit(*conclusion.column) : 0), .telling = conclusion.telling};
+  const Conclusion identity{.premise = conclusion.premise | (conclusion.column ? bit(*conclusion.column) : 0),
+                            .telling = conclusion.telling};
   Outcome outcome;
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::size_t> failures;
   for (std::size_t i = 0; i < trial.pool.pairs.size(); ++i) {
@@ -44,7 +45,7 @@ Outcome observe(const Trial& trial, const Conclusion& conclusion, double bound) 
     const std::optional<bool> holds = conclusion.holds(pair);
     if (!holds) continue;
     outcome.all.add(*holds);
-if (!*holds && !identity.holds(pair).value_or(true)) ++outcome.strangers;
+    if (!*holds && !identity.holds(pair).value_or(true)) ++outcome.strangers;
     if (likeness.column ? (pair.equal & likeness.bits()) != 0 : pair.equal == pair.compared) continue;
     outcome.gained.add(*holds);
     if (const std::optional<bool> same = identity.holds(pair)) outcome.one_thing.add(*same);
@@ -74,8 +75,8 @@ std::optional<bool> Conclusion::holds(const RowPair& pair) const {
   if (column)
     return (pair.compared & bit(*column)) == 0 ? std::nullopt : std::optional((pair.equal & bit(*column)) != 0);
   const int compared = std::popcount(pair.compared & ~premise);
-if (compared < 2 && (pair.compared & ~premise & telling) == 0) return std::nullopt;
-return 2 * std::popcount(pair.close & ~premise) > compared;
+  if (compared < 2 && (pair.compared & ~premise & telling) == 0) return std::nullopt;
+  return 2 * std::popcount(pair.close & ~premise) > compared;
 }
 
 double Conclusion::rate(std::span<const RowPair> pairs) const {
@@ -102,9 +103,9 @@ std::optional<Proposal> judge(const Trial& trial, const Conclusion& conclusion) 
         log_chance_of_at_least(gains, gains + outcome.gained.cases - outcome.gained.hits, trial.chance);
     if (outcome.gained_values.size() < fewest_gains || !is_significant(log_chance, tries)) continue;
     if (!outcome.all.reaches(bar) || !outcome.gained.reaches(bar)) continue;
-// Like phone numbers are in one town, but that is no matter of identity, and its exceptions are no errors.
-const bool is_identity = outcome.one_thing.reaches(0.75) && 200 * outcome.strangers <= outcome.all.cases;
-if (conclusion.column && !conclusion.names_entity && !is_identity) continue;
+    // Like phone numbers are in one town, but that is no matter of identity, and its exceptions are no errors.
+    const bool is_identity = outcome.one_thing.reaches(0.75) && 200 * outcome.strangers <= outcome.all.cases;
+    if (conclusion.column && !conclusion.names_entity && !is_identity) continue;
     best = Proposal{.likeness = &trial.likeness,
                     .bound = bound,
                     .target = conclusion.column,

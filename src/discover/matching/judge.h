@@ -7,9 +7,9 @@ namespace limno::discovery::matching {
 // What a rule says of the pairs that meet its premise.
 struct Conclusion {
   std::optional<std::size_t> column;  // that they are equal in it; with none, that they are one thing
-  ColumnBits premise = 0;             // the columns that are no evidence, since the premise or another column settles them
-ColumnBits telling = 0;  // those that are evidence enough on their own
-bool names_entity = false;  // rows that are equal in `column` are alike in the premise, so it says what they describe
+  ColumnBits premise = 0;     // the columns that are no evidence, since the premise or another column settles them
+  ColumnBits telling = 0;     // those that are evidence enough on their own
+  bool names_entity = false;  // rows that are equal in `column` are alike in the premise, so it says what they describe
 
   // Nothing where the pair cannot tell. Two rows are one thing if most of their other columns are close.
   std::optional<bool> holds(const RowPair& pair) const;

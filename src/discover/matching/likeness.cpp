@@ -12,7 +12,8 @@ namespace limno::discovery::matching {
 namespace {
 
 constexpr std::size_t most_texts = 8, most_join_probes = 1000;
-constexpr double dearest_join = 40e6;  // nanoseconds for the probes; the index rules out too little to check such a rule
+constexpr double dearest_join =
+    40e6;  // nanoseconds for the probes; the index rules out too little to check such a rule
 // Steps to prepare one record; an embedding takes a pass through a network.
 constexpr double steps_for_byte = 15, steps_for_model = 50'000;
 
@@ -95,7 +96,7 @@ std::vector<Likeness> likenesses(const Pairing& pairing, std::span<const Declare
   const auto add_model = [&](const DeclaredModel& model, std::optional<std::size_t> column, const Arguments& left,
                              const Arguments& right) {
     const Matcher::Traits traits = model.matcher->traits();
-    const std::optional<double> bound = traits.threshold;
+    const std::optional<double> bound = model.threshold ? model.threshold : traits.threshold;
     if (bound && accepts(*model.matcher, left, right))
       all.push_back({model.name, model.matcher, column, {*bound}, true, traits.distance});
   };
@@ -107,7 +108,8 @@ std::vector<Likeness> likenesses(const Pairing& pairing, std::span<const Declare
     ++texts;
     if (like.length >= 5 && like.length <= 16) {
       all.push_back({"jaro_winkler", jaro_winkler_matcher(), column, {0.96, 0.93, 0.9}});
-    } else if (like.length > 16) { all.push_back({"trigram", trigram_matcher(), column, {0.9, 0.8, 0.7, 0.6}});
+    } else if (like.length > 16) {
+      all.push_back({"trigram", trigram_matcher(), column, {0.9, 0.8, 0.7, 0.6}});
     }
     if (like.length <= 30) {
       all.push_back({"levenshtein", levenshtein_matcher(), column,
@@ -168,7 +170,7 @@ std::pair<Pool, std::vector<double>> similar_pairs(const Pairing& pairing, const
   const Context alone{.threads = 1, .cancel = mining.context.cancel};
   const std::optional<double> cost = call.scorer->join_cost(likeness.bounds.back(), alone);
   const bool is_quick = cost && (likeness.is_model || *cost <= dearest_join);
-if (!is_quick || !mining.budget.spend(static_cast<std::uint64_t>(*cost / 2))) return {};
+  if (!is_quick || !mining.budget.spend(static_cast<std::uint64_t>(*cost / 2))) return {};
 
   std::vector<ScoredPair> found;
   call.scorer->join(likeness.bounds.back(), alone, [&](std::span<const ScoredPair> batch, unsigned) {

@@ -172,7 +172,7 @@ Pool Pairing::random_pairs() const {
     const RowId probe = probes[i % probes.size()], row = random.below(right.table->rows);
     if (!is_self() || probe != row) pool.pairs.push_back(compare(probe, row));
   }
-  
+
   return pool;
 }
 

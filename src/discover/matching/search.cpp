@@ -73,7 +73,8 @@ class Search {
       for (std::size_t other = 0; other < pairing_.columns.size(); ++other) {
         if (Conclusion{.column = other}.rate(pairs) > 0.7) block.settled |= bit(other);
         const auto is_close = [&](const RowPair& pair) { return (pair.close & bit(other)) != 0; };
-        if (10 * static_cast<std::size_t>(std::ranges::count_if(some, is_close)) > 7 * some.size()) block.alike |= bit(other);
+        if (10 * static_cast<std::size_t>(std::ranges::count_if(some, is_close)) > 7 * some.size())
+          block.alike |= bit(other);
       }
       // Groups this large are not duplicates. Their name, town and so on are one piece of evidence, not several.
       if (pairs.size() > 2 * block.pool.probes) redundant_ |= block.settled & ~bit(column);
@@ -95,8 +96,8 @@ class Search {
   }
 
   // `unlike` are pairs that meet the equality, if there is one, but not the similarity.
-  void propose(const Likeness& likeness, const Pool& pool, std::span<const double> scores, std::span<const RowPair> unlike,
-               std::optional<std::size_t> equality, ColumnBits settled) {
+  void propose(const Likeness& likeness, const Pool& pool, std::span<const double> scores,
+               std::span<const RowPair> unlike, std::optional<std::size_t> equality, ColumnBits settled) {
     for (const Conclusion& conclusion : conclusions(likeness, settled)) {
       const Trial trial{pairing_, likeness, pool, scores, conclusion.rate(unlike), mining_.min_confidence};
       if (auto proposal = judge(trial, conclusion)) {
@@ -128,14 +129,16 @@ class Search {
     std::vector<RowPair>& pairs = block.pool.pairs;
     const ColumnBits evidence = ~(block.settled | redundant_);
     // Two records of one thing are equal in something more.
-    const auto rest = std::ranges::stable_partition(pairs, [&](const RowPair& pair) { return (pair.equal & evidence) != 0; });
+    const auto rest =
+        std::ranges::stable_partition(pairs, [&](const RowPair& pair) { return (pair.equal & evidence) != 0; });
     const std::span<RowPair> promising(pairs.begin(), rest.begin());
     if (promising.size() < fewest_gains || !mark_close(promising, evidence)) return;
 
     for (const Likeness& likeness : likenesses_) {
       const auto is_gain = [&](const RowPair& pair) { return (pair.close & ~pair.equal & likeness.bits()) != 0; };
       if ((likeness.bits() & ~evidence) != 0) continue;
-      if (!likeness.is_model && static_cast<std::size_t>(std::ranges::count_if(promising, is_gain)) < fewest_gains) continue;
+      if (!likeness.is_model && static_cast<std::size_t>(std::ranges::count_if(promising, is_gain)) < fewest_gains)
+        continue;
       const std::vector<double> scores = score_pairs(pairing_, likeness, pairs, mining_);
       if (scores.empty()) continue;
       std::vector<RowPair> unlike;
