@@ -12,6 +12,9 @@ namespace {
 
 using Suspected = std::vector<Suspect*>;
 
+// Among more values than this, one that occurs once is no guide to how another should be spelt.
+constexpr std::size_t most_sound_values = 100'000;
+
 Column read_as(const std::vector<std::string>& texts, Type type) {
   ColumnBuilder builder(type);
   for (const std::string& text : texts) {
@@ -70,14 +73,13 @@ class Respelling {
       std::erase_if(entry.second,
                     [&](const Guess& guess) { return !guess.known && !std::ranges::binary_search(valid, guess.text); });
     }
+    // Where no row shares a parent, a parent key that is near is most likely another row's.
+    const bool is_settled = closed && (clause_->demand->op == ir::Op::in || values_.equal_pairs() > 0);
+    const double novelty = is_settled ? 0 : values_.novelty();
     for (Suspect* suspect : suspects) {
       const auto found = guesses.find(scene_.spelling(suspect->cell));
       if (found == guesses.end()) continue;
-      // Where no value repeats, a listed one that is near is most likely another row's.
-      const double novelty = closed && values_.equal_pairs() > 0 ? 0 : values_.novelty();
-      if (const Guess* best =
-              best_guess(found->second, clause_ && clause_->demand && clause_->demand->op == ir::Op::in ? 0 : novelty))
-        suspect->suggestion = best->text;
+      if (const Guess* best = best_guess(found->second, novelty)) suspect->suggestion = best->text;
     }
   }
 
@@ -106,7 +108,9 @@ class Respelling {
   // Gives listed values their rows, or with no list takes all the column's values that are under no suspicion.
   std::vector<Speller::Allowed> with_sound_values(std::vector<Speller::Allowed> allowed) const {
     std::unordered_map<std::string, std::uint32_t> sound;
+    const bool repeated_only = values_.first_rows().size() > most_sound_values;
     for (const RowId row : values_.first_rows()) {
+      if (repeated_only && values_.rows_like(row) == 1) continue;
       const Finding* finding = findings_.find({place_.first, row, place_.second});
       const bool flawed = finding != nullptr && (finding->is_likely() || finding->cause <= Cause::flaw);
       if (values_.column().state(row) == State::value && !flawed)

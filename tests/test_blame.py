@@ -1,0 +1,136 @@
+"""The degrees of the violation hypergraph against brute force, and who gets the blame for planted errors."""
+
+import json
+import random
+from collections import Counter, defaultdict
+
+import pytest
+
+# Each rule as its premise and the conditions of its consequence; `never` if it has none.
+RULES = [
+    ("t(a), t(b), a.k = b.k", ["a.x = b.x", "a.y = b.y"]),
+    ("t(a), t(b), a != b, a.k = b.k, a.x = b.x", []),
+    ("t(a), t(b), a.k = b.k, a.x > b.x, a.y < b.y", []),
+    ("t(a), t(b), a.x >= b.x", ["a.y > b.y"]),
+    ("t(a), t(b), a.k = b.x", ["a.y <= b.y", "a.x != b.z", "b.z > 0"]),
+    ("t(a), t(b), abs(a.x - b.x) <= 1, a.z != b.z", []),
+    ("t(a)", ["a.x is not null", "a.y < a.z", "a.z > 0"]),
+    ("t(a), u(b), a.k = b.k", ["a.x = b.x", "a.y >= b.y"]),
+    ("t(a)", ["exists(u(b), b.k = a.k, b.x = a.x)"]),
+    ("u(b)", ["b.y = sum(a.x for t(a), a.k = b.k)"]),
+    ("t(a), t(b), u(c), a.k = c.k, b.k = c.k, a.x != b.x", ["c.y = 0"]),
+    ("t(a), t(b), t(c), a.x = b.y, b.x = c.y, c.x = a.y", []),
+    ("t(a), t(b), levenshtein(a.w, b.w) <= 1", ["a.k = b.k"]),
+]
+
+
+def write_table(limno, name, header, rows):
+    lines = [header, *(",".join("" if cell is None else str(cell) for cell in row) for row in rows)]
+    limno.write(f"{name}.csv", "\n".join(lines) + "\n")
+
+
+def suspects(limno, rules, *arguments):
+    limno.write("rules.limno", rules)
+    return limno.json("suspects", "rules.limno", *arguments, code=0)["suspects"]
+
+
+def bets(limno, rules):
+    found = suspects(limno, rules, "--all")
+    return {(it["row"], it["column"]): it["suggestion"] for it in found if it["likely"]}
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_counts_are_those_of_the_listed_violations(limno, seed):
+    chance = random.Random(seed)
+    for name in "tu":
+        rows = [
+            [None if row > 0 and chance.random() < 0.1 else chance.randrange(4) for _ in range(4)]
+            + ["".join(chance.choices("ab", k=4))]
+            for row in range(chance.randint(1, 16))
+        ]
+        write_table(limno, name, "k,x,y,z,w", rows)
+    whole = split = 'source t = "t.csv"\nsource u = "u.csv"\n'
+    for number, (premise, demands) in enumerate(chance.sample(RULES, 5)):
+        whole += f"rule r{number}: " + (f"{premise} -> {', '.join(demands)}\n" if demands else f"never {premise}\n")
+        for part, body in enumerate([f"{premise} -> {demand}" for demand in demands] or [f"never {premise}"]):
+            split += f"rule r{number}_{part}: {body}\n"
+
+    limno.check(split, "--violations", "all.jsonl")
+    edges = defaultdict(set)
+    for line in (limno.folder / "all.jsonl").read_text().splitlines():
+        violation = json.loads(line)
+        rows = violation["match"].values()
+        edge = violation["rule"].split("_")[0], frozenset((row["source"], row["row"]) for row in rows)
+        edges[edge] |= {(row["source"], row["row"], column) for row in rows for column in row["values"]}
+    degrees = Counter(cell for cells in edges.values() for cell in cells)
+
+    found = suspects(limno, whole, "--all", "--rank", "count")
+    assert {(it["source"], it["row"], it["column"]): it["violations"] for it in found if it["violations"]} == degrees
+    assert [it["violations"] for it in found] == sorted((it["violations"] for it in found), reverse=True)
+    for it in found:
+        cell = it["source"], it["row"], it["column"]
+        assert not it["violations"] or it["rules"] == sorted({rule for (rule, _), of in edges.items() if cell in of})
+    ranked = suspects(limno, whole, "--all", "--threads", 1)
+    assert suspects(limno, whole, "--top", 3, "--threads", 3) == ranked[:3]
+
+
+def test_wrong_rates_are_found_among_millions_of_violations(limno):
+    chance = random.Random(1)
+    rows = [[chance.randrange(2), pay := chance.randrange(100_000), pay // 100] for _ in range(70_000)]
+    wrong = set(chance.sample(range(len(rows)), 200))
+    for row in wrong:
+        rows[row][2] = (rows[row][2] + chance.randrange(20, 980)) % 1000
+    write_table(limno, "t", "state,pay,rate", rows)
+    limno.write("rules.limno", "rule r: t(a), t(b), a.state = b.state, a.pay > b.pay -> a.rate >= b.rate")
+    found = limno.json("suspects", "rules.limno", "t.csv", "--top", 400)["suspects"]
+    assert {(it["row"] - 1, it["column"]) for it in found if it["likely"]} == {(row, "rate") for row in wrong}
+
+
+def test_a_rule_that_the_data_does_not_follow_blames_nobody(limno):
+    chance = random.Random(2)
+    write_table(limno, "t", "k,x,y", [[chance.randrange(n) for n in (20, 3, 500)] for _ in range(400)])
+    rules = """source t = "t.csv"
+        rule fixed: t(k) determines (x)
+        rule rises: t(a), t(b), a.k > b.k -> a.y >= b.y
+        rule small: t(a) -> a.y < 100"""
+    assert bets(limno, rules) == {}
+
+
+def test_nulls_are_gaps_only_in_a_column_that_is_mostly_filled(limno):
+    rows = [
+        [row // 10, None if row % 50 == 7 else f"c{row // 10}", None if row % 10 else f"n{row // 10}"]
+        for row in range(100)
+    ]
+    write_table(limno, "t", "k,city,note", rows)
+    rules = 'source t = "t.csv"\nrule r: t(k) determines (city, note)'
+    assert bets(limno, rules) == {(8, "city"): "c0", (58, "city"): "c5"}
+
+
+def test_one_careful_source_outvotes_two_careless_ones(limno):
+    rows, wrong = [], {}
+    for item in range(60):
+        truth = 1000 + 10 * item
+        if item < 5:
+            reports = {"a": truth, "d": truth + 1, "e": truth + 1}
+        else:
+            reports = {"a": truth, "b": truth, "c": truth, "d": truth + 1, "e": truth + 2}
+        for source, price in reports.items():
+            rows.append([source, item, price])
+            if price != truth:
+                wrong[len(rows), "price"] = str(truth)
+    write_table(limno, "t", "source,item,price", rows)
+    assert bets(limno, 'source t = "t.csv"\nrule r: t(item) determines (price)') == wrong
+
+
+def test_the_key_is_blamed_when_the_row_belongs_elsewhere(limno):
+    towns = [f"{a}{b}" for a in ("North", "South", "East", "West") for b in ("port", "field", "wick", "ham", "ton")]
+    rows = [[f"{10007 + 4111 * at}", town, f"county {at}"] for at, town in enumerate(towns) for _ in range(6)]
+    rows[0][0] = rows[60][0]
+    rows[6][0] = "14718"
+    rows[12][1] = "Northwik"
+    write_table(limno, "t", "zip,city,county", rows)
+    assert bets(limno, 'source t = "t.csv"\nrule r: t(zip) determines (city, county)') == {
+        (1, "zip"): "10007",
+        (7, "zip"): "14118",
+        (13, "city"): "Northwick",
+    }
