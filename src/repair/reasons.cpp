@@ -62,12 +62,6 @@ class Wording {
     return {};
   }
 
-  std::string involvement() const {
-    std::vector<std::string> names;
-    for (const std::uint32_t rule : suspect_.rules) names.push_back(scene_.program.rules[rule].name);
-    return "it is in " + counted(suspect_.violations, "violation") + " of " + listed(std::move(names));
-  }
-
  private:
   const ir::Rule& rule(const Finding& finding) const { return scene_.program.rules[finding.rule]; }
 
@@ -133,12 +127,17 @@ class Wording {
   }
 
   std::string cover(const Finding& finding) const {
-    std::string text = involvement();
-    if (!suspect_.likely) return text + ", but the fault may lie elsewhere";
-    text += suspect_.violations == 1 ? ", and is the likeliest cause" : ", and explains them best";
-    if (!finding.witness) return text + nearest();
-    return text + "; " + counted(finding.others, scene_.is_triple(cell_) ? "triple" : "cell") +
-           " that it should equal " + (finding.others == 1 ? "says " : "say ") + value(*finding.witness);
+    const std::string node = scene_.is_triple(cell_) ? "triple" : "cell";
+    const ir::Rule& broken = rule(finding);
+    if (broken.dependency && broken.dependency->dependent.empty()) return "another row has the same key";
+    if (broken.kind == ir::RuleKind::duplicate) return "its row and another seem to be one entity";
+    if (finding.witness) {
+      return counted(finding.others, node) + " that it should equal " + (finding.others == 1 ? "says " : "say ") +
+             value(*finding.witness) + (suspect_.likely ? "" : ", but either side may be wrong");
+    }
+    if (!suspect_.likely) return "it could explain the conflict, but so could another " + node + " or a wrong rule";
+    return "no other " + node + " explains " + (suspect_.violations == 1 ? "its violation" : "its violations") +
+           " as well" + nearest();
   }
 
   const Scene& scene_;
@@ -150,8 +149,8 @@ class Wording {
 }  // namespace
 
 std::string reason_for(const Scene& scene, const Suspect& suspect, const Finding* finding) {
-  const Wording wording(scene, suspect);
-  return finding != nullptr ? wording.of(*finding) : wording.involvement() + ", but nothing else points to it";
+  if (finding == nullptr) return "it takes part in a conflict, but nothing else points to it";
+  return Wording(scene, suspect).of(*finding);
 }
 
 }  // namespace limno::blame
