@@ -59,3 +59,12 @@ def test_a_long_chain_needs_no_deep_stack_or_quadratic_memory(limno):
 
     [row] = violations(limno, f"<e:0> <e:p>+ <e:{size}>")
     assert [triple["line"] for triple in row["triples"]] == list(range(1, 1001))
+
+
+@pytest.mark.parametrize("size", [100, 101])
+def test_a_list_of_source_rows_says_when_it_is_cut(limno, size):
+    limno.write("t.csv", "k\n" + "a\n" * size)
+    view = "view v = select r.k, count(*) as n for t(r) group by r.k"
+    [example] = limno.check(f'source t = "t.csv"\n{view}\nrule r: never v(x)')["r"]["examples"]
+    assert [place["row"] for place in example["x"]["from"]] == list(range(1, 101))
+    assert example["x"].get("from_cut", False) == (size > 100)

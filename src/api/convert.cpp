@@ -2,10 +2,10 @@
 
 #include <fmt/ranges.h>
 
+#include "api/broken_rows.h"
 #include "api/data_names.h"
 #include "api/file_guard.h"
 #include "api/run_job.h"
-#include "base/text.h"
 #include "io/rdf/write_graph.h"
 #include "io/table_writer.h"
 #include "report/job_reports.h"
@@ -37,14 +37,7 @@ void run_convert(const ConvertOptions& options, const Job& job, ConvertReport& r
   const Source source = read_source(spec, {.all = true}, job.context);
   report.source = describe_source(spec.name, source);
   for (const SourceNote& note : report.source->notes) report.remarks.push_back(note.text);
-  // A copy that lacks rows must not pass for a whole one.
-  if (!source.broken.empty() && !spec.options.warn_of_bad_rows) {
-    const BrokenRow& first = source.broken.front();
-    throw Error({.code = "broken-rows",
-                 .message = fmt::format("{}:{}: {}; {} could not be read, so nothing was written", first.file,
-                                        first.line, first.cause, counted(source.broken.size(), "row")),
-                 .hint = "mend the file, or leave such rows out with --with 'bad_rows = \"warn\"'"});
-  }
+  refuse_broken_rows(source, spec.options, OptionsIn::flag, "nothing was written");
   if (as_triples) {
     rdf::write_graph(options.output, *source.table, job.context);
   } else {

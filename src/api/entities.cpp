@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "api/broken_rows.h"
 #include "api/describe_sources.h"
 #include "api/rows_builder.h"
 #include "base/text.h"
@@ -38,15 +39,11 @@ void narrow_to_entity_rules(RulesFile& file, bool all_columns) {
 }
 
 // A row that could not be read would be in no entity, and missing from the golden records.
-void refuse_broken_rows(const RulesFile& file, const LoadedRules& loaded) {
+void require_whole_sources(const RulesFile& file, const LoadedRules& loaded) {
   for (const SourceNeed& need : file.sources) {
     const auto read = std::ranges::find(loaded.sources, need.spec.name, &LoadedSource::name);
-    if (read == loaded.sources.end() || read->source.broken.empty() || need.spec.options.warn_of_bad_rows) continue;
-    const BrokenRow& first = read->source.broken.front();
-    throw Error({.code = "broken-rows",
-                 .message = fmt::format("{}:{}: {}; {} could not be read, so nothing was written", first.file,
-                                        first.line, first.cause, counted(read->source.broken.size(), "row")),
-                 .hint = "mend the file, or leave such rows out: with bad_rows = \"warn\""});
+    if (read == loaded.sources.end()) continue;
+    refuse_broken_rows(read->source, need.spec.options, OptionsIn::rules_file, "nothing was written");
   }
 }
 
@@ -112,7 +109,7 @@ void run_entities(const EntitiesOptions& options, const Job& job, EntitiesReport
   report.sources = describe_sources(loaded, report);
   // Without one of the rules, the others could merge what it forbids.
   if (!report.errors.empty()) return;
-  refuse_broken_rows(file, loaded);
+  require_whole_sources(file, loaded);
 
   const Context& context = job.context;
   const resolution::PairRules rules = resolution::find_pair_rules(file.syntax, loaded.bound.program);

@@ -10,6 +10,7 @@
 #include "rules/sparql/english.h"
 #include "rules/sparql/graph_view.h"
 #include "rules/sparql/lower.h"
+#include "rules/sparql/value_keys.h"
 
 namespace limno {
 namespace {
@@ -70,6 +71,7 @@ void GraphViews::add(const syntax::View& view, std::span<const ir::RelationId> s
     sound = program.relations.size();
     const TablePtr triples = loaded_.tables[graph];
     const ir::RelationId solutions = sparql::lower(query, graph, *triples->graph, program, job_.now);
+    sparql::sharpen_value_keys(program, static_cast<ir::RelationId>(sound), {&triples, 1}, job_.context);
     const ir::RelationId id =
         append(program, view.name.text, program.relations[solutions].schema, {ir::Cells{solutions}});
     compute(id, program);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "api/broken_rows.h"
 #include "api/data_names.h"
 #include "api/file_guard.h"
 #include "api/run_job.h"
@@ -19,6 +20,7 @@
 #include "rules/sparql/doubts.h"
 #include "rules/sparql/lower.h"
 #include "rules/sparql/parse.h"
+#include "rules/sparql/value_keys.h"
 #include "rules/text_file.h"
 #include "table/used_texts.h"
 
@@ -65,6 +67,7 @@ TablePtr read_graph(const SourceSpec& spec, const Context& context, QueryReport&
   for (const SourceNote& note : report.sources.emplace_back(describe_source(spec.name, source)).notes) {
     report.remarks.push_back(note.text);
   }
+  refuse_broken_rows(source, spec.options, OptionsIn::flag, "the query was not run");
   return source.table;
 }
 
@@ -82,6 +85,7 @@ TablePtr solve(const sparql::Query& query, const std::vector<TablePtr>& graphs, 
   }
   const auto graph = static_cast<ir::RelationId>(program.relations.size() - 1);
   const ir::RelationId solutions = sparql::lower(query, graph, facts, program, job.now);
+  sparql::sharpen_value_keys(program, graph + 1, graphs, job.context);
   job.context.progress("answering the query", 0, 0);
   Engine engine(program, graphs, job.context);
   TablePtr answer = engine.table(solutions);

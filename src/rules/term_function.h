@@ -74,7 +74,7 @@ enum class TermFunction : std::uint8_t {
   timezone,
   tz,
 
-  value_key,  // the same for any two terms that `=` holds for, and for few others
+  value_key,  // of a term and KeyDigits: the same for any two terms that `=` holds for, and for few others
   tuple,      // the same exactly when all the arguments are, unbound ones included; never null
 
   // Aggregates. The arguments are the value, a boolean literal for DISTINCT and, for group_concat, the separator as a
@@ -86,6 +86,9 @@ enum class TermFunction : std::uint8_t {
   sample,
   group_concat,
 };
+
+// How much of a number its value_key keeps, least first. No number with fewer digits may take part in the join.
+enum class KeyDigits : std::uint8_t { of_float, of_double, all };
 
 // As SPARQL writes it, in lower case: "<=", "strlen", "if".
 std::string_view name_of(TermFunction function);

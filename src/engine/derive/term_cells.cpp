@@ -35,13 +35,14 @@ Column name_texts(const Column& terms, const Context& context) {
 // The cells go the way that those of a CSV file do. Most are read where they lie in the dictionary.
 TypedColumn type_literals(const Column& terms, const Context& context) {
   constexpr std::size_t segment_rows = 8192;
+  const std::string padding(cell_padding, '\0');
   CellStore store({}, context.threads);
   std::vector<Segment> segments((terms.size + segment_rows - 1) / segment_rows);
   std::vector<CellScratch> scratch(context.threads);
   parallel_for(context, segments.size(), [&](std::size_t task, unsigned worker) {
     const std::size_t begin = task * segment_rows;
     std::vector<std::string_view> cells(std::min(segment_rows, terms.size - begin),
-                                        (*terms.dictionary)[0].substr(0, 0));
+                                        std::string_view(padding.data(), 0));
     terms.ints.visit([&](const auto* codes) {
       for (std::size_t i = 0; i < cells.size(); ++i) {
         if (terms.state(begin + i) == State::null) continue;
@@ -55,7 +56,7 @@ TypedColumn type_literals(const Column& terms, const Context& context) {
       if (cell.empty()) continue;
       cell = text_of(cell, text);
       if (cell.data() != text.data()) continue;
-      cell = {unescaped.emplace_back(text + std::string(cell_padding, '\0')).data(), text.size()};
+      cell = {unescaped.emplace_back(text + padding).data(), text.size()};
     }
     scratch[worker].worker = worker;
     segments[task] = store.add(cells, scratch[worker]);

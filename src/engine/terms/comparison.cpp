@@ -96,10 +96,12 @@ std::weak_ordering order_of(const TermValue& a, const TermValue& b) {
   return std::is_eq(by_text) ? a.tag <=> b.tag : by_text;
 }
 
-TermValue value_key(const TermValue& value) {
-  // Whatever sort two numbers are compared as, equal ones round to the same xsd:float. Adding zero makes -0 into 0.
-  if (value.is_number())
-    return key_named('n', {std::bit_cast<std::uint32_t>(static_cast<float>(value.as_double()) + 0.0F)});
+TermValue value_key(const TermValue& value, ir::KeyDigits digits) {
+  if (value.is_exact() && digits == ir::KeyDigits::all) return key_named('n', value.exact);
+  if (value.is_number()) {
+    const double real = promoted(value, digits == ir::KeyDigits::of_float ? Sort::float32 : Sort::float64);
+    return key_named('n', {std::bit_cast<std::uint64_t>(real + 0.0)});  // adding zero makes -0 into 0
+  }
   if (value.sort == Sort::moment) return key_named('m', instant_of(value));
   return value.sort == Sort::boolean ? key_named('b', value.exact) : value;
 }

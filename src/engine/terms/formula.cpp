@@ -39,7 +39,7 @@ TermValue apply(TermFunction function, Values args, const SourceRange& where) {
   if (function <= langmatches) return string_function(function, args, where);
   if (function <= floor) return number_function(function, args[0]);
   if (function <= tz) return moment_part(function, args[0]);
-  return terms::value_key(args[0]);
+  return terms::value_key(args[0], static_cast<ir::KeyDigits>(args[1].exact.units));
 }
 
 }  // namespace

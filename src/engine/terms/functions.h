@@ -21,7 +21,7 @@ using Values = std::span<const TermValue>;
 std::optional<bool> compare(ir::TermFunction function, const TermValue& a, const TermValue& b);
 // The total order of ORDER BY.
 std::weak_ordering order_of(const TermValue& a, const TermValue& b);
-TermValue value_key(const TermValue& value);
+TermValue value_key(const TermValue& value, ir::KeyDigits digits);
 
 // numbers.cpp
 TermValue arithmetic(ir::TermFunction function, const TermValue& a, const TermValue& b);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "rules/sparql/lower_block.h"
 #include "rules/sparql/xpath_pattern.h"
 #include "rules/term_function.h"
 #include "rules/xsd_type.h"
@@ -19,9 +20,7 @@ using ir::TermFunction;
 
 constexpr std::string_view well_formed_iri = "urn:limno:wellFormed";
 
-ExprPtr constant(std::string term) { return ir::literal(Value::of_text(std::move(term))); }
 ExprPtr unbound() { return ir::literal(Value::null()); }
-ExprPtr negation(ExprPtr condition) { return ir::condition(Op::negation, {std::move(condition)}); }
 
 ExprPtr as_term(const ExprPtr& value) {
   return value->type.kind == Kind::text ? value : ir::term_call(TermFunction::identity, {value});
@@ -219,6 +218,9 @@ ExprPtr lower_aggregate(const Expr& aggregate, const ExpressionScope& scope, con
   return ir::make({.op = Op::term_aggregate, .args = std::move(args), .function = *function, .where = aggregate.where});
 }
 
-ExprPtr value_key(const ExprPtr& term) { return ir::term_call(TermFunction::value_key, {term}); }
+ExprPtr value_key(const ExprPtr& term, ir::KeyDigits digits) {
+  const ExprPtr number = constant(xsd_term(std::to_string(static_cast<int>(digits)), "integer"));
+  return ir::term_call(TermFunction::value_key, {term, number});
+}
 
 }  // namespace limno::sparql

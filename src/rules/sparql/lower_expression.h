@@ -5,6 +5,7 @@
 
 #include "rules/expr.h"
 #include "rules/sparql/syntax.h"
+#include "rules/term_function.h"
 
 // SPARQL's expressions in the IR. A term is text, and is null where it is unbound or an error. A condition is boolean,
 // and is null for an error. What is not supported, or a bad constant pattern, is thrown as an Error with its place.
@@ -34,6 +35,6 @@ ir::ExprPtr lower_aggregate(const Expr& aggregate, const ExpressionScope& scope,
 
 // Text that is equal for two terms whenever SPARQL's `=` is true of them, so a join can use it. `=` is still to be
 // tested.
-ir::ExprPtr value_key(const ir::ExprPtr& term);
+ir::ExprPtr value_key(const ir::ExprPtr& term, ir::KeyDigits digits = ir::KeyDigits::of_float);
 
 }  // namespace limno::sparql

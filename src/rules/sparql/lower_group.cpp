@@ -116,11 +116,15 @@ Solutions QueryLowering::elements(const Group& group, Filters& filters, bool ear
       solutions = {minus(all_so_far(), element.groups.front(), scope)};
     } else if (element.kind == Element::Kind::bind) {
       solutions = {extend(all_so_far(), element.node.text, element.expr, scope)};
+    } else if (element.kind == Element::Kind::triples) {
+      Block triples = triples_.triples(element.triples, waiting, scope);
+      // Only on the right is a union joined branch by branch.
+      solutions = solutions.size() > 1 && !scope.outer.atoms.empty()
+                      ? store_.join(std::move(triples), std::move(solutions), scope)
+                      : store_.join(store_.single(std::move(solutions), scope), {std::move(triples)}, scope);
     } else {
       Block left = store_.single(std::move(solutions), scope);
-      Solutions right = element.kind == Element::Kind::triples
-                            ? Solutions{triples_.triples(element.triples, waiting, scope)}
-                            : operand(element, scope.beside(left));
+      Solutions right = operand(element, scope.beside(left));
       solutions = store_.join(std::move(left), std::move(right), scope);
     }
   }

@@ -13,13 +13,6 @@ using ir::Op;
 // Planning takes time cubic in the atoms of a query, so a longer join is done in parts.
 constexpr std::size_t most_atoms = 24;
 
-template <typename Visit>
-void for_each_expr(ir::Select& select, Visit visit) {
-  for (ir::Exprs* exprs : {&select.from.conditions, &select.group_by, &select.outputs}) {
-    for (ir::ExprPtr& expr : *exprs) visit(expr);
-  }
-}
-
 // The relation of each atom in a relation's selects and their subqueries.
 std::map<ir::VarId, ir::RelationId> atoms_of(ir::Relation& relation) {
   std::map<ir::VarId, ir::RelationId> atoms;
@@ -54,6 +47,12 @@ void keep_columns(ir::Relation& relation, const std::set<ColumnId>& kept) {
 }
 
 }  // namespace
+
+void for_each_expr(ir::Select& select, const std::function<void(ir::ExprPtr&)>& visit) {
+  for (ir::Exprs* exprs : {&select.from.conditions, &select.group_by, &select.outputs}) {
+    for (ir::ExprPtr& expr : *exprs) visit(expr);
+  }
+}
 
 ir::ExprPtr cell(ir::VarId atom, std::size_t column) {
   return ir::column(atom, static_cast<ColumnId>(column), {Kind::text});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -58,6 +59,7 @@ class Store {
   std::size_t hidden_ = 0;
 };
 
+void for_each_expr(ir::Select& select, const std::function<void(ir::ExprPtr&)>& visit);
 ir::ExprPtr cell(ir::VarId atom, std::size_t column);
 // The numbers from `begin` up to `end`.
 std::vector<ColumnId> column_range(std::size_t begin, std::size_t end);
