@@ -57,11 +57,33 @@ void require_keys(const Expr& expr, const std::vector<Node>& keys) {
 // The variables that have one value for each group.
 std::vector<Node> keys_of(const Select& select) {
   std::vector<Node> keys;
+  std::vector<Node> taken = variables_in_scope(select.pattern);
   for (const auto& [value, variable] : select.group_by) {
-    if (variable) add(keys, *variable);
-    if (value.kind == Expr::Kind::variable) add(keys, Node{true, value.name, value.where});
+    const bool is_variable = value.kind == Expr::Kind::variable;
+    if (variable && !(is_variable && value.name == variable->text)) {
+      require_unbound(*variable, taken);
+      add(taken, *variable);
+      add(keys, *variable);
+    } else if (is_variable) {
+      add(keys, Node{true, value.name, value.where});
+    }
   }
   return keys;
+}
+
+// A variable that grouping has dropped, or that SELECT has yet to assign, would be unbound without a word.
+void require_visible(const Expr& expr, const Select& select, const std::vector<Node>& in_pattern,
+                     const std::vector<Node>& visible) {
+  if (expr.kind == Expr::Kind::aggregate) return;
+  for (const Expr& arg : expr.args) require_visible(arg, select, in_pattern, visible);
+  if (expr.kind != Expr::Kind::variable || has(visible, expr.name)) return;
+  if (has(in_pattern, expr.name)) require_key(expr.name, expr.where, visible);
+  const auto assigns = [&](const Select::Output& output) { return output.value && output.variable.text == expr.name; };
+  if (std::ranges::none_of(select.outputs, assigns)) return;
+  throw Error({.code = "ungrouped",
+               .where = expr.where,
+               .message = fmt::format("HAVING is tested before SELECT assigns ?{}", expr.name),
+               .hint = "write its expression here again, as in HAVING (COUNT(*) > 1)"});
 }
 
 }  // namespace
@@ -89,7 +111,9 @@ void settle_scope(Select& select) {
                  .hint = "list the keys and aggregates"});
   }
   // Only the keys outlast grouping.
-  std::vector<Node> visible = select.grouped ? keys_of(select) : variables_in_scope(select.pattern);
+  const std::vector<Node> in_pattern = variables_in_scope(select.pattern);
+  std::vector<Node> visible = select.grouped ? keys_of(select) : in_pattern;
+  for (const Expr& condition : select.having) require_visible(condition, select, in_pattern, visible);
   if (select.values) {
     for (const Node& variable : select.values->variables) add(visible, variable);
   }
@@ -114,6 +138,7 @@ void settle_scope(Select& select) {
     outputs.push_back(std::move(output));
   }
   select.outputs = std::move(outputs);
+  for (const Select::OrderKey& key : select.order_by) require_visible(key.value, select, in_pattern, visible);
 }
 
 }  // namespace limno::sparql
