@@ -7,7 +7,6 @@
 #include "api/broken_rows.h"
 #include "api/describe_sources.h"
 #include "api/rows_builder.h"
-#include "base/text.h"
 #include "entities/golden.h"
 #include "io/table_writer.h"
 #include "report/entities_report.h"
