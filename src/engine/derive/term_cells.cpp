@@ -42,7 +42,7 @@ TypedColumn type_literals(const Column& terms, const Context& context) {
   parallel_for(context, segments.size(), [&](std::size_t task, unsigned worker) {
     const std::size_t begin = task * segment_rows;
     std::vector<std::string_view> cells(std::min(segment_rows, terms.size - begin),
-                                        std::string_view(padding.data(), 0));
+                                        std::string_view(padding).substr(0, 0));
     terms.ints.visit([&](const auto* codes) {
       for (std::size_t i = 0; i < cells.size(); ++i) {
         if (terms.state(begin + i) == State::null) continue;
