@@ -257,7 +257,7 @@ def test_a_long_string_spans_chunks(limno):
 def test_turtle_goes_on_after_a_broken_statement(limno, statement):
     limno.write("t.ttl", f"{HEADER}:s :p :before .\n{statement}\n:s :p :after .\n")
     assert objects(limno, "t.ttl", WARN) == ["before", "after"]
-    assert "1 row could not be read" in refusal(limno, "t.ttl")
+    assert "1 statement could not be read" in refusal(limno, "t.ttl")
 
 
 def test_no_triple_of_a_broken_graph_lands_in_another(limno):
