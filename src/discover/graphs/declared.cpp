@@ -150,10 +150,9 @@ void state_cardinality(Search& search, const ClassSet& set, PropertyId property,
                              : bounds.least == 0         ? std::pair("<= " + most, "at most " + most)
                                                          : std::pair(">= " + least, "at least " + least);
   const std::string stem = writer.word(set) + '_' + writer.variable(property);
-  const ViewText view =
-      writer.view(stem + "_counts", "?thing (COUNT(DISTINCT ?object) AS ?times)",
-                  {writer.membership("?thing", set), "OPTIONAL { ?thing " + writer.property(property) + " ?object }"},
-                  "GROUP BY ?thing");
+  const ViewText view = writer.view(
+      stem + "_counts", "?thing (COUNT(DISTINCT ?object) AS ?times)",
+      {writer.members(set), "OPTIONAL { ?thing " + writer.property(property) + " ?object }"}, "GROUP BY ?thing");
   writer.add(view, {.name = stem + ' ' + words,
                     .body = view.name + "(t) -> t.times " + test,
                     .english = "Every " + writer.phrase(set) + " has " + words + ' ' + writer.property(property) +

@@ -110,9 +110,12 @@ void Scopes::add_classes(const Triples& triples, Ontology& ontology, Writer& wri
     std::ranges::sort(scope.members);
     scope.members.erase(std::ranges::unique(scope.members).begin(), scope.members.end());
     scope.pattern = writer.membership("?thing", set);
+    scope.origin = writer.members(set);
     if (!more.members.empty()) {
-      scope.pattern = "{ " + scope.pattern + " } UNION { ?thing " + joined(more.patterns, " | ") +
-                      " [] FILTER NOT EXISTS { ?thing a [] } }";
+      const std::string others =
+          " } UNION { ?thing " + joined(more.patterns, " | ") + " [] FILTER NOT EXISTS { ?thing a [] } }";
+      scope.pattern = "{ " + scope.pattern + others;
+      scope.origin = "{ " + scope.origin + others;
     }
     add(std::move(scope));
   }
@@ -139,6 +142,7 @@ void Scopes::add_unclassed(const Triples& triples, Writer& writer) {
     scope.noun = (triples.type == no_property ? "thing with " : "thing of no class with ") + writer.property(property);
     scope.pattern = "?thing " + writer.property(property) + " []";
     if (triples.type != no_property) scope.pattern += " FILTER NOT EXISTS { ?thing a [] }";
+    scope.origin = scope.pattern;
     add(std::move(scope));
   }
 }

@@ -9,6 +9,7 @@ struct Scope {
   std::string word;     // for names; empty for all subjects
   std::string noun;     // follows "every": "ex:Town"
   std::string pattern;  // which binds ?thing, perhaps more than once
+  std::string origin;   // the same for a view to start from: its lineage has no triple of the schema
   PropertyId anchor = no_property;
   std::vector<Node> members;
 

@@ -67,6 +67,15 @@ bool holds_identifiers(const Search& search, PropertyId property) {
                         100);
 }
 
+Evidence key_evidence(const Triples& triples, PropertyId property, std::span<const Node> subjects) {
+  std::vector<Node> objects;
+  for (const Node subject : subjects) {
+    for (const Arc& arc : triples.values(subject, property)) objects.push_back(arc.object);
+  }
+  std::ranges::sort(objects);
+  return {objects.size(), std::ranges::unique(objects).size()};
+}
+
 void mine_key(Search& search, PropertyId property) {
   const Multiplicity& objects = search.triples.properties()[property].objects;
   if (objects.several == objects.nodes || !holds_identifiers(search, property)) return;
@@ -76,6 +85,11 @@ void mine_key(Search& search, PropertyId property) {
   for (const bool in_group : {false, true}) {
     std::vector<Finding> findings =
         search.scopes.choose(tally_key(search, property, in_group), in_group ? ~only_all : only_all, settled);
+    // A scope may span several groups, which may share values.
+    for (Finding& finding : findings) {
+      if (in_group)
+        finding.evidence = key_evidence(search.triples, property, search.scopes.list()[finding.scope].members);
+    }
     std::erase_if(findings, [&](const Finding& finding) { return finding.evidence.share() > tolerance; });
     claim(search, {.form = Demand::Form::key}, property, findings);
     if (settled != 0) break;
@@ -141,7 +155,7 @@ void mine_objects(Search& search, PropertyId property) {
 void write_required(Writer& writer, const Scope& scope, std::span<const PropertyId> properties,
                     const Evidence& evidence) {
   std::string select = "DISTINCT ?thing";
-  std::vector<std::string> patterns = {scope.pattern}, names, tests;
+  std::vector<std::string> patterns = {scope.origin}, names, tests;
   for (const PropertyId property : properties) {
     const std::string column = "has_" + writer.variable(property);
     names.push_back(writer.property(property));

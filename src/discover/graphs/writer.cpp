@@ -101,6 +101,12 @@ std::string Writer::membership(std::string_view variable, const ClassSet& set) {
   return subject + " a ?class VALUES ?class { " + joined(names, " ") + " }";
 }
 
+std::string Writer::members(const ClassSet& set) {
+  if (!set.by_subclass || set.classes == std::vector{set.root}) return membership("?thing", set);
+  return "?thing a ?class FILTER EXISTS { ?class " + name(iri_term(std::string(rdfs_namespace) + "subClassOf")) + "* " +
+         node(set.root) + " }";
+}
+
 ViewText Writer::view(const std::string& hint, const std::string& select, const std::vector<std::string>& patterns,
                       std::string_view modifier) {
   constexpr std::size_t longest_line = 70;

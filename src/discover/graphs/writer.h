@@ -25,6 +25,8 @@ class Writer {
   std::string phrase(const ClassSet& set);
   // The pattern by which `variable` is a member.
   std::string membership(std::string_view variable, const ClassSet& set);
+  // The same for ?thing, with any subclass path in a filter, lest the schema be blamed for what a member lacks.
+  std::string members(const ClassSet& set);
 
   // The same query gives the same view.
   ViewText view(const std::string& hint, const std::string& select, const std::vector<std::string>& patterns,

@@ -59,21 +59,25 @@ std::vector<std::string> distinct_words(std::string_view text) {
 class Closeness {
  public:
   bool operator()(std::string_view a, std::string_view b) {
-    constexpr std::size_t long_text = 30, longest_text = 1000;
-    if (std::max(a.size(), b.size()) > long_text) {
-      const auto x = distinct_words(a.substr(0, cut(a, longest_text))),
-                 y = distinct_words(b.substr(0, cut(b, longest_text)));
-      return jaccard(count_shared<std::string>(x, y), x.size(), y.size()) >= 0.5;
-    }
+    constexpr std::size_t long_text = 30;
+    if (std::max(a.size(), b.size()) > long_text) return shared_words(a, b) >= 0.5;
     x_.clear();
     y_.clear();
     append_code_points(x_, a);
     append_code_points(y_, b);
     const std::size_t most = std::max(x_.size(), y_.size()) / 4;
-    return levenshtein(x_, y_, most) <= most;
+    if (levenshtein(x_, y_, most) <= most) return true;
+    // A short list in another order.
+    return std::ranges::count(a, ' ') > 2 && std::ranges::count(b, ' ') > 2 && shared_words(a, b) > 0.6;
   }
 
  private:
+  static double shared_words(std::string_view a, std::string_view b) {
+    constexpr std::size_t longest_text = 1000;
+    const auto x = distinct_words(a.substr(0, cut(a, longest_text)));
+    const auto y = distinct_words(b.substr(0, cut(b, longest_text)));
+    return jaccard(count_shared<std::string>(x, y), x.size(), y.size());
+  }
   static std::size_t cut(std::string_view text, std::size_t length) {
     return text.size() <= length ? length : text.rfind(' ', length);
   }

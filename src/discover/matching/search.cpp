@@ -13,7 +13,7 @@ namespace matching {
 namespace {
 
 constexpr std::size_t most_equalities = 8, most_duplicate_rules = 3, most_column_rules = 2;
-constexpr double telling_collision = 0.002;
+constexpr double telling_collision = 0.002, quantity_collision = 0.01;
 constexpr std::size_t most_rows_without_equality = 50'000;  // above it, checking such a rule could take long
 
 class Search {
@@ -82,6 +82,14 @@ class Search {
     }
   }
 
+  // Variants of one product share a size or a strength, or not, and neither is an error.
+  bool is_quantity(std::size_t column) const {
+    const LikeColumns& like = pairing_.columns[column];
+    const Field& field = pairing_.left.field(like.left);
+    const Kind kind = field.mostly.value_or(field.type).kind;
+    return pairing_.is_self() && is_number(kind) && (kind != Kind::integer || like.collision > quantity_collision);
+  }
+
   // Within a table, only a column with many values can name an entity.
   std::vector<Conclusion> conclusions(const Likeness& likeness, ColumnBits settled) const {
     const ColumnBits premise = settled | likeness.bits() | redundant_;
@@ -90,7 +98,7 @@ class Search {
       if ((premise & bit(column)) != 0 || (pairing_.is_self() && pairing_.columns[column].collision > 0.05)) continue;
       const auto block = blocks_.find(column);
       const bool names_entity = block != blocks_.end() && (block->second.alike & likeness.bits()) != 0;
-      all.push_back({column, premise, telling_, names_entity});
+      if (names_entity || !is_quantity(column)) all.push_back({column, premise, telling_, names_entity});
     }
     return all;
   }
@@ -99,6 +107,7 @@ class Search {
   void propose(const Likeness& likeness, const Pool& pool, std::span<const double> scores,
                std::span<const RowPair> unlike, std::optional<std::size_t> equality, ColumnBits settled) {
     for (const Conclusion& conclusion : conclusions(likeness, settled)) {
+      if (conclusion.column && equality && is_quantity(*equality)) continue;
       const Trial trial{pairing_, likeness, pool, scores, conclusion.rate(unlike), mining_.min_confidence};
       if (auto proposal = judge(trial, conclusion)) {
         proposal->equality = equality;
