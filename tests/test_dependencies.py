@@ -131,3 +131,12 @@ def test_rows_entered_twice_make_no_dependencies(limno, chance):
 def test_independent_columns_have_none(limno, count):
     write(limno.folder / "t.csv", independent(count, seed=count))
     assert found(limno) == set()
+
+
+def test_an_exception_is_named_though_typos_outnumber_it(limno, chance):
+    rows = []
+    for n in range(2000):
+        country, item = "CH" if n < 40 else chance.choice(["DE", "DE", "DE", "FR"]), n % 40
+        rows.append((country, item, f"tariff {item} {country == 'CH'}" + str(n) * (chance.random() < 0.04)))
+    chance.shuffle(rows)
+    assert 'item -> tariff where t.country != "CH"' in mine(limno, "country item tariff", rows)
