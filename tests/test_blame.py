@@ -134,3 +134,16 @@ def test_the_key_is_blamed_when_the_row_belongs_elsewhere(limno):
         (7, "zip"): "14118",
         (13, "city"): "Northwick",
     }
+
+
+def test_a_rare_spelling_needs_no_rule_unless_common_values_are_as_close(limno):
+    rows = [[row, ("retail", "wholesale")[row % 2], f"grade {'ABC'[row % 3]}"] for row in range(120)]
+    rows[5][1] = "Wholesale"
+    rows[7][1] = "wholsale"
+    rows[8][1] = "online"
+    rows[9][2] = "grade D"
+    write_table(limno, "t", "id,channel,grade", rows)
+    assert bets(limno, 'source t = "t.csv"\nrule r: unique t(id)') == {
+        (6, "channel"): "wholesale",
+        (8, "channel"): "wholesale",
+    }

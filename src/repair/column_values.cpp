@@ -52,8 +52,12 @@ void ColumnValues::find_fences() {
 double ColumnValues::oddness(RowId row) const {
   if (is_null(row)) return 1;
   double ratio = rows_like(row) == 1 ? novel_if_wrong / novelty_ : 1;
-  if (outlying_ < 1 && column_->state(row) == State::value && (number(row) < low_fence_ || number(row) > high_fence_))
-    ratio = std::max(ratio, outlying_if_wrong / outlying_);
+  if (outlying_ < 1 && column_->state(row) == State::value) {
+    const double beyond = std::max(low_fence_ - number(row), number(row) - high_fence_);
+    // Even a long tail seldom reaches ten times the width of the fences.
+    const bool remote = high_fence_ > low_fence_ && beyond > 10 * (high_fence_ - low_fence_);
+    if (beyond > 0) ratio = std::max(ratio, (remote ? 1 : outlying_if_wrong) / outlying_);
+  }
   return std::clamp(ratio, 1.0, most_oddness);
 }
 

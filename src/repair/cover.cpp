@@ -11,7 +11,6 @@
 namespace limno::blame {
 namespace {
 
-constexpr double worth_listing = 0.1;
 // Rows that repeat a key, or that are one entity, say that a row is too many and not that a cell is wrong.
 constexpr double most_for_duplicates = 0.5;
 
@@ -72,9 +71,9 @@ class Cover {
       violations += count;
       weight += count * member.weight;
     }
-    // Its mean weight times the cube of its violations. So two violations outweigh one by eight to one, about the odds
-    // of one error against two, while a thousand and one are no better than a thousand.
-    double claim() const { return oddness * std::max(weight, 1e-30) * violations * violations; }
+    // Its mean weight times the fourth power of its violations. So two violations outweigh one by sixteen to one, about
+    // the odds of one error against two, while a thousand and one are no better than a thousand.
+    double claim() const { return oddness * std::max(weight, 1e-30) * violations * violations * violations; }
   };
 
   struct Rival {
@@ -109,7 +108,7 @@ class Cover {
       const double share = strength(entry) / sum;
       if (node != taken && share < worth_listing) continue;
       Finding finding{share, Cause::cover, rival.removable, rival.clause->rule, rival.clause};
-      find_witness(node, open, finding);
+      if (node == taken || share >= 1 - betting_score) find_witness(node, open, finding);
       blamed_.emplace_back(node, finding);
     }
     for (const std::uint32_t id : open) {

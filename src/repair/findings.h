@@ -8,12 +8,15 @@ namespace limno::blame {
 
 // The score from which Limno bets on a cell. It is clear of the one half that each side of a tie gets.
 constexpr double betting_score = 0.6;
+// Below this, evidence against a cell is too slight to keep.
+constexpr double worth_listing = 0.1;
 
 constexpr std::uint32_t no_rule = UINT32_MAX;
 
 enum class Cause : std::uint8_t {
   misfit,
   flaw,       // it breaks a rule all by itself
+  slip,       // it is rare, and looks like a value that `others` rows hold
   outvoted,   // by `others` rows with the same key
   disputed,   // its group has no clear winner
   gap,        // a null, where `others` rows with the same key have a value

@@ -1,6 +1,7 @@
 #include "repair/open_edges.h"
 
 #include <algorithm>
+#include <array>
 
 #include "engine/plan/query.h"
 #include "repair/flaws.h"
@@ -13,7 +14,9 @@ namespace {
 // Violations to list: in all, and the bounds for one clause.
 constexpr std::size_t listing_budget = 2'000'000, fewest_listed = 20'000, most_listed = 250'000;
 // A triple that only joins, or a cell that only goes into a sum, beside one whose value is compared.
-constexpr double bystander = 0.25;
+constexpr double bystander = 0.3;
+// How much each cell that agrees with a value vouches for it.
+constexpr float credit_for_agreeing = 3;
 
 bool demands_equal_cells(const Clause& clause) {
   return clause.demand && clause.demand->op == ir::Op::equal &&
@@ -70,7 +73,7 @@ class EdgeLister {
     scene_.runtime.context.check_cancelled();
     const ir::Rule& rule = scene_.program.rules[clause.rule];
     const bool equates = demands_equal_cells(clause) && violations == 1;
-    std::optional<Cell> sides[2];
+    std::array<std::optional<Cell>, 2> sides;
     parts_.clear();
     for (const Role& role : clause.roles) {
       const ir::Atom& atom = rule.premise.atoms[role.atom];
@@ -91,10 +94,12 @@ class EdgeLister {
     std::ranges::sort(parts_, [](const Part& a, const Part& b) {
       return std::tie(a.cell, b.weight, b.carrier) < std::tie(b.cell, a.weight, a.carrier);
     });
+    const double heaviest = std::ranges::max_element(parts_, {}, &Part::weight)->weight;
     OpenEdges::Edge edge{.clause = &clause, .begin = graph_.members.size(), .violations = violations};
     for (std::size_t i = 0; i < parts_.size(); ++i) {
       if (i > 0 && parts_[i].cell == parts_[i - 1].cell) continue;
-      graph_.members.push_back({node_of(parts_[i].cell), static_cast<float>(parts_[i].weight), parts_[i].carrier});
+      graph_.members.push_back(
+          {node_of(parts_[i].cell), static_cast<float>(parts_[i].weight / heaviest), parts_[i].carrier});
     }
     edge.end = graph_.members.size();
     if (sides[0] && sides[1]) {
@@ -120,13 +125,14 @@ class EdgeLister {
         footprint_.add(atoms[role.atom].relation, row, role.column, cells_);
         for (const Cell cell : cells_) {
           const auto& known = nodes_[{cell.relation, cell.column}];
-          if (const auto node = known.find(cell.row); node != known.end())
+          const auto node = known.find(cell.row);
+          if (node != known.end() && footprint_.carries(cell, atoms[role.atom].relation, row, role.column))
             agreements[node->second] += static_cast<float>(std::min<Count>(count, UINT32_MAX));
         }
       });
     }
     for (std::size_t i = first_member; i < graph_.members.size(); ++i)
-      graph_.members[i].weight /= 1 + agreements[graph_.members[i].node];
+      graph_.members[i].weight /= 1 + credit_for_agreeing * agreements[graph_.members[i].node];
   }
 
   Scene& scene_;

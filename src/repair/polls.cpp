@@ -114,7 +114,8 @@ void measure(Poll& poll) {
   const auto cells = static_cast<double>(poll.values->column().size - poll.values->column().nulls);
   const double by_chance = (poll.values->equal_pairs() - agreeing) / (cells * (cells - 1) - pairs + 2);
   poll.agreement = std::clamp(((agreeing + 2) / (pairs + 2) - by_chance) / (1 - by_chance), 0.0, 1.0);
-  poll.dissent = dissenting / (votes + 2);
+  // A few votes are too few to show that dissent is common.
+  poll.dissent = dissenting / (votes + 16);
   poll.fill = (pairs + 2) / (neighbours + 2);
 }
 

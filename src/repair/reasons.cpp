@@ -45,6 +45,8 @@ class Wording {
         return "it is not " + type_name() + ", unlike the rest of the column" + nearest();
       case Cause::flaw:
         return flaw(finding);
+      case Cause::slip:
+        return "it is rare, and looks like " + value(*finding.witness) + ", which " + others + " say";
       case Cause::outvoted:
         return others + " with " + key(finding) + (one ? " says " : " say ") + value(*finding.witness);
       case Cause::disputed:
@@ -108,7 +110,7 @@ class Wording {
 
   std::string flaw(const Finding& finding) const {
     const ir::ExprPtr& demand = finding.clause->demand;
-    const std::string& name = rule(finding).name;
+    const std::string name = "rule " + rule(finding).name;
     std::string text = "it breaks " + name + " by itself";
     if (cell_.column != whole_row && table_.columns[cell_.column]->state(cell_.row) == State::null) {
       text = "it is empty, which " + name + " forbids";

@@ -7,6 +7,7 @@
 #include "repair/flaws.h"
 #include "repair/hypergraph.h"
 #include "repair/reasons.h"
+#include "repair/slips.h"
 #include "repair/suggestions.h"
 #include "repair/verdicts.h"
 #include "repair/voter_quality.h"
@@ -19,6 +20,7 @@ Findings weigh_evidence(Scene& scene) {
   Findings findings;
   find_misfits(scene, findings);
   find_flaws(scene, findings);
+  find_slips(scene, findings);
   for (ir::RelationId relation = 0; relation < scene.program.relations.size(); ++relation) {
     Election election = hold_election(scene, relation, findings);
     weigh_voters(scene, election);

@@ -16,7 +16,6 @@ constexpr double odds_at_full_agreement = 12, least_odds = 0.15;
 constexpr double if_slip = 4, if_systematic = 0.05, if_confirmed = 0.05, if_weakly_confirmed = 0.5;
 // Below this share of dissent, two wrong cells in one row are much rarer than one.
 constexpr double rare_dissent = 0.1;
-constexpr double worth_listing = 0.1;
 
 struct Complaint {
   RowId row = 0;

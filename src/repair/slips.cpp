@@ -1,0 +1,88 @@
+#include "repair/slips.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "match/text_measures.h"
+#include "repair/spelling.h"
+
+namespace limno::blame {
+namespace {
+
+// Hardly one cell in twenty holds any one slip.
+constexpr std::uint32_t much_commoner = 20;
+// Beyond these a column holds names or prose, and no categories.
+constexpr std::size_t most_values = 5000, most_categories = 500, longest_category = 200;
+constexpr double most_novelty = 0.1, score_if_far_apart = 0.75;
+
+struct Category {
+  RowId row = 0;
+  std::uint32_t rows = 0;
+  std::u32string text, words;  // in lower case; `words` has no digits
+};
+
+// Stricter than looks_alike, since no rule backs it: one edit in five characters, which does more than change a number.
+bool is_slip_for(const Category& a, const Category& b) {
+  if (a.text == b.text) return true;
+  const std::size_t most = std::min(a.text.size(), b.text.size()) / 5;
+  return a.words != b.words && levenshtein(a.text, b.text, most) <= most;
+}
+
+void find_in_column(Scene& scene, Place place, Findings& findings) {
+  const ColumnValues& values = scene.values(place.first, place.second);
+  if (values.novelty() > most_novelty) return;
+  std::vector<Category> all;
+  for (const RowId row : values.first_rows()) {
+    const std::u32string text = code_points(ascii_lower(values.column().spelling(row)));
+    if (values.is_null(row) || text.size() > longest_category) continue;
+    Category& category = all.emplace_back(Category{row, values.rows_like(row), text, text});
+    std::erase_if(category.words, [](char32_t c) { return c >= '0' && c <= '9'; });
+  }
+  std::ranges::stable_sort(all, std::greater(), &Category::rows);
+  const std::span common(all.begin(),
+                         std::ranges::find_if(all, [](const Category& it) { return it.rows < much_commoner; }));
+  if (common.empty() || common.size() > most_categories) return;
+
+  // Where common values look like each other, so may a rare one that is right.
+  double crowded = 0;
+  std::unordered_map<RowId, const Category*> meant;
+  for (const Category& value : all) {
+    scene.runtime.context.check_cancelled();
+    std::vector<const Category*> near;
+    for (const Category& other : common) {
+      if (&other != &value && is_slip_for(value, other)) near.push_back(&other);
+    }
+    if (near.empty()) continue;
+    if (near.front()->rows / much_commoner < value.rows) {
+      crowded += value.rows >= much_commoner && near.front()->rows >= value.rows / much_commoner ? 1 : 0;
+    } else if (near.size() == 1 || near[0]->rows / much_commoner >= near[1]->rows) {
+      meant[values.id(value.row)] = near.front();
+    }
+  }
+  const double score = score_if_far_apart * (1 - 2 * crowded / static_cast<double>(common.size()));
+  if (meant.empty() || score < worth_listing) return;
+  for (RowId row = 0; row < values.column().size; ++row) {
+    const auto found = meant.find(values.id(row));
+    if (found == meant.end()) continue;
+    findings.add({place.first, row, place.second}, {.score = score,
+                                                    .cause = Cause::slip,
+                                                    .witness = Cell{place.first, found->second->row, place.second},
+                                                    .others = found->second->rows});
+  }
+}
+
+}  // namespace
+
+void find_slips(Scene& scene, Findings& findings) {
+  for (ir::RelationId relation = 0; relation < scene.program.relations.size(); ++relation) {
+    if (!scene.holds_cells(relation)) continue;
+    const Table& table = scene.table(relation);
+    for (ColumnId id = 0; id < table.columns.size() && table.rows > much_commoner; ++id) {
+      const Column* column = table.columns[id].get();
+      if (column != nullptr && column->type.kind == Kind::text && column->dictionary->size() <= most_values)
+        find_in_column(scene, {relation, id}, findings);
+    }
+  }
+}
+
+}  // namespace limno::blame
