@@ -32,7 +32,7 @@ show 0 "limno discover shop -o shop.limno"
 show 0 "head -n 18 shop.limno"
 
 say "Then it names the cells that are wrong, and what they should be."
-show 0 "limno suspects shop.limno --top 6"
+show 0 "limno suspects shop.limno --top 4"
 
 say "You can write rules too: here are eight about two small tables. The data has planted mistakes, so the check exits with 1."
 show 0 "head -n 3 account.csv mobile.csv"
