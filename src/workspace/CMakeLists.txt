@@ -1,0 +1,1 @@
+limno_layer(workspace USES limno_engine)
