@@ -147,3 +147,23 @@ def test_a_rare_spelling_needs_no_rule_unless_common_values_are_as_close(limno):
         (6, "channel"): "wholesale",
         (8, "channel"): "wholesale",
     }
+
+
+def test_a_common_null_among_a_few_classes_is_no_gap(limno):
+    rows = [[row % 8, None if row < 80 else "NY"[row % 8 == 0]] for row in range(400)]
+    write_table(limno, "t", "place,won", rows)
+    assert bets(limno, 'source t = "t.csv"\nrule r: t(place) determines (won)') == {}
+
+
+def test_a_rule_on_a_nearly_constant_column_still_blames(limno):
+    write_table(limno, "t", "zip,city", [[row % 50, "Boston" if row < 3 else "Chicago"] for row in range(5000)])
+    assert bets(limno, 'source t = "t.csv"\nrule r: t(zip) determines (city)') == {
+        (row, "city"): "Chicago" for row in (1, 2, 3)
+    }
+
+
+def test_no_number_is_made_out_of_a_message(limno):
+    cells = ["#DIV/0!", "see note 3", "<1000", "$1005.5", *(1000.5 + row for row in range(60))]
+    write_table(limno, "t", "id,amount", enumerate(cells))
+    found = bets(limno, 'source t = "t.csv"\nrule r: unique t(id)')
+    assert [found[row, "amount"] for row in (1, 2, 3, 4)] == [None, None, None, "1005.5"]

@@ -26,7 +26,7 @@ const Finding* Findings::find(Cell cell) const {
 
 double reliability(double blamed_rows, double rows) {
   // Someone believed the rule, which counts for a few rows that keep it.
-  constexpr double credit_rows = 8, most = 0.98;
+  constexpr double credit_rows = 20, most = 0.98;
   return most * std::max(0.05, 1 - blamed_rows / (rows + credit_rows));
 }
 

@@ -117,6 +117,9 @@ void measure(Poll& poll) {
   // A few votes are too few to show that dissent is common.
   poll.dissent = dissenting / (votes + 16);
   poll.fill = (pairs + 2) / (neighbours + 2);
+  // In a column of a few classes, a null that is common is one more class, such as "does not apply".
+  const Column& column = poll.values->column();
+  poll.is_sparse = poll.fill < 0.5 || (by_chance > 0.2 && column.nulls > 10 + column.size / 10);
 }
 
 void weigh_values(Poll& poll, ir::RelationId relation, const Findings& findings, const Context& context) {

@@ -47,7 +47,8 @@ struct Poll {
   double agreement = 0;  // how far pairs in a group agree beyond pairs in different ones, from 0 to 1 (Cohen's kappa)
   double fill = 0;       // the chance that a row has a value, given that another in its group has
 
-  bool is_sparse() const { return fill < 0.5; }
+  bool is_sparse = false;  // nulls are usual in the column, and so are no gaps
+
   RowId first_row(const Party& party) const { return open_rows[party.begin]; }
   std::span<const RowId> rows(const Party& party) const { return {open_rows.data() + party.begin, party.size()}; }
   bool wins(const Party& party) const { return outcomes[party.group].winner == first_row(party); }

@@ -42,7 +42,7 @@ class Wording {
     const bool one = finding.others == 1;
     switch (finding.cause) {
       case Cause::misfit:
-        return "it is not " + type_name() + ", unlike the rest of the column" + nearest();
+        return "it is not " + type_name() + ", unlike the rest of the column";
       case Cause::flaw:
         return flaw(finding);
       case Cause::slip:
@@ -104,10 +104,6 @@ class Wording {
     return (kind == Kind::integer ? "an " : "a ") + std::string(kind_name(kind));
   }
 
-  std::string nearest() const {
-    return suspect_.suggestion ? "; " + in_quotes(*suspect_.suggestion) + " would fit" : "";
-  }
-
   std::string flaw(const Finding& finding) const {
     const ir::ExprPtr& demand = finding.clause->demand;
     const std::string name = "rule " + rule(finding).name;
@@ -125,7 +121,7 @@ class Wording {
              name + " demands";
     }
     if (!suspect_.likely) text += ", but many rows break that rule";
-    return text + nearest();
+    return text;
   }
 
   std::string cover(const Finding& finding) const {
@@ -138,8 +134,11 @@ class Wording {
              value(*finding.witness) + (suspect_.likely ? "" : ", but either side may be wrong");
     }
     if (!suspect_.likely) return "it could explain the conflict, but so could another " + node + " or a wrong rule";
+    if (suspect_.suggestion && broken.premise.atoms.size() == 1 &&
+        finding.clause->value_demanded_of(broken.premise.atoms[0].var, cell_.column))
+      return "the rule works out another value for it";
     return "no other " + node + " explains " + (suspect_.violations == 1 ? "its violation" : "its violations") +
-           " as well" + nearest();
+           " as well";
   }
 
   const Scene& scene_;

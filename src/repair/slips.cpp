@@ -21,11 +21,10 @@ struct Category {
   std::u32string text, words;  // in lower case; `words` has no digits
 };
 
-// Stricter than looks_alike, since no rule backs it: one edit in five characters, which does more than change a number.
-bool is_slip_for(const Category& a, const Category& b) {
-  if (a.text == b.text) return true;
+// Stricter than looks_alike, since no rule backs it: one edit in five characters.
+bool are_close(const Category& a, const Category& b) {
   const std::size_t most = std::min(a.text.size(), b.text.size()) / 5;
-  return a.words != b.words && levenshtein(a.text, b.text, most) <= most;
+  return levenshtein(a.text, b.text, most) <= most;
 }
 
 void find_in_column(Scene& scene, Place place, Findings& findings) {
@@ -50,13 +49,15 @@ void find_in_column(Scene& scene, Place place, Findings& findings) {
     scene.runtime.context.check_cancelled();
     std::vector<const Category*> near;
     for (const Category& other : common) {
-      if (&other != &value && is_slip_for(value, other)) near.push_back(&other);
+      if (&other != &value && are_close(value, other)) near.push_back(&other);
     }
     if (near.empty()) continue;
     if (near.front()->rows / much_commoner < value.rows) {
       crowded += value.rows >= much_commoner && near.front()->rows >= value.rows / much_commoner ? 1 : 0;
     } else if (near.size() == 1 || near[0]->rows / much_commoner >= near[1]->rows) {
-      meant[values.id(value.row)] = near.front();
+      // Another number makes another value.
+      if (value.words != near.front()->words || value.text == near.front()->text)
+        meant[values.id(value.row)] = near.front();
     }
   }
   const double score = score_if_far_apart * (1 - 2 * crowded / static_cast<double>(common.size()));

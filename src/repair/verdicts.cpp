@@ -12,10 +12,11 @@ namespace {
 
 // The odds that a row which loses a vote is wrong, rather than an exception to the rule, start from the poll's
 // agreement. Each of the others is a likelihood ratio.
-constexpr double odds_at_full_agreement = 12, least_odds = 0.15;
+constexpr double odds_at_full_agreement = 12, odds_if_hardly_broken = 3, least_odds = 0.15;
 constexpr double if_slip = 4, if_systematic = 0.05, if_confirmed = 0.05, if_weakly_confirmed = 0.5;
 // Below this share of dissent, two wrong cells in one row are much rarer than one.
 constexpr double rare_dissent = 0.1;
+constexpr double next_to_no_dissent = 0.002;
 
 struct Complaint {
   RowId row = 0;
@@ -69,8 +70,10 @@ class Judge {
     scene_.runtime.context.check_cancelled();
     const RowId first = poll.first_row(party), winner = poll.outcomes[party.group].winner;
     const double doubt = party.is_null ? (1 + poll.fill) / 2 : 1 - party.belief;
-    if (party.is_null ? poll.is_sparse() : doubt < worth_listing) return;
-    double odds = std::max(least_odds, odds_at_full_agreement * poll.agreement);
+    if (party.is_null ? poll.is_sparse : doubt < worth_listing) return;
+    // In a column that is all but constant no agreement is beyond chance, yet a rule that hardly ever fails is trusted.
+    const double by_rarity = poll.dissent > 0 && poll.dissent < next_to_no_dissent ? odds_if_hardly_broken : least_odds;
+    double odds = std::max(by_rarity, odds_at_full_agreement * poll.agreement);
     const bool loses = !party.is_null && !poll.wins(party);
     const ColumnValues& values = *poll.values;
     const bool is_slip = loses && values.rows_like(first) < values.rows_like(winner) &&

@@ -44,7 +44,7 @@ class Voters {
     for (const Poll& poll : election_.polls) {
       if (reads(poll, column)) continue;
       for (const Party& party : poll.parties) {
-        if (party.is_null && poll.is_sparse()) continue;
+        if (party.is_null && poll.is_sparse) continue;
         for (const RowId row : poll.rows(party)) {
           Record& record = records[source_of(row, sources)];
           record.trials += 1;
