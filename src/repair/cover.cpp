@@ -12,7 +12,7 @@ namespace limno::blame {
 namespace {
 
 // Rows that repeat a key, or that are one entity, say that a row is too many and not that a cell is wrong.
-constexpr double most_for_duplicates = 0.5;
+constexpr double most_if_not_at_fault = 0.5;
 
 class Cover {
  public:
@@ -56,7 +56,10 @@ class Cover {
       finding.score *= reliabilities[finding.rule];
       const ir::Rule& rule = scene_.program.rules[finding.rule];
       if (rule.kind != ir::RuleKind::conflict || (rule.dependency && rule.dependency->dependent.empty()))
-        finding.score = std::min(finding.score, most_for_duplicates);
+        finding.score = std::min(finding.score, most_if_not_at_fault);
+      // Nor is a node's class wrong because the node lacks something.
+      if (!finding.removable && scene_.states_a_class(graph_.nodes[node]))
+        finding.score = std::min(finding.score, most_if_not_at_fault);
       findings.add(graph_.nodes[node], finding);
     }
   }

@@ -129,6 +129,7 @@ class Wording {
     const ir::Rule& broken = rule(finding);
     if (broken.dependency && broken.dependency->dependent.empty()) return "another row has the same key";
     if (broken.kind == ir::RuleKind::duplicate) return "its row and another seem to be one entity";
+    if (!finding.removable && scene_.states_a_class(cell_)) return "its subject lacks something that the rule demands";
     if (finding.witness) {
       return counted(finding.others, node) + " that it should equal " + (finding.others == 1 ? "says " : "say ") +
              value(*finding.witness) + (suspect_.likely ? "" : ", but either side may be wrong");

@@ -7,6 +7,7 @@
 #include "engine/view.h"
 #include "engine/violations.h"
 #include "table/graph.h"
+#include "table/term.h"
 
 namespace limno::blame {
 
@@ -31,6 +32,10 @@ Scene::Scene(const ir::Program& rules, Engine& engine, std::span<const Detection
 
 bool Scene::holds_cells(ir::RelationId relation) const {
   return program.relations[relation].is_source() && runtime.tables[relation] && !table(relation).graph;
+}
+
+bool Scene::states_a_class(Cell cell) const {
+  return is_triple(cell) && table(cell.relation).columns[predicate_column]->spelling(cell.row) == rdf_type_term;
 }
 
 std::string Scene::spelling(Cell cell) const {

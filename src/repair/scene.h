@@ -25,6 +25,7 @@ class Scene {
   // Whether its rows are made of cells that can be suspects: it is neither a view nor a graph.
   bool holds_cells(ir::RelationId relation) const;
   bool is_triple(Cell cell) const { return table(cell.relation).graph != nullptr; }
+  bool states_a_class(Cell cell) const;
   // A cell as it was written, or a triple's object as a term.
   std::string spelling(Cell cell) const;
   const ColumnValues& values(ir::RelationId relation, ColumnId column);
