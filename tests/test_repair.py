@@ -88,6 +88,17 @@ def test_a_new_value_gets_the_quotes_that_it_needs(limno, good, options):
     assert output(limno, "t.csv").decode() == table(good, good)
 
 
+def test_a_lower_bar_takes_in_doubtful_suspects(limno):
+    rows = "zip,city\n" + "".join(f"{i % 8},T{i % 8}\n" for i in range(72))
+    limno.write("t.csv", rows + "1,Other\n" * 6)
+    assert repair(limno, "t.csv")["changes"] == 0
+    first = limno.json("suspects", "rules.limno")["suspects"][0]
+    assert (first["value"], first["likely"]) == ("Other", False)
+    for bar, city in [(first["score"] + 0.01, "Other"), (first["score"], "T1")]:
+        limno.run("repair", "rules.limno", "-o", "out", "--min-score", bar, code=0)
+        assert output(limno, "t.csv").decode() == rows + f"1,{city}\n" * 6
+
+
 def test_a_short_row_is_extended(limno):
     rows = "zip,note,city\n" + f"60601,,{GOOD}\n" * 8
     limno.write("t.csv", rows + "60601")

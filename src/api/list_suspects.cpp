@@ -138,6 +138,7 @@ void list_suspects(blame::Suspects found, const ir::Program& program, std::span<
   report.total = found.total;
   report.likely = found.likely;
   report.only_likely = options.likely;
+  report.brief = !options.all && !options.top && options.rank != "count";
   report.ranked = true;
 }
 

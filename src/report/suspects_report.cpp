@@ -16,6 +16,12 @@ namespace {
 
 constexpr std::size_t indent = 8, widest_column = 32, widest_term = 160, most_rules = 3;
 
+// Such as the innocent partners of a likely suspect.
+bool is_all_but_cleared(const ShownSuspect& suspect) {
+  constexpr double least_worth_a_look = 0.05;
+  return !suspect.found.likely && suspect.found.score < least_worth_a_look;
+}
+
 std::string short_place(const ShownSuspect& suspect) {
   RowPlace place = suspect.place;
   place.file.erase(0, suspect.unshown_folder);
@@ -149,13 +155,15 @@ void write_suspects(TextWriter& out, std::span<const ShownSuspect> suspects, con
 
 void SuspectsReport::write_text(TextWriter& out) const {
   if (!ranked) return;
-  write_suspects(out, suspects, prefixes, rule_names);
+  std::span<const ShownSuspect> shown = suspects;
+  if (brief && likely > 0) shown = {shown.begin(), std::ranges::find_if(shown, is_all_but_cleared)};
+  write_suspects(out, shown, prefixes, rule_names);
   if (out.quiet()) return;
-  if (!suspects.empty()) out.end_line();
+  if (!shown.empty()) out.end_line();
   std::string summary =
       total == 0 ? "No suspects" : fmt::format("{}, {} likely", counted(total, "suspect"), with_commas(likely));
-  if (suspects.size() < (only_likely ? likely : total)) {
-    summary += fmt::format(" · {} shown; --all shows the rest", with_commas(suspects.size()));
+  if (shown.size() < (only_likely ? likely : total)) {
+    summary += fmt::format(" · {} shown; --all shows the rest", with_commas(shown.size()));
   }
   out.paragraph(summary + " · " + seconds_text(seconds), Tone::strong);
   if (!written.empty()) out.paragraph(fmt::format("Wrote {} to {}", counted(written_count, "suspect"), written));

@@ -37,6 +37,7 @@ struct SuspectsReport final : Report {
   std::vector<ShownSuspect> suspects;
   std::uint64_t total = 0, likely = 0;
   bool only_likely = false;
+  bool brief = false;   // the text leaves out those that are all but cleared
   bool ranked = false;  // else the job ended early
   std::string written;  // a file
   std::uint64_t written_count = 0;
