@@ -26,8 +26,10 @@ std::string_view escape_code(Tone tone) {
 std::size_t TextWriter::width() const { return width_ == 0 ? width_off_a_terminal : std::min(width_, widest_table); }
 
 TextWriter& TextWriter::put(std::string_view text, Tone tone) {
-  const std::string safe = printable(text);
-  column_ += display_width(safe);
+  const bool is_plain = std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
+  const std::string escaped = is_plain ? std::string() : printable(text);
+  const std::string_view safe = is_plain ? text : escaped;
+  column_ += is_plain ? safe.size() : display_width(safe);
   if (colour_ && tone != Tone::plain) {
     out_.append(escape_code(tone)).append(safe).append("\x1b[0m");
   } else {

@@ -48,9 +48,9 @@ std::vector<Edit*> prepare_edits(const EditedSource& source) {
 void copy_bytes(const File& file, const fs::path& target, const Context& context) {
   OutputFile copy(target);
   Buffer<char> block(std::min<std::uint64_t>(file.size(), std::uint64_t{1} << 20U));
-  for (std::uint64_t at = 0; const std::size_t count = file.read_at(at, block); at += count) {
+  for (std::uint64_t at = 0; at < file.size(); at += block.size()) {
     context.check_cancelled();
-    copy.write({block.data(), count});
+    copy.write({block.data(), file.read_at(at, block)});
   }
   copy.commit();
 }

@@ -16,9 +16,9 @@ ColumnPtr with_edits(const Column& column, std::span<const Edit* const> edits, c
   for (RowId row = 0; row < column.size; ++row) {
     if (row % morsel_rows == 0) context.check_cancelled();
     const bool edited = !edits.empty() && edits.front()->row == row;
-    std::string text = edited ? edits.front()->text : column.spelling(row);
+    const std::string text = edited ? edits.front()->text : column.spelling(row);
     if (edited) edits = edits.subspan(1);
-    builder.append(text.empty() ? Value::null() : Value::of_text(std::move(text)));
+    builder.append(text.empty() ? Value::null() : Value::of_text(text));
   }
   return share(std::move(builder).finish());
 }
