@@ -1,0 +1,38 @@
+"""`discover`, `suspects` and `repair` together, on public tables. The floors are well under the measured figures."""
+
+import pytest
+
+from bench.cleaning import UNSCORED, Cleaning
+from bench.cleaning_data import read, spoil
+
+pytestmark = pytest.mark.usefixtures("program")
+
+
+@pytest.mark.parametrize(
+    ("name", "detection", "repairs"), [("hospital", 0.88, 0.82), ("flights", 0.8, 0.62), ("beers", 0.35, 0.35)]
+)
+def test_labelled_errors(public_data, tmp_path, name, detection, repairs):
+    dirty, clean = (read(public_data / "errors" / name / file) for file in ("dirty.csv", "clean.csv"))
+    cleaning = Cleaning(tmp_path, dirty, UNSCORED.get(name, ()))
+    assert cleaning.detection(clean).f1 >= detection
+    assert cleaning.repairs(clean).f1 >= repairs
+    hold, rules = cleaning.rules_that_hold(clean)
+    assert hold >= max(1, int(0.75 * rules))
+
+
+@pytest.fixture(scope="module")
+def countries(public_data):
+    return read(public_data / "lake" / "tables" / "plotly__gapminder_with_codes.csv")
+
+
+@pytest.mark.parametrize(
+    ("kind", "floor"), [("typos", 0.5), ("swaps", 0.45), ("nulls", 0.45), ("units", 0.15), ("other row", 0.35)]
+)
+def test_errors_of_other_kinds(countries, tmp_path, kind, floor):
+    score = Cleaning(tmp_path, spoil(countries, kind, seed=1)).detection(countries)
+    assert score.f1 >= floor
+    assert score.precision >= 0.7
+
+
+def test_a_clean_table_has_few_likely_cells(countries, tmp_path):
+    assert len(Cleaning(tmp_path, countries).likely()) <= len(countries) * len(countries[0]) / 1000
