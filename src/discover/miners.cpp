@@ -9,7 +9,7 @@ const std::vector<Miner>& miners() {
 
       // {.subject = "rules on one column", .kinds = {required, type, values, range, format}, .of_table = mine_columns},
 
-      // {.subject = "order and denial constraints", .kinds = {order, denial}, .of_table = mine_denials},
+      {.subject = "order and denial constraints", .kinds = {order, denial}, .of_table = mine_denials},
 
       // {.subject = "foreign keys", .kinds = {reference, across}, .of_tables = mine_links},
 
