@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from bench import accuracy, cleaning, matching, peer, people, people_data, places, places_data, product
+from bench import accuracy, cleaning, discovery, matching, peer, people, people_data, places, places_data, product
 from bench.product import BENCH, Workload
 from bench.tax_data import tax
 from bench.timing import Run, Table, in_fresh_process, median_run, megabytes, shown
@@ -106,6 +106,10 @@ class Benchmarks:
     def cleaning(self) -> None:
         """How well discover, suspects and repair find and mend wrong cells, with no rules given."""
         cleaning.measure(self.table)
+
+    def discovery(self) -> None:
+        """Discovery on a hundredth of the tax rows, against Desbordante's FastADC, and on a tenth."""
+        discovery.measure(self.table, self.rows // 100, self.threads, self.repeats, self.limit)
 
     def people(self) -> None:
         """Training with no labels and then clustering, on a tenth of the rows, against Splink."""
