@@ -82,7 +82,7 @@ class ComparisonTest {
   // Under a law, rows come close to the limit and errors land well beyond it. Where one column merely tends to be the
   // smaller, the rows thin out towards the limit, and a few just cross it.
   bool has_sharp_edge(const Places& places) const {
-    std::vector<double> margins, misses;
+    std::vector<double> margins, shares, misses;
     std::size_t ties = 0;
     for (const Place place : places) {
       const double margin = right_[place] - left_[place];
@@ -90,6 +90,7 @@ class ComparisonTest {
         misses.push_back(std::abs(margin));
       } else if (margin > 0) {
         margins.push_back(margin);
+        if (left_[place] >= 0) shares.push_back(margin / right_[place]);
       } else if (left_[place] != 0) {
         ++ties;
       }
@@ -100,7 +101,10 @@ class ComparisonTest {
     if (is_exact(search_.kind(columns_[0])) && !temporal && miss < 2.5 * unit) return false;
     if (sign_ == Sign::equal) return misses.empty() || is_crossed_both_ways(places, misses.size());
     if (margins.empty() || miss < quantile(margins, temporal ? 0.1 : 0.25)) return false;
-    return temporal || 100 * ties >= margins.size() || 3 * quantile(margins, 0.005) <= quantile(margins, 0.5);
+    if (temporal || 100 * ties >= margins.size()) return true;
+    // Two amounts are close whenever both are small, so theirs is a margin in proportion.
+    std::vector<double>& gaps = shares.size() == margins.size() ? shares : margins;
+    return 3 * quantile(gaps, 0.005) <= quantile(gaps, 0.5);
   }
 
   // If not, the law is `<=`.

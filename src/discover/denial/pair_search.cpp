@@ -13,12 +13,27 @@ namespace {
 using Test = PairPredicate::Test;
 using Columns = std::vector<ColumnId>;
 
-constexpr std::size_t most_groupings = 32, most_paired_groupings = 8, most_spans = 16;
+constexpr std::size_t most_groupings = 32, most_paired_groupings = 8, most_spans = 16, most_levels = 64;
 constexpr std::size_t reach = 12;  // three ordered columns lie within so many of each other
 constexpr std::uint64_t steps_a_try = 40;
 
 bool has(std::span<const ColumnId> columns, ColumnId column) {
   return std::ranges::find(columns, column) != columns.end();
+}
+
+bool has_all(std::span<const ColumnId> columns, std::span<const ColumnId> wanted) {
+  return std::ranges::all_of(wanted, [&](ColumnId column) { return has(columns, column); });
+}
+
+// The columns, and all that the equations compute from them.
+Columns with_results(Columns columns, std::span<const Equation> equations) {
+  for (std::size_t before = 0; before != columns.size();) {
+    before = columns.size();
+    for (const Equation& equation : equations) {
+      if (!has(columns, equation.result) && has_all(columns, equation.terms)) columns.push_back(equation.result);
+    }
+  }
+  return columns;
 }
 
 template <typename Item>
@@ -35,7 +50,7 @@ class PairSearch {
  public:
   PairSearch(Search& search, std::span<const ColumnId> quantities, std::span<const Comparison> comparisons,
              std::span<const Equation> equations)
-      : search_(search) {
+      : search_(search), equations_(equations) {
     Columns copies;
     for (const Comparison& comparison : comparisons) {
       if (comparison.sign == Comparison::Sign::equal) copies.push_back(comparison.right);
@@ -49,6 +64,8 @@ class PairSearch {
       const CodedColumn& coded = search.table.sample.columns[column];
       // Where most pairs tie, there is little order to speak of.
       if (has(quantities, column) && coded.collision <= 0.5 && !has(copies, column)) ordered_.push_back(column);
+      // Rows that share a fine measurement do so by chance, and are no group.
+      if (has(quantities, column) && is_number(search.kind(column)) && coded.distinct() > most_levels) continue;
       if (coded.collision < 0.9 && 10 * coded.singletons < 9 * coded.values()) groupings_.push_back(column);
     }
     // The first of a rule's columns is its premise: time, or else the one further left.
@@ -170,10 +187,9 @@ class PairSearch {
   }
 
   bool is_implied(const PairRule& rule) const {
-    const Columns columns = rule.columns();
+    const Columns columns = with_results(rule.columns(), equations_);
     for (const Columns& known : related_) {
-      const auto shared = std::ranges::count_if(known, [&](ColumnId column) { return has(columns, column); });
-      if (shared == std::ssize(known) || shared == std::ssize(columns)) return true;
+      if (has_all(columns, known) || has_all(known, columns)) return true;
     }
     return std::ranges::any_of(
         found_, [&](const PairRule& other) { return other.forbidden == rule.forbidden && governs(other, rule.equal); });
@@ -222,6 +238,7 @@ class PairSearch {
   }
 
   Search& search_;
+  std::span<const Equation> equations_;
   Columns ordered_, groupings_, paired_, labels_;
   std::vector<PairPredicate> spans_;
   double tries_ = 1;
