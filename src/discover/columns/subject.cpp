@@ -41,8 +41,8 @@ double log_chance_of_groups(std::span<const RowId> places, const CodedColumn& wi
 
 }  // namespace
 
-Subject::Subject(const MinedTable& table, ColumnId column, double min_confidence)
-    : table(table),
+Subject::Subject(const MinedTable& mined, ColumnId column, double min_confidence)
+    : table(mined),
       id(column),
       field(table.field(column)),
       cells(*table.table->columns[column]),

@@ -21,7 +21,7 @@ struct Spelling {
 
 // The column under study, as the sample shows it.
 struct Subject {
-  Subject(const MinedTable& table, ColumnId column, double min_confidence);
+  Subject(const MinedTable& mined, ColumnId column, double min_confidence);
 
   const MinedTable& table;
   ColumnId id;
