@@ -167,3 +167,9 @@ def test_no_number_is_made_out_of_a_message(limno):
     write_table(limno, "t", "id,amount", enumerate(cells))
     found = bets(limno, 'source t = "t.csv"\nrule r: unique t(id)')
     assert [found[row, "amount"] for row in (1, 2, 3, 4)] == [None, None, None, "1005.5"]
+
+
+def test_a_unit_stands_out_in_text_that_is_mostly_numbers(limno):
+    cells = ["2.5 kg", "3.25 kg", "varies", *(row + 0.5 for row in range(9))]
+    write_table(limno, "t", "id,weight", enumerate(cells))
+    assert bets(limno, 'source t = "t.csv"\nrule r: unique t(id)') == {(1, "weight"): "2.5", (2, "weight"): "3.25"}

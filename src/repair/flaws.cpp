@@ -1,11 +1,29 @@
 #include "repair/flaws.h"
 
+#include "repair/spelling.h"
+#include "table/parse_value.h"
+
 namespace limno::blame {
 namespace {
 
 // One row in ten may lack an inferred type. A spelling that many of them share, such as "unknown", is probably meant.
 constexpr std::uint32_t fewest_for_a_marker = 5;
-constexpr double misfit_score = 0.9, marker_score = 0.45;
+constexpr double misfit_score = 0.9, marker_score = 0.45, decorated_score = 0.7;
+
+// Text that is mostly numbers may be meant to hold other things too, so only numbers with a sign or a unit are
+// suspects.
+void find_decorated_numbers(const Column& column, Place place, Findings& findings) {
+  std::vector<bool> decorated(column.dictionary->size());
+  for (std::size_t code = 0; code < decorated.size(); ++code) {
+    if (column.reread->state(code) != State::misfit) continue;
+    const std::string text((*column.dictionary)[code]), bare = bare_number(text);
+    decorated[code] = bare != text && parse_value(bare, column.reread->type.kind);
+  }
+  for (RowId row = 0; row < column.size; ++row) {
+    if (column.state(row) == State::value && decorated[static_cast<std::size_t>(column.ints[row])])
+      findings.add({place.first, row, place.second}, {.score = decorated_score});
+  }
+}
 
 }  // namespace
 
@@ -15,7 +33,10 @@ void find_misfits(Scene& scene, Findings& findings) {
     const Table& table = scene.table(relation);
     for (ColumnId id = 0; id < table.columns.size(); ++id) {
       const Column* column = table.columns[id].get();
-      if (column == nullptr || column->misfits == 0) continue;
+      if (column == nullptr) continue;
+      if (column->reread && column->reread->misfits > 0 && is_number(column->reread->type.kind))
+        find_decorated_numbers(*column, {relation, id}, findings);
+      if (column->misfits == 0) continue;
       scene.runtime.context.check_cancelled();
       Buffer<RowId> rows;
       for (RowId row = 0; row < column->size; ++row) {

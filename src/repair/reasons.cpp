@@ -42,7 +42,7 @@ class Wording {
     const bool one = finding.others == 1;
     switch (finding.cause) {
       case Cause::misfit:
-        return "it is not " + type_name() + ", unlike the rest of the column";
+        return "it is not " + type_name() + ", unlike most of the column";
       case Cause::flaw:
         return flaw(finding);
       case Cause::slip:
@@ -100,7 +100,8 @@ class Wording {
   }
 
   std::string type_name() const {
-    const Kind kind = table_.schema[cell_.column].type.kind;
+    const Field& field = table_.schema[cell_.column];
+    const Kind kind = field.mostly.value_or(field.type).kind;
     return (kind == Kind::integer ? "an " : "a ") + std::string(kind_name(kind));
   }
 

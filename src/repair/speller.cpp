@@ -30,22 +30,6 @@ void for_words(std::string_view text, Use use) {
   }
 }
 
-// "12.5" of "12.5 kg" or "$12.5". Letters that touch the digits may stand for lost ones, and words before
-// them make a message such as "#DIV/0!", so those stay.
-std::string bare_number(const std::string& text) {
-  std::size_t begin = text.find_first_of("0123456789");
-  if (begin == std::string::npos) return text;
-  const std::size_t end = text.find_last_of("0123456789") + 1;
-  if (begin > 0 && text[begin - 1] == '.') --begin;
-  if (begin > 0 && text[begin - 1] == '-') --begin;
-  const auto is_latin = [](char c) { return is_letter(c) && static_cast<unsigned char>(c) < 0x80; };
-  const bool touched =
-      std::ranges::any_of(text.substr(0, begin), is_latin) || (end < text.size() && is_latin(text[end]));
-  // A sign, a bound or the brackets of a negative amount are part of the meaning.
-  const bool qualified = text.find_first_of("-<>(") < begin;
-  return touched || qualified ? text : text.substr(begin, end - begin);
-}
-
 }  // namespace
 
 Speller::Speller(std::vector<Allowed> allowed, std::size_t questions, bool numbers) : numbers_(numbers) {

@@ -43,4 +43,18 @@ bool looks_alike(std::string_view a, std::string_view b) {
   return levenshtein(x, y, most) <= most;
 }
 
+std::string bare_number(const std::string& text) {
+  std::size_t begin = text.find_first_of("0123456789");
+  if (begin == std::string::npos) return text;
+  const std::size_t end = text.find_last_of("0123456789") + 1;
+  if (begin > 0 && text[begin - 1] == '.') --begin;
+  if (begin > 0 && text[begin - 1] == '-') --begin;
+  const auto is_latin = [](char c) { return is_letter(c) && static_cast<unsigned char>(c) < 0x80; };
+  const bool touched =
+      std::ranges::any_of(text.substr(0, begin), is_latin) || (end < text.size() && is_latin(text[end]));
+  // A sign, a bound or the brackets of a negative amount are part of the meaning.
+  const bool qualified = text.find_first_of("-<>(") < begin;
+  return touched || qualified ? text : text.substr(begin, end - begin);
+}
+
 }  // namespace limno::blame

@@ -15,6 +15,10 @@ constexpr std::size_t most_slips(std::size_t length) { return length < 2 ? 0 : (
 // are usually just other numbers, so those must be long and one edit apart.
 bool looks_alike(std::string_view a, std::string_view b);
 
+// "12.5" of "12.5 kg" or "$12.5". Letters that touch the digits may stand for lost ones, and words before
+// them make a message such as "#DIV/0!", so those stay.
+std::string bare_number(const std::string& text);
+
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 // Bytes beyond ASCII count as letters.
 constexpr bool is_letter(char c) {

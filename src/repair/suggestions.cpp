@@ -130,7 +130,9 @@ class Respelling {
     Column column = read_as(texts, field_.type);
     if (field_.mostly) column.reread = share(read_as(texts, *field_.mostly));
     std::vector<bool> broken(texts.size());
-    for (std::size_t i = 0; i < texts.size(); ++i) broken[i] = column.state(i) != State::value;
+    for (std::size_t i = 0; i < texts.size(); ++i)
+      broken[i] = column.state(i) != State::value ||
+                  (clause_ == nullptr && column.reread && column.reread->state(i) != State::value);
     Table trial{.rows = texts.size(), .schema = scene_.table(place_.first).schema};
     trial.columns.resize(trial.schema.size());
     trial.columns[place_.second] = share(std::move(column));
@@ -205,7 +207,9 @@ void suggest(Scene& scene, const Findings& findings, std::span<Suspect> suspects
         (is_flaw(scene, *clause) || (clause->demand && clause->demand->op == ir::Op::in) || parent_of(*clause));
     std::erase_if(cells, [&](const Suspect* suspect) {
       const State state = column.state(suspect->cell.row);
-      return state == State::null || (state == State::value && !(by_itself && suspect->likely));
+      return state == State::null ||
+             (state == State::value &&
+              !((by_itself || findings.find(suspect->cell)->cause == Cause::misfit) && suspect->likely));
     });
     if (!cells.empty()) Respelling(scene, findings, place, clause).run(cells);
   }
