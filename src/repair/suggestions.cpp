@@ -18,7 +18,10 @@ constexpr std::size_t most_sound_values = 100'000;
 Column read_as(const std::vector<std::string>& texts, Type type) {
   ColumnBuilder builder(type);
   for (const std::string& text : texts) {
-    const std::optional<Value> value = type.kind == Kind::text ? Value::of_text(text) : parse_value(text, type.kind);
+    std::optional<Value> value = type.kind == Kind::text ? Value::of_text(text) : parse_value(text, type.kind);
+    // More places than the column has so far are no fault; the rules see the value cut to those.
+    for (; value && type.kind == Kind::decimal && value->type.scale > type.scale; --value->type.scale)
+      value->units /= 10;
     builder.append(value && value->type.scale <= type.scale ? *value : Value::misfit(type, text));
   }
   return std::move(builder).finish();
