@@ -183,7 +183,7 @@ bool ShapeFilter::is_surely_text(std::string_view text) {
   return verdict.is_text;
 }
 
-std::optional<Reading::Cell> Reading::read(std::string_view text, const TypeOptions& options) const {
+std::optional<TextReader::Cell> TextReader::read(std::string_view text, const TypeOptions& options) const {
   if (type.kind == Kind::boolean) {
     const auto truth = read_boolean(text, options.declared.has_value());
     if (!truth) return std::nullopt;

@@ -78,7 +78,7 @@ class ShapeFilter {
 };
 
 // How to read a column's texts as values of one type.
-struct Reading {
+struct TextReader {
   Type type;
   char decimal_mark = '.';
   DayOrder day_order = DayOrder::day_first;
@@ -93,7 +93,7 @@ struct Reading {
 };
 
 struct Inference {
-  Reading reading;      // of the column's type, or else of what it mostly is; text if there is neither
+  TextReader reading;   // of the column's type, or else of what it mostly is; text if there is neither
   bool mostly = false;  // the column is text all the same
   bool untyped = false;
 

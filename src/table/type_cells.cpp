@@ -226,7 +226,7 @@ Column values_by_code(const DictionaryPtr& texts, std::span<const std::uint32_t>
       const bool is_null =
           counts[code] == 0 || options.is_null(text) || (!inference.mostly && options.is_usual_marker(text));
       const auto read = is_null ? std::nullopt : inference.reading.read(text, options);
-      const Reading::Cell cell = read.value_or(Reading::Cell{.places = type.scale});
+      const TextReader::Cell cell = read.value_or(TextReader::Cell{.places = type.scale});
       const State absence = is_null ? State::null : State::misfit;
       by_code.states[code] = read ? State::value : absence;
       if (is_float) {
