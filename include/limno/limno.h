@@ -6,14 +6,15 @@
 //   std::cout << result.text();
 //   if (result.outcome() != limno::Outcome::passed) { … }
 
-#include "limno/check.h"     // IWYU pragma: export
-#include "limno/convert.h"   // IWYU pragma: export
-#include "limno/discover.h"  // IWYU pragma: export
-#include "limno/entities.h"  // IWYU pragma: export
-#include "limno/explain.h"   // IWYU pragma: export
-#include "limno/import.h"    // IWYU pragma: export
-#include "limno/profile.h"   // IWYU pragma: export
-#include "limno/query.h"     // IWYU pragma: export
-#include "limno/repair.h"    // IWYU pragma: export
-#include "limno/suspects.h"  // IWYU pragma: export
-#include "limno/train.h"     // IWYU pragma: export
+#include "limno/check.h"      // IWYU pragma: export
+#include "limno/convert.h"    // IWYU pragma: export
+#include "limno/discover.h"   // IWYU pragma: export
+#include "limno/entities.h"   // IWYU pragma: export
+#include "limno/explain.h"    // IWYU pragma: export
+#include "limno/import.h"     // IWYU pragma: export
+#include "limno/profile.h"    // IWYU pragma: export
+#include "limno/query.h"      // IWYU pragma: export
+#include "limno/repair.h"     // IWYU pragma: export
+#include "limno/suspects.h"   // IWYU pragma: export
+#include "limno/train.h"      // IWYU pragma: export
+#include "limno/workspace.h"  // IWYU pragma: export

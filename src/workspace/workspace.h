@@ -1,17 +1,20 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "engine/delta/rule_delta.h"
 #include "rules/bind.h"
+#include "workspace/definition.h"
 #include "workspace/store.h"
 
 namespace limno {
 
 // A store with its rules bound to the frozen schemas, and the results kept up to date. Opening it reads no source.
+// Changes go into the store's open transaction. After a method that changes it has thrown, it can only be destroyed.
 class Workspace {
  public:
   // A source of the workspace.
@@ -23,22 +26,63 @@ class Workspace {
     IndexSpec finder;           // finds rows by the key, or with none by all their values
   };
 
+  // With Access::create it has no sources and no rules until `define`. `context` must outlive it.
   Workspace(const std::filesystem::path& folder, Store::Access access, const Value& now, const Context& context);
   ~Workspace();
 
   Store& store();
+  const Store& store() const;
+  const Definition& definition() const;
+  // The stored rules, with paths that work from any folder.
+  const syntax::File& syntax() const;
+  // Throws Error if the rules no longer bind, as when a model has gone. The reference holds until the next change.
   const BoundProgram& bound() const;
+  // In order of name. They are the first relations of the program.
   std::span<const Source> sources() const;
   const StoredRelation& rows(ir::RelationId relation) const;
+  // All the rows of a source, with all columns, their origins and numbers, and its name, schema and graph facts.
+  TablePtr table(const Source& source) const;
+  // How to read a source again, with its frozen reading. Throws Error if its place is not known: a variable is not set,
+  // or it held a password.
+  SourceSpec spec(const Source& source) const;
 
   struct RuleChange {
     Count added = 0, removed = 0;
+    double seconds = 0;
   };
+  // `tables` is as RuleRows takes it for bound().program. Calls come one at a time.
   using TakeRuleChanged = std::function<void(const ir::Rule& rule, bool added, const std::vector<TablePtr>& tables,
                                              const ViolationBatch& batch)>;
-  // Applies the changes of sources, and brings views and rules up to date, in the store's open transaction.
-  // The result is as the program's rules. `take` may be empty.
+  // Applies the changes of sources, and brings views and rules up to date, those that read the clock too.
+  // `changes` need only reach to the last source that has one. The result is as the program's rules. `take` may be
+  // empty.
   std::vector<RuleChange> apply(Changes changes, const TakeRuleChanged& take);
+
+  // What the clock reads for later changes.
+  void set_clock(const Value& now);
+
+  // Is shown the full check of each rule, by its index. The engine runs maintained().
+  struct Inspector {
+    std::size_t examples = 0;
+    std::function<void(std::size_t rule, Engine& engine, const Detection& detection)> inspect;
+  };
+  // Replaces the rules, and the rows of the sources in `rows`, whose numbers rise. Sources that `definition` lacks are
+  // dropped. All that is derived is built afresh, so it also mends damage to that. The result is as the new rules: one
+  // that reads or counts differently has all its old violations removed and all its new ones added.
+  std::vector<RuleChange> define(Definition definition, const std::map<std::string, TablePtr>& rows,
+                                 const TakeRuleChanged& take, const Inspector& inspector);
+
+  // After a source was read again with the same schema. Its misfit counts stay.
+  void set_source(const std::string& name, FrozenSource source);
+
+  // Adds the rules' counts to the history, and commits the store.
+  void commit();
+
+  // The program that is stored: bound().program, in the form that is kept up to date.
+  const ir::Program& maintained() const;
+  const RuleState& state(std::size_t rule) const;
+  // Its tables are as RuleRows takes them for bound().program.
+  StoredDetection describe(std::size_t rule, std::size_t examples) const;
 
  private:
   struct State;
