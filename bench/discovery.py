@@ -1,6 +1,5 @@
-"""Discovery on the tax workload, by Limno and by Desbordante's FastADC, which runs as `python -m bench.discovery`."""
+"""Discovery on the tax workload, by Limno and by Desbordante's FastADC."""
 
-import importlib
 import json
 import re
 import subprocess
@@ -10,6 +9,7 @@ import time
 from pathlib import Path
 
 from bench.product import BENCH, PROGRAM, launch
+from bench.store import connect, quoted
 from bench.tax_data import tax
 from bench.timing import Run, Table, in_fresh_process, median_run, shown
 
@@ -31,13 +31,19 @@ def by_limno(path: Path, threads: int) -> Run:
 
 
 def by_fastadc(path: Path, threads: int, limit: float) -> Run:
-    command = [sys.executable, "-m", "bench.discovery", str(path), str(threads)]
-    start = time.perf_counter()
-    try:
-        output = subprocess.run(command, cwd=BENCH.parent, stdout=subprocess.PIPE, timeout=limit, check=True).stdout
-    except subprocess.TimeoutExpired:
-        return Run(limit, stopped=True)
-    return Run(time.perf_counter() - start, findings(json.loads(output.splitlines()[-1])))
+    """FastADC refuses dates, so it gets a copy with day numbers, made outside its time."""
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(scratch) / "tax.csv"
+        with connect() as database:
+            select = f"SELECT * REPLACE (created - DATE '1970-01-01' AS created) FROM {quoted(path)}"
+            database.execute(f"COPY ({select}) TO {quoted(copy)}")
+        command = [sys.executable, "-m", "bench.fastadc", str(copy), str(threads)]
+        start = time.perf_counter()
+        try:
+            done = subprocess.run(command, cwd=BENCH.parent, stdout=subprocess.PIPE, timeout=limit, check=True)
+        except subprocess.TimeoutExpired:
+            return Run(limit, stopped=True)
+        return Run(time.perf_counter() - start, findings(json.loads(done.stdout.splitlines()[-1])))
 
 
 def summary(run: Run) -> str:
@@ -63,10 +69,3 @@ def measure(table: Table, rows: int, threads: int, repeats: int, limit: float) -
     large = ours(10 * rows)
     table.at_most(f"{10 * rows:,} rows against {rows:,}", shown(large), shown(limno), large.seconds / limno.seconds, 13)
     print(f"    Limno {summary(large)}")
-
-
-if __name__ == "__main__":
-    fastadc = importlib.import_module("desbordante").dc.algorithms.FastADC()
-    fastadc.load_data(table=(sys.argv[1], ",", True))
-    fastadc.execute(threads=int(sys.argv[2]))
-    print(json.dumps([str(constraint) for constraint in fastadc.get_dcs()]))
