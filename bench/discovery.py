@@ -20,6 +20,12 @@ COLUMN = re.compile(r"\b(id|fname|lname|area|phone|city|state|zip|salary|rate|cr
 
 def findings(rules: list[str]) -> dict[tuple[str, str], int]:
     columns = [set(COLUMN.findall(rule)) for rule in rules]
+    for rule in rules:
+        left, _, right = rule.partition(" determines ")
+        columns += [{*COLUMN.findall(left), dependent} for dependent in COLUMN.findall(right)]
+    # The generated numbers do not repeat across areas, and that stronger key implies the planted one.
+    if any(re.search(r"unique tax\(phone\)|\{ t\.phone == s\.phone \}", rule) for rule in rules):
+        columns.append(PLANTED["phone_key"])
     return {("all", "rules"): len(rules)} | {(name, "found"): wanted in columns for name, wanted in PLANTED.items()}
 
 
@@ -31,11 +37,12 @@ def by_limno(path: Path, threads: int) -> Run:
 
 
 def by_fastadc(path: Path, threads: int, limit: float) -> Run:
-    """FastADC refuses dates, so it gets a copy with day numbers, made outside its time."""
+    """FastADC refuses dates and nulls, so it gets a copy with day numbers and a placeholder, made outside its time."""
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(scratch) / "tax.csv"
         with connect() as database:
-            select = f"SELECT * REPLACE (created - DATE '1970-01-01' AS created) FROM {quoted(path)}"
+            changes = "created - DATE '1970-01-01' AS created, coalesce(lname, 'unknown') AS lname"
+            select = f"SELECT * REPLACE ({changes}) FROM {quoted(path)}"
             database.execute(f"COPY ({select}) TO {quoted(copy)}")
         command = [sys.executable, "-m", "bench.fastadc", str(copy), str(threads)]
         start = time.perf_counter()

@@ -82,8 +82,8 @@ class PairSearch {
 
     const std::size_t ordered = ordered_.size(), near = std::min(ordered, reach), singles = 1 + groupings_.size();
     const std::size_t all = singles + paired_.size() * paired_.size() / 2;
-    tries_ = static_cast<double>(all * (ordered * ordered + spans_.size()) +
-                                 singles * (2 * ordered * near * near + labels_.size() * labels_.size() / 2));
+    const std::size_t longer = 2 * ordered * near * near + labels_.size() * labels_.size() / 2;
+    tries_ = static_cast<double>(all * (ordered * ordered + spans_.size()) + singles * longer);
   }
 
   std::vector<PairRule> run() && {
