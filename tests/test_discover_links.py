@@ -91,5 +91,5 @@ def test_baseball(limno, public_data):
     paths = sorted((public_data / "lake" / "tables").glob("baseball__*.csv"))
     found = references(discover(limno, *(f"{path.stem.removeprefix('baseball__')}={path}" for path in paths)))
     print(f"{len(found)} found; missed {sorted(BASEBALL - found)}; others {sorted(found - BASEBALL)}")
-    assert len(found & BASEBALL) >= 0.95 * len(BASEBALL)
-    assert len(found & BASEBALL) >= 0.85 * len(found)
+    assert found >= BASEBALL
+    assert len(found & BASEBALL) >= 0.9 * len(found)

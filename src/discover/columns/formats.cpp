@@ -53,6 +53,15 @@ bool could_be_dirt(std::span<const Spelling* const> exceptions, const Subject& s
   return static_cast<double>(places.size()) <= subject.most_dirt * subject.filled && !subject.is_explained(places);
 }
 
+// A rare sign, as of -3% among gains, is no fault of form.
+bool differ_by_sign(std::span<const Spelling* const> exceptions, std::string_view regex) {
+  const RE2 compiled(regex, RE2::Quiet);
+  return std::ranges::any_of(exceptions, [&](const Spelling* exception) {
+    const std::string& text = exception->text;
+    return RE2::FullMatch(text.starts_with('-') ? text.substr(1) : '-' + text, compiled);
+  });
+}
+
 // A text with all digits alike, and all capitals.
 std::u32string outline_of(std::string_view text) {
   std::u32string outline;
@@ -132,7 +141,7 @@ std::optional<std::string> learn_regex(const Subject& subject) {
 
   const auto exceptions = exceptions_to(whole.regex, subject);
   if (whole.has_free_word && (alternatives > 2 || !exceptions.empty())) return std::nullopt;
-  if (!could_be_dirt(exceptions, subject)) return std::nullopt;
+  if (!could_be_dirt(exceptions, subject) || differ_by_sign(exceptions, whole.regex)) return std::nullopt;
   // Where right values repeat, an exception that repeats as much is one of them.
   const double repeats = subject.filled / static_cast<double>(subject.spellings.size());
   double unrelated = 0, established = 0, all = 0;

@@ -76,6 +76,8 @@ bool is_not_negative(const Numbers& numbers) {
   if (negatives == 0) return true;
   if (static_cast<double>(negatives) > most_outside * static_cast<double>(numbers.size())) return false;
   const double least = numbers[negatives], quartile = numbers[numbers.size() / 4];
+  // Beside a heap of zeros there is no scale to judge by, and only one repeated marker such as -1 is dirt.
+  if (quartile == least) return numbers[0] == numbers[negatives - 1];
   return least - numbers[negatives / 2] > quartile - least;
 }
 

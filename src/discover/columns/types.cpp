@@ -20,6 +20,8 @@ std::string decoration_of(std::string_view text, Kind kind) {
   constexpr std::string_view digits = "0123456789";
   const std::size_t first = text.find_first_of(digits), last = text.find_last_of(digits);
   if (first == std::string_view::npos) return {};
+  // A letter in front makes a code, such as D4.
+  if (first > 0 && ascii::is_letter(text[first - 1])) return {};
   if (!parse_value(text.substr(first, last + 1 - first), is_number(kind) ? Kind::decimal : kind)) return {};
   return fmt::format("{}0{}", text.substr(0, first), text.substr(last + 1));
 }

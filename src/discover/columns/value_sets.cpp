@@ -34,7 +34,8 @@ class ValueSet {
     for (Member& member : members_) {
       if (const auto edits = added.wording.slip_from(member.wording)) neighbours.emplace_back(&member, *edits);
     }
-    const bool suspected = spelling.aside == spelling.count;
+    // Suspicion counts only against a value that hardly recurs, or this rule would confirm its own first guess.
+    const bool suspected = spelling.aside == spelling.count && spelling.count <= 2;
     const auto is_source = [&](const auto& near) { return suspected || is_slip(spelling, *near.first, near.second); };
     if (std::ranges::any_of(neighbours, is_source) && !subject_.is_explained(spelling.places)) {
       slips_ += static_cast<double>(spelling.count);

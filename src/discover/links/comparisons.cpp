@@ -96,6 +96,8 @@ std::optional<Relation> relate(const Cells& child, const Cells& parent, const Pa
   // Any two quantities that grow together are ordered for the most part, so a bound must be between like things and
   // all but exact.
   if (!is_temporal(kind) && (!is_number(kind) || !share_a_word(child.name, parent.name))) return {};
+  // Tables with a row for a row are often two editions of the same figures.
+  if (!is_temporal(kind) && pairs.families == static_cast<double>(pairs.children.size())) return {};
   if (is_identifier(child.name) && is_identifier(parent.name)) return {};
   const double most_exceptions = (1 - min_confidence) / (is_temporal(kind) ? 2 : 10);
   const double above = log_chance(kin.greater, strangers.greater, most_exceptions);

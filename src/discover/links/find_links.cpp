@@ -75,8 +75,22 @@ struct KeyNames {
 // is the one that is about the key, which it puts first.
 auto merit(const Link& link) {
   const ParentKey& key = *link.key;
-  return std::tuple(link.names, link.contained, -static_cast<int>(key.columns.back()), link.coverage,
-                    key.table->table->schema.size());
+  return std::tuple(link.names == Likeness::names_table, link.contained >= 0.995, link.names, link.contained,
+                    -static_cast<int>(key.columns.back()), link.coverage, key.table->table->schema.size());
+}
+
+// As a code and a name do. One link is then enough, and the other becomes an equality across it.
+bool lead_to_same_rows(const Link& a, const Link& b) {
+  if (a.key->table != b.key->table) return false;
+  const std::vector<RowId>& rows = a.child->sample.rows;
+  std::size_t same = 0, all = 0;
+  for (std::size_t place = 0; place < rows.size(); place += rows.size() / 200 + 1) {
+    const RowId parent = b.key->rows.find(print_of(*b.child->table, b.columns, rows[place]));
+    if (parent == no_row) continue;
+    ++all;
+    same += parent == a.key->rows.find(print_of(*a.child->table, a.columns, rows[place])) ? 1 : 0;
+  }
+  return all > 0 && 20 * same >= 19 * all;
 }
 
 class LinkSearch {
@@ -100,7 +114,14 @@ class LinkSearch {
     for (const auto& [key, matches] : by_key) {
       extend({.child = &child, .key = &keys_[key], .names = Likeness::names_table}, matches);
     }
-    for (auto& [columns, link] : best_) links.push_back(std::move(link));
+    std::vector<Link> ranked;
+    for (auto& [columns, link] : best_) ranked.push_back(std::move(link));
+    std::ranges::stable_sort(ranked, std::greater(), merit);
+    const std::size_t first = links.size();
+    for (Link& link : ranked) {
+      const auto repeats = [&](const Link& kept) { return lead_to_same_rows(kept, link); };
+      if (std::ranges::none_of(std::span(links).subspan(first), repeats)) links.push_back(std::move(link));
+    }
   }
 
  private:
@@ -151,9 +172,11 @@ class LinkSearch {
     mining_.context.check_cancelled();
     std::vector<ColumnId> sorted = link.columns;
     std::ranges::sort(sorted);
-    if (sorted.size() > 1 && is_own_key(*link.child, sorted)) return;
+    // A role in the name, as in teamIDloser, shows a reference all the same.
+    if (sorted.size() > 1 && link.names != Likeness::partial && is_own_key(*link.child, sorted)) return;
     const auto rival = best_.find(sorted);
-    if (rival != best_.end() && rival->second.names > link.names) return;
+    if (rival != best_.end() && rival->second.names == Likeness::names_table && link.names != Likeness::names_table)
+      return;
     // Most tries end after a few rows, and are charged as such.
     if (!mining_.budget.spend(link.child->sample.size() * link.columns.size())) return;
     if (!weigh(link, mining_.min_confidence, tries_)) return;

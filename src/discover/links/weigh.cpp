@@ -102,7 +102,9 @@ std::optional<double> judge_numbers(const Link& link, const Containment& found, 
   if (link.names == Likeness::names_table && (is_identifier(name) || is_identifier(key_name))) return log_chance;
   if (link.names == Likeness::same && is_identifier(name)) return log_chance;
   // A sparse key is not hit so often by chance. Round numbers and years of elections are sparse, but few.
-  if (spread.density < 0.7 && found.values >= 30 && is_significant(log_chance, tries)) return log_chance;
+  // A measure such as population is sparse too, but neither leads its table nor is named as a key.
+  const bool is_meant = link.key->columns[0] == 0 || is_identifier(name) || is_identifier(key_name);
+  if (is_meant && spread.density < 0.7 && found.values >= 30 && is_significant(log_chance, tries)) return log_chance;
 
   // Only the look of the values is left: a random draw from all of the key, with repeats and next to no orphan.
   if (!is_identifier(name) || !is_identifier(key_name) || found.is_one_to_one()) return {};
@@ -121,6 +123,7 @@ std::optional<double> judge_texts(const Link& link, const Containment& found) {
   // Orphans are slips, each of them rare. A value that the parent lacks again and again shows a wider domain.
   const double orphans = found.rows - found.rows_found, orphan_values = found.values - found.values_found;
   if (link.contained < 0.99 && orphans > std::max(3.0, found.rows / found.values / 2) * orphan_values) return {};
+  if (link.contained < 0.97 && !is_identifier(split_name(link.child->field(link.columns[0]).name))) return {};
   if (link.names != Likeness::none) {
     return found.values_found >= 5 || link.coverage >= 0.5 ? std::optional(log_chance) : std::nullopt;
   }
