@@ -97,8 +97,8 @@ Candidates mine_columns(const MinedTable& table, Mining& mining) {
     if (of.range) ranges.push_back(std::move(*of.range));
   }
   if (!complete.empty()) rules.push_back(required_rule(table, std::move(complete)));
-  add_findings(table, std::move(types), "types", "Each of these columns holds values of its type", rules);
-  add_findings(table, std::move(ranges), "ranges", "Each of these columns stays within its natural bounds", rules);
+  add_findings(table, std::move(types), "types", "Each of these columns must hold values of its type.", rules);
+  add_findings(table, std::move(ranges), "ranges", "Each of these columns must stay within its bounds.", rules);
   return rules;
 }
 

@@ -93,6 +93,15 @@ bool lead_to_same_rows(const Link& a, const Link& b) {
   return all > 0 && 20 * same >= 19 * all;
 }
 
+// As teamIDloser does. That shows a reference even where the columns are a key of the child too.
+bool names_a_role(const Link& link) {
+  for (std::size_t at = 0; at < link.columns.size() && link.names != Likeness::none; ++at) {
+    const Words name = split_name(link.child->field(link.columns[at]).name);
+    if (name.size() > split_name(link.key->table->field(link.key->columns[at]).name).size()) return true;
+  }
+  return false;
+}
+
 class LinkSearch {
  public:
   LinkSearch(std::span<const ParentKey> keys, Mining& mining, double tries)
@@ -172,8 +181,7 @@ class LinkSearch {
     mining_.context.check_cancelled();
     std::vector<ColumnId> sorted = link.columns;
     std::ranges::sort(sorted);
-    // A role in the name, as in teamIDloser, shows a reference all the same.
-    if (sorted.size() > 1 && link.names != Likeness::partial && is_own_key(*link.child, sorted)) return;
+    if (sorted.size() > 1 && !names_a_role(link) && is_own_key(*link.child, sorted)) return;
     const auto rival = best_.find(sorted);
     if (rival != best_.end() && rival->second.names == Likeness::names_table && link.names != Likeness::names_table)
       return;
