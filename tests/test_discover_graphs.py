@@ -56,9 +56,6 @@ def test_the_planted_rules_of_places(limno, root):
     found = accused(limno, "found.limno").values()
     planted = accused(limno, root / "bench/places.limno", "places=places")
     assert len(planted) == 6
-    # A negative population is seen here where a twin has the right one.
-    assert any(planted["real_population"] & other for other in found)
-    del planted["real_population"]
     assert [name for name, subjects in planted.items() if not any(subjects <= other for other in found)] == []
 
 
