@@ -9,7 +9,7 @@ pytestmark = pytest.mark.usefixtures("program")
 
 
 @pytest.mark.parametrize(
-    ("name", "detection", "repairs"), [("hospital", 0.88, 0.82), ("flights", 0.8, 0.62), ("beers", 0.35, 0.35)]
+    ("name", "detection", "repairs"), [("hospital", 0.93, 0.9), ("flights", 0.85, 0.7), ("beers", 0.85, 0.7)]
 )
 def test_labelled_errors(public_data, tmp_path, name, detection, repairs):
     dirty, clean = (read(public_data / "errors" / name / file) for file in ("dirty.csv", "clean.csv"))
@@ -26,7 +26,7 @@ def countries(public_data):
 
 
 @pytest.mark.parametrize(
-    ("kind", "floor"), [("typos", 0.5), ("swaps", 0.45), ("nulls", 0.45), ("units", 0.15), ("other row", 0.35)]
+    ("kind", "floor"), [("typos", 0.5), ("swaps", 0.45), ("nulls", 0.8), ("units", 0.5), ("other row", 0.35)]
 )
 def test_errors_of_other_kinds(countries, tmp_path, kind, floor):
     score = Cleaning(tmp_path, spoil(countries, kind, seed=1)).detection(countries)

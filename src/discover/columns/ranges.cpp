@@ -75,10 +75,12 @@ bool is_not_negative(const Numbers& numbers) {
   const auto negatives = static_cast<std::size_t>(std::ranges::lower_bound(numbers, 0.0) - numbers.begin());
   if (negatives == 0) return true;
   if (static_cast<double>(negatives) > most_outside * static_cast<double>(numbers.size())) return false;
-  const double least = numbers[negatives], quartile = numbers[numbers.size() / 4];
+  // A tail thins out 25-fold over a far longer stretch than it takes to halve.
+  const std::size_t inner = std::clamp(25 * negatives, numbers.size() / 20, numbers.size() / 4);
+  const double least = numbers[negatives], body = numbers[inner];
   // Beside a heap of zeros there is no scale to judge by, and only one repeated marker such as -1 is dirt.
-  if (quartile == least) return numbers[0] == numbers[negatives - 1];
-  return least - numbers[negatives / 2] > quartile - least;
+  if (body == least) return numbers[0] == numbers[negatives - 1];
+  return least - numbers[negatives / 2] > body - least;
 }
 
 // The number with the fewest digits from `low` to `high`.
