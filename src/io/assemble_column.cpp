@@ -80,6 +80,7 @@ class Assembler {
     for (const Share& share : shares_)
       stretches.push_back({is_stored(share) ? share.column->cells : nullptr, share.rows});
     const std::optional<Type> type = common_type(stretches);
+    if (options_.frozen) return unite_frozen(stretches, type);
     if (type && options_.declared.value_or(type->kind) == type->kind && !may_hold_null_markers(*type, stretches)) {
       note_other_types(*type);
       result_.cells = unite_columns(stretches, *type, context_);
@@ -95,6 +96,21 @@ class Assembler {
     type_from_text(store);
     result_.field.typing = Typing::stored;
     if (!options_.declared) note_other_types(result_.cells->type);
+  }
+
+  void unite_frozen(std::span<const Stretch> stretches, std::optional<Type> own) {
+    const FrozenType& frozen = *options_.frozen;
+    if (own && own->kind == frozen.type.kind && !frozen.mostly && !may_hold_null_markers(*own, stretches)) {
+      const Type type = {own->kind, std::max(own->scale, frozen.type.scale)};
+      if (std::ranges::all_of(stretches, [&](const Stretch& one) { return !one.cells || holds(type, *one.cells); })) {
+        result_.cells = unite_columns(stretches, type, context_);
+        return;
+      }
+    }
+    TypeOptions options{.decimal_mark = '.', .null_markers = options_.null_markers, .trim = false, .frozen = frozen};
+    if (own && own->kind == Kind::text && !options_.is_plain_text()) options = options_;
+    CellStore store(std::move(options), context_.threads);
+    type_from_text(store);
   }
 
   void note_other_types(Type united) {
@@ -133,6 +149,8 @@ class Assembler {
     result_.field.untyped = inference.untyped;
     result_.field.ambiguous_dates = inference.ambiguous_dates;
     if (inference.mostly) result_.field.mostly = inference.reading.type;
+    result_.decimal_mark = inference.reading.decimal_mark;
+    result_.month_first = inference.reading.day_order == DayOrder::month_first;
     note_guesses(typed, expects_decimal_comma);
     result_.cells = limno::share(std::move(typed.column));
   }

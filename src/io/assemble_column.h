@@ -21,6 +21,8 @@ struct AssembledColumn {
   ColumnPtr cells;
   CleanUps clean_ups;
   std::vector<SourceNote> notes;
+  char decimal_mark = '.';
+  bool month_first = false;
 };
 
 // Types and unites the shares, which it empties. `origins` gives the notes their places.

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "io/assemble_column.h"
+#include "io/conform.h"
 
 namespace limno {
 namespace {
@@ -115,7 +116,7 @@ class Assembly {
     table_.columns.resize(table_.schema.size());
   }
 
-  TablePtr finish(std::vector<SourceNote>& notes) && {
+  Table finish(std::vector<SourceNote>& notes, Reading& reading) && {
     std::vector<AssembledColumn> made(occurrences_.size());
     const auto make = [&](std::size_t column, unsigned) { made[column] = make_column(occurrences_[column]); };
     // Long columns are made one at a time, by all threads, so that only one is ever held twice.
@@ -130,6 +131,7 @@ class Assembly {
     std::vector<std::string> normalised;
     for (std::size_t column = 0; column < made.size(); ++column) {
       AssembledColumn& own = made[column];
+      reading.columns.push_back({own.cells ? own.field : table_.schema[column], own.decimal_mark, own.month_first});
       if (!own.cells) continue;
       if (own.clean_ups.trimmed) trimmed.push_back(own.field.name);
       if (own.clean_ups.normalised) normalised.push_back(own.field.name);
@@ -143,7 +145,7 @@ class Assembly {
       notes.push_back(
           {.text = list_names(normalised) + ": text was brought to Unicode's NFC; trim = false keeps it as it is"});
     }
-    return std::make_shared<const Table>(std::move(table_));
+    return std::move(table_);
   }
 
  private:
@@ -237,8 +239,12 @@ Source gather_findings(std::span<LoadedFile> files, const ReadOptions& options, 
 
 Source assemble_source(std::vector<LoadedFile> files, ColumnSet& columns, std::vector<SourceNote> notes) {
   Source source = gather_findings(files, columns.request().options, std::move(notes));
-  source.table = Assembly(files, columns).finish(source.notes);
-  note_repeated_header(*source.table, source.notes);
+  Reading reading = reading_of_files(files, columns.request().spec);
+  Table table = Assembly(files, columns).finish(source.notes, reading);
+  note_repeated_header(table, source.notes);
+  if (columns.request().spec.reading) conform(table, reading, files, columns.request());
+  source.table = std::make_shared<const Table>(std::move(table));
+  source.reading = std::make_shared<const Reading>(std::move(reading));
   return source;
 }
 

@@ -29,9 +29,18 @@ void check_format(const DeclaredType& declared) {
                 R"(write one such as: date "%d.%m.%Y" or timestamp "%Y%m%d %H%M%S")");
 }
 
+void freeze(TypeOptions& options, const ColumnReading& column, bool is_change) {
+  const Field& field = column.field;
+  if (field.untyped) return;
+  options.decimal_mark = column.decimal_mark;
+  options.day_order = column.month_first ? DayOrder::month_first : DayOrder::day_first;
+  options.frozen = {field.mostly.value_or(field.type), field.mostly.has_value(), column.late, is_change};
+}
+
 }  // namespace
 
 ColumnSet::ColumnSet(const ReadRequest& request) : request_(request) {
+  if (request.spec.reading) known_columns_ = request.spec.reading->schema();
   const ReadOptions& options = request.options;
   const SourceRange& where = request.spec.where;
   common_.trim = options.trim;
@@ -108,6 +117,10 @@ BlockColumn ColumnSet::enrol(const std::string& name, std::string folded, bool h
     for (const NullMarker& marker : request_.options.nulls) {
       if (marker.column && is_meant(*marker.column)) add_marker(options, marker.text);
     }
+    if (const ReadingPtr& reading = request_.spec.reading) {
+      const std::vector<ColumnId> known = find_columns(known_columns_, name);
+      if (known.size() == 1) freeze(options, reading->columns[known[0]], reading->change.has_value());
+    }
     store = std::make_unique<CellStore>(std::move(options), request_.context.threads);
   }
   column.store = store.get();
@@ -120,6 +133,7 @@ void ColumnSet::release(const std::string& key) {
 }
 
 void ColumnSet::check_options_apply_to(const Schema& schema) const {
+  if (request_.spec.reading) return;
   const auto check = [&](const std::string& name, const SourceRange& where, std::string_view option) {
     const std::size_t matches = find_columns(schema, name).size();
     if (matches == 1) return;

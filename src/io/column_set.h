@@ -38,6 +38,7 @@ class ColumnSet {
 
   const ReadRequest& request_;
   TypeOptions common_;
+  Schema known_columns_;  // of an earlier reading
   std::mutex mutex_;
   std::unordered_map<std::string, std::unique_ptr<CellStore>> stores_;
 };

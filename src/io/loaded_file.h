@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "io/rdf/triple_block.h"
+#include "io/reading.h"
 #include "io/source.h"
 #include "table/segment.h"
 
@@ -46,6 +47,7 @@ struct LoadedFile {
   std::vector<BrokenRow> broken;
   bool expects_decimal_comma = false;
   std::optional<rdf::FileGraph> graph;  // in place of `blocks`
+  FileReading reading;
 };
 
 }  // namespace limno

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "io/assemble_source.h"
 #include "io/csv/read_csv.h"
+#include "io/file_pieces.h"
 #include "io/find_files.h"
 #include "io/formats.h"
 #include "io/location.h"
@@ -112,14 +113,25 @@ void warn_of_table_options(LoadedFile& file, const ReadRequest& request) {
 }
 
 LoadedFile load_graph(const Input& input, rdf::GraphReader read, std::string blank_scope, const ReadRequest& request) {
-  rdf::GraphBuilder graph(input.name(), std::move(blank_scope));
+  rdf::GraphBuilder graph(input.name(), blank_scope);
+  if (request.spec.reading && request.spec.reading->change) graph.read_as_change(*request.spec.reading->change);
   read(input, request, graph);
   LoadedFile file = std::move(graph).finish();
+  file.reading.blank_scope = std::move(blank_scope);
   warn_of_table_options(file, request);
   if (file.graph->blocks.empty() && file.broken.empty()) {
     file.notes.push_back({Severity::warn, input.name() + ": it holds no triples"});
   }
   return file;
+}
+
+// A file that was read before keeps its blank nodes, and one that is new gets others.
+std::string blank_scope_of(std::span<const FileEntry> entries, std::size_t index, const SourceSpec& spec) {
+  if (!spec.reading) return rdf::blank_scope(spec.name, index, entries.size());
+  if (spec.reading->change) return rdf::blank_scope(spec.name, 0, 1);
+  if (const FileReading* known = spec.reading->file(entries[index].name)) return known->blank_scope;
+  const std::size_t place = spec.reading->files.size() + index;
+  return rdf::blank_scope(spec.name, place, place + 1);
 }
 
 bool holds_documents(const Format* format) { return format != nullptr && format->add_documents != nullptr; }
@@ -160,13 +172,16 @@ LoadedFile load_file(std::span<const FileEntry> entries, std::size_t index, Colu
   const Input input(entry.name, entry.open());
   const Format* format = choose_format(input, request.spec);
   if (const rdf::GraphReader read = graph_reader_for(format)) {
-    return load_graph(input, read, rdf::blank_scope(request.spec.name, index, entries.size()), request);
+    LoadedFile graph = load_graph(input, read, blank_scope_of(entries, index, request.spec), request);
+    graph.reading.format = format->name;
+    return graph;
   }
   if (request.options.as_graph && holds_documents(format))
     refuse_mixed_mapping(request.spec, entry.name, entries[0].name);
   LoadedFile file = format != nullptr         ? to_loaded_file(format->read(input, request), entry.name, columns)
                     : request.options.extract ? read_extracted(input, columns, workspaces)
                                               : csv::read_csv(input, columns, workspaces);
+  if (format != nullptr) file.reading.format = format->name;
   add_partitions(file, columns, workspaces[0].cells);
   if (request.options.sheet && (format == nullptr || format->name != "xlsx")) {
     file.notes.push_back({Severity::warn, entry.name + ": `sheet` does not apply, since this is not a workbook"});
@@ -215,6 +230,21 @@ bool are_graphs(std::span<const LoadedFile> files, const SourceSpec& spec) {
                .hint = "make each kind a source of its own, with a pattern such as *.nt"});
 }
 
+void move_lines_down(LoadedFile& file, std::uint64_t lines) {
+  for (Block& block : file.blocks) {
+    for (LineMark& mark : block.marks) mark.line += lines;
+  }
+  for (BrokenRow& row : file.broken) row.line += lines;
+  if (!file.graph) return;
+  for (rdf::TripleBlock& block : file.graph->blocks) block.lines_before += lines;
+}
+
+Source assemble(std::vector<LoadedFile> files, ColumnSet& columns, std::vector<SourceNote> notes) {
+  const ReadRequest& request = columns.request();
+  if (are_graphs(files, request.spec)) return rdf::assemble_graph(std::move(files), request, std::move(notes));
+  return assemble_source(std::move(files), columns, std::move(notes));
+}
+
 }  // namespace
 
 const Format* choose_format(const Input& input, const SourceSpec& spec) {
@@ -251,7 +281,23 @@ Source source_from(Content content, const ReadRequest& request) {
   return assemble_source(std::move(files), columns, {});
 }
 
+Source read_pieces(const SourceSpec& spec, std::span<const FilePiece> pieces, const Context& context) {
+  const ReadRequest request(spec, {.all = true}, context);
+  ColumnSet columns(request);
+  std::vector<FileEntry> entries;
+  for (const FilePiece& piece : pieces) entries.push_back(piece.entry);
+  std::vector<LoadedFile> files = load_files(entries, columns);
+  for (std::size_t i = 0; i < files.size(); ++i) move_lines_down(files[i], pieces[i].lines_left_out);
+  return assemble(std::move(files), columns, {});
+}
+
 Source read_source(const SourceSpec& spec, const ColumnChoice& columns, const Context& context) {
+  if (spec.options.as_graph && spec.reading) {
+    // The reading is of the triples, and says nothing of the rows that they are made from.
+    SourceSpec afresh = spec;
+    afresh.reading = nullptr;
+    return read_source(afresh, columns, context);
+  }
   const ReadRequest request(spec, spec.options.as_graph ? ColumnChoice{.all = true} : columns, context);
   const auto as_asked = [&](Source rows) {
     if (spec.options.as_graph) return mapping::table_to_graph(std::move(rows), request);
@@ -271,9 +317,8 @@ Source read_source(const SourceSpec& spec, const ColumnChoice& columns, const Co
   if (spec.options.as_graph) {
     if (std::optional<Source> graph = read_documents(entries, request, notes)) return std::move(*graph);
   }
-  std::vector<LoadedFile> files = load_files(entries, column_set);
-  if (are_graphs(files, spec)) return rdf::assemble_graph(std::move(files), request, std::move(notes));
-  return as_asked(assemble_source(std::move(files), column_set, std::move(notes)));
+  Source source = assemble(load_files(entries, column_set), column_set, std::move(notes));
+  return source.table->graph ? std::move(source) : as_asked(std::move(source));
 }
 
 }  // namespace limno

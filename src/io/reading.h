@@ -34,11 +34,16 @@ struct FileReading {
 // column that had no value takes the type of its first ones. Source::reading then tells of it.
 struct Reading {
   std::vector<ColumnReading> columns;
-  std::vector<FileReading> files;  // a file that is not here has its dialect worked out
+  std::vector<FileReading> files;  // in order of name; a file that is not here has its dialect worked out
   std::optional<GraphFacts> graph;
+  // Set, and never stored, to read a change and not the source's own files. A column that the change lacks is then left
+  // unread. The number keeps its anonymous blank nodes apart from those of other changes.
+  std::optional<std::uint64_t> change;
 
   Schema schema() const;
   const FileReading* file(std::string_view name) const;
+  // Whether its files are of a format that leaves null fields out, as JSON does.
+  bool omits_nulls() const;
 };
 
 using ReadingPtr = std::shared_ptr<const Reading>;
@@ -51,8 +56,13 @@ bool have_same_types(const Reading& a, const Reading& b);
 
 // The cells of `rows` as they were written, read as a source with `spec` would read them; so its reading is heeded,
 // and without one types are inferred. Columns go by name, and a missing one is null. Origins and numbers are kept.
-// Loose cells are text columns; typed ones whose kind stays are only rescaled.
+// Loose cells are text columns with Typing::inferred. Those whose type the format gave keep it where they can.
 Source retype_rows(const Table& rows, const SourceSpec& spec, const Context& context);
+// The same for a reading that has only given way, so that every value stays what it is.
+Source rescale_rows(const Table& rows, const SourceSpec& spec, const Context& context);
+
+// With the rows' numbers.
+Origins copy_origins(const Table& table);
 
 // Typed columns for texts as a user types them, with an empty one for null.
 // `rows[i]` has a text for each of the columns of spec.reading.

@@ -76,7 +76,8 @@ CellStore::CellStore(TypeOptions options, unsigned threads) : options_(std::move
       return numbers ? is_number(kind) : is_temporal(kind);
     });
   };
-  const std::optional<Kind> declared = options_.declared;
+  std::optional<Kind> declared = options_.declared;
+  if (options_.frozen) declared = options_.frozen->mostly ? Kind::text : options_.frozen->type.kind;
   allows_numbers_ = (!declared || is_number(*declared)) && !marks_null(true);
   allows_moments_ = (!declared || is_temporal(*declared)) && options_.format.empty() && !marks_null(false);
 }

@@ -102,6 +102,31 @@ Type number_type(const Tally::Numbers& numbers, std::optional<Kind> declared) {
 
 std::uint64_t count_days(const Tally::Moments& moments) { return moments.dates + moments.timestamps; }
 
+// A scale grows no further than leaves room for the whole digits of the values that were read before.
+constexpr int most_grown_scale = 20;
+
+Inference keep_type(const Tally& tally, const TypeOptions& options, bool expect_decimal_comma) {
+  const FrozenType& frozen = *options.frozen;
+  TextReader reader{frozen.type, options.decimal_mark.value_or('.'), options.day_order.value_or(DayOrder::day_first)};
+  if (frozen.takes_points && reader.decimal_mark == ',') {
+    const bool tied = tally.with_point.count == tally.with_comma.count;
+    const bool has_points = tied ? tally.two_way_points && !tally.two_way_commas && !expect_decimal_comma
+                                 : tally.with_point.count > tally.with_comma.count;
+    if (has_points) reader.decimal_mark = '.';
+  }
+  const Tally::Numbers& numbers = reader.decimal_mark == '.' ? tally.with_point : tally.with_comma;
+  const Tally::Moments& moments = tally.moments[static_cast<std::size_t>(reader.day_order)];
+  Type& type = reader.type;
+  if (type.kind == Kind::integer && frozen.integer_may_widen && numbers.scale > 0) type.kind = Kind::decimal;
+  int scale = 0;
+  if (type.kind == Kind::decimal)
+    scale = std::min({numbers.scale, most_grown_scale, max_digits - numbers.whole_digits});
+  if (type.kind == Kind::time) scale = moments.time_scale;
+  if (type.kind == Kind::timestamp) scale = moments.timestamp_scale;
+  type.scale = static_cast<std::uint8_t>(std::max<int>(type.scale, scale));
+  return {.reading = reader, .mostly = frozen.mostly};
+}
+
 }  // namespace
 
 bool TypeOptions::is_null(std::string_view text) const {
@@ -204,7 +229,8 @@ std::optional<TextReader::Cell> TextReader::read(std::string_view text, const Ty
 }
 
 Inference infer_type(const Tally& tally, const TypeOptions& options, bool expect_decimal_comma) {
-  if (options.declared == Kind::text) return {};
+  if (options.is_plain_text()) return {};
+  if (options.frozen) return keep_type(tally, options, expect_decimal_comma);
   if (!options.declared && tally.values == 0) return {.untyped = tally.usual_markers == 0};
 
   const char mark = options.decimal_mark.value_or(choose_decimal_mark(tally, expect_decimal_comma));

@@ -14,6 +14,14 @@
 // order and portions the values come.
 namespace limno {
 
+// A type that was worked out earlier, and that values no longer sway. Only its scale may grow.
+struct FrozenType {
+  Type type;
+  bool mostly = false;  // the column is text, and this is what it mostly is
+  bool integer_may_widen = false;
+  bool takes_points = false;  // values that plainly have a decimal point outrank a decimal comma
+};
+
 // What the user has said about one column.
 struct TypeOptions {
   std::optional<Kind> declared;
@@ -24,7 +32,9 @@ struct TypeOptions {
   std::vector<std::string> null_markers;
   bool usual_null_markers = true;
   bool trim = true;
+  std::optional<FrozenType> frozen;
 
+  bool is_plain_text() const { return frozen ? frozen->type.kind == Kind::text : declared == Kind::text; }
   bool is_null(std::string_view text) const;
   // NA, N/A, NULL, NaN, \N and the like, which are null unless the column is text.
   bool is_usual_marker(std::string_view text) const;

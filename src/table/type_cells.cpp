@@ -272,9 +272,9 @@ TypedColumn type_cells(CellStore& store, std::vector<Segment> segments, bool exp
   const DictionaryPtr& texts = cells.merged.dictionary;
 
   Buffer<std::uint32_t> counts;
-  if (form.kind == Kind::text && !options.declared && has_only_words(*texts, options, context)) {
+  if (form.kind == Kind::text && !options.declared && !options.frozen && has_only_words(*texts, options, context)) {
     typed.inference.untyped = !has_values(cells, options);
-  } else if (options.declared != Kind::text) {
+  } else if (!options.is_plain_text()) {
     counts = count_codes(cells, context);
     const Tally tally = tally_cells(cells, counts, options, context);
     typed.inference = infer_type(tally, options, expect_decimal_comma);

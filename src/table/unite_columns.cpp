@@ -30,19 +30,6 @@ Int128 factor(Type from, Type to) {
   return power_of_ten(to.scale - from.scale) * (from.kind == Kind::date && to.kind != Kind::date ? seconds_per_day : 1);
 }
 
-bool holds(Type type, const Column& column) {
-  if (!is_exact(column.type.kind)) return true;
-  // Any 15 digits come back from a float unchanged.
-  const Int128 limit =
-      type.kind == Kind::floating ? power_of_ten(15) : power_of_ten(max_digits) / factor(column.type, type);
-  const auto fits = [limit](Int128 units) { return units < limit && units > -limit; };
-  if (fits(column.ints.min()) && fits(column.ints.max())) return true;
-  for (std::size_t row = 0; row < column.size; ++row) {
-    if (column.state(row) == State::value && !fits(column.ints[row])) return false;
-  }
-  return true;
-}
-
 // The dictionaries of many columns, some of which may share one, as a single one.
 class JointDictionary {
  public:
@@ -215,6 +202,19 @@ class Uniter {
 };
 
 }  // namespace
+
+bool holds(Type type, const Column& column) {
+  if (!is_exact(column.type.kind)) return true;
+  // Any 15 digits come back from a float unchanged.
+  const Int128 limit =
+      type.kind == Kind::floating ? power_of_ten(15) : power_of_ten(max_digits) / factor(column.type, type);
+  const auto fits = [limit](Int128 units) { return units < limit && units > -limit; };
+  if (fits(column.ints.min()) && fits(column.ints.max())) return true;
+  for (std::size_t row = 0; row < column.size; ++row) {
+    if (column.state(row) == State::value && !fits(column.ints[row])) return false;
+  }
+  return true;
+}
 
 std::optional<Type> common_type(std::span<const Stretch> stretches) {
   // A writer that saw only nulls had to make up a type.

@@ -14,6 +14,9 @@ struct Stretch {
   std::size_t rows = 0;
 };
 
+// Whether `type`, which is as wide as the column's or wider, has room for all its values.
+bool holds(Type type, const Column& column);
+
 // The narrowest type that holds every value of the stretches without loss, if there is one.
 std::optional<Type> common_type(std::span<const Stretch> stretches);
 

@@ -96,6 +96,7 @@ class LayoutReader {
     const std::size_t first_row = header_rows == 0 ? 0 : body;
     layout.body_start = offset_of(first_row);
     layout.body_line = line_of(first_row);
+    layout.title_lines = line_of(header_rows == 0 ? 0 : sample_.titles) - 1;
     return layout;
   }
 

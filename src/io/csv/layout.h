@@ -17,6 +17,7 @@ struct Layout {
   std::string head;            // what was read of the stream
   std::size_t body_start = 0;  // in `head`
   std::uint64_t body_line = 1;
+  std::uint64_t title_lines = 0;  // above the header
 };
 
 // From the options and, where they are silent, from the first rows of `text`. Each guess gets a note.

@@ -64,6 +64,27 @@ void note_findings(const Findings& findings, LoadedFile& file) {
   note(findings.blank_rows, Severity::note, "left blank", ", skipped; strict = true skips none");
 }
 
+SourceSpec with_known_dialect(SourceSpec spec, const std::string& file) {
+  const FileReading* const known = spec.reading ? spec.reading->file(file) : nullptr;
+  if (known == nullptr || known->delimiter.empty()) return spec;
+  spec.options.delimiter = known->delimiter;
+  spec.options.quote = known->quote;
+  spec.options.escape = known->escape;
+  spec.options.skip = known->title_lines;
+  spec.options.header = spec.options.header.value_or(1);
+  return spec;
+}
+
+FileReading reading_of(const Layout& layout, const Encoding& encoding) {
+  const auto spelt = [](std::optional<char> mark) { return mark ? std::string(1, *mark) : std::string(); };
+  return {.encoding = encoding.name,
+          .delimiter = spelt(layout.dialect.delimiter),
+          .quote = spelt(layout.dialect.quote),
+          .escape = spelt(layout.dialect.escape),
+          .title_lines = layout.title_lines,
+          .header_lines = layout.body_line - 1};
+}
+
 // One pass over a file, in one encoding.
 class Pass {
  public:
@@ -75,7 +96,8 @@ class Pass {
     settled_ = settled;
     file_.name = input_.name();
     const StreamPtr stream = decoded_stream(input_, encoding);
-    layout_ = read_layout(*stream, file_.name, request_.spec, file_.notes);
+    layout_ = read_layout(*stream, file_.name, with_known_dialect(request_.spec, file_.name), file_.notes);
+    file_.reading = reading_of(layout_, encoding);
     if (!std::ranges::all_of(layout_.names, is_utf8)) {
       if (settled) refuse_bytes(file_.name, layout_.body_line - 1, encoding);
       return std::nullopt;

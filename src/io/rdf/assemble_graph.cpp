@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "io/assemble_source.h"
+#include "io/conform.h"
 #include "io/rdf/repeats.h"
 #include "table/merge_dictionaries.h"
 
@@ -140,6 +141,15 @@ class GraphAssembly {
 Source assemble_graph(std::vector<LoadedFile> files, const ReadRequest& request, std::vector<SourceNote> notes) {
   Source source = gather_findings(files, request.options, std::move(notes));
   source.table = GraphAssembly(files, request).finish(source.notes);
+  Reading reading = reading_of_files(files, request.spec);
+  for (const Field& field : source.table->schema) reading.columns.push_back({field});
+  reading.graph = *source.table->graph;
+  if (request.spec.reading && request.spec.reading->graph) {
+    const GraphFacts& known = *request.spec.reading->graph;
+    reading.graph->prefixes = known.prefixes;
+    reading.graph->has_named_graphs |= known.has_named_graphs;
+  }
+  source.reading = std::make_shared<const Reading>(std::move(reading));
   return source;
 }
 

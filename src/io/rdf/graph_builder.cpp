@@ -71,7 +71,15 @@ std::string GraphBuilder::blank(std::string_view label) const {
 }
 
 void GraphBuilder::append_blank(std::string& out, std::string_view label) const {
-  out.append("_:").append(scope_).append(1, '.').append(label);
+  out.append("_:");
+  const bool has_scope = is_change_ && label.starts_with(scope_) && label.find_first_of(".-") == scope_.size();
+  if (!has_scope) out.append(scope_).append(1, '.');
+  out.append(label);
+}
+
+void GraphBuilder::read_as_change(std::uint64_t change) {
+  is_change_ = true;
+  fresh_start_ += 'c' + std::to_string(change) + '_';
 }
 
 std::string GraphBuilder::fresh_blank() { return fresh_start_ + std::to_string(++fresh_count_); }
@@ -86,7 +94,8 @@ void GraphBuilder::add_broken(std::uint64_t line, std::string cause, std::string
 
 GraphBuilder GraphBuilder::stretch(std::size_t number) const {
   GraphBuilder stretch(file_.name, scope_);
-  stretch.fresh_start_ += std::to_string(number) + '_';
+  stretch.fresh_start_ = fresh_start_ + std::to_string(number) + '_';
+  stretch.is_change_ = is_change_;
   return stretch;
 }
 

@@ -26,6 +26,9 @@ class GraphBuilder {
   // A blank node unlike any other.
   std::string fresh_blank();
 
+  // For change number `change` to a graph: a label as Limno prints it means that node, and fresh nodes are new to it.
+  void read_as_change(std::uint64_t change);
+
   void declare_prefix(std::string name, std::string iri);
   // Notes start with the file's name. The one about broken rows is added later.
   std::vector<SourceNote>& notes() { return file_.notes; }
@@ -46,6 +49,7 @@ class GraphBuilder {
   LoadedFile file_;
   std::string scope_, fresh_start_;
   std::uint64_t fresh_count_ = 0;
+  bool is_change_ = false;
 
   DictionaryBuilder nodes_, predicates_, graphs_;
   Buffer<CodedStatement> statements_;
