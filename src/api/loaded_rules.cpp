@@ -91,20 +91,6 @@ FileGuard guard_inputs(const std::filesystem::path& path, const syntax::File& fi
   return guard;
 }
 
-// Those that have a path. Tables of one database are read as they were at one instant.
-std::vector<LoadedSource> load_sources(const std::vector<SourceNeed>& needs, const Context& context) {
-  const auto snapshots = new_database_snapshots();
-  std::vector<LoadedSource> sources;
-  for (const SourceNeed& need : needs) {
-    if (need.broken || (need.spec.location.empty() && !need.unset_variable)) continue;
-    LoadedSource& loaded = sources.emplace_back(LoadedSource{.name = need.spec.name, .error = need.unset_variable});
-    SourceSpec spec = need.spec;
-    spec.snapshots = snapshots;
-    if (!loaded.error) loaded.error = attempt([&] { loaded.source = read_source(spec, need.columns, context); });
-  }
-  return sources;
-}
-
 // A source that lacks a path is one mistake, however many rules read it.
 bool repeats_missing_source(const Diagnostic& mistake, const Report& report) {
   return (mistake.code == "unbound-source" || mistake.code == "unknown-source") &&
@@ -142,7 +128,13 @@ std::vector<Prefix> prefixes_of(const syntax::File& file) {
 
 RulesFile open_rules(const std::filesystem::path& path, std::span<const Data> data, std::span<const std::string> only,
                      Report& report) {
-  RulesFile file{.syntax = parse_rules_file(path)};
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+    throw Error({.code = "unreadable-file",
+                 .message = fmt::format("{} is a folder, and a rules file is expected here", path.string()),
+                 .hint = fmt::format("if it is a workspace, `limno status {}` shows its result", path.string())});
+  }
+  RulesFile file;
+  file.syntax = parse_rules_file(path, &file.texts);
   const std::vector<SourceNeed> all_needs = find_sources(file.syntax);
   file.guard = guard_inputs(path, file.syntax, data, all_needs);
   const std::vector<SourceSpec> given = match_data(data, all_needs, !will_report_syntax(file.syntax, only), report);
@@ -163,8 +155,29 @@ RulesFile open_rules(const std::filesystem::path& path, std::span<const Data> da
   return file;
 }
 
+std::vector<LoadedSource> load_sources(const std::vector<SourceNeed>& needs,
+                                       const std::function<Source(const SourceSpec&, const ColumnChoice&)>& read) {
+  const auto snapshots = new_database_snapshots();
+  std::vector<LoadedSource> sources;
+  for (const SourceNeed& need : needs) {
+    if (need.broken || (need.spec.location.empty() && !need.unset_variable)) continue;
+    LoadedSource& loaded = sources.emplace_back(LoadedSource{.name = need.spec.name, .error = need.unset_variable});
+    SourceSpec spec = need.spec;
+    spec.snapshots = snapshots;
+    if (!loaded.error) loaded.error = attempt([&] { loaded.source = read(spec, need.columns); });
+  }
+  return sources;
+}
+
 LoadedRules load_rules(const RulesFile& file, const Job& job, Report& report) {
-  LoadedRules loaded{.sources = load_sources(file.sources, job.context)};
+  const auto read = [&](const SourceSpec& spec, const ColumnChoice& columns) {
+    return read_source(spec, columns, job.context);
+  };
+  return bind_rules(file, load_sources(file.sources, read), job, report);
+}
+
+LoadedRules bind_rules(const RulesFile& file, std::vector<LoadedSource> sources, const Job& job, Report& report) {
+  LoadedRules loaded{.sources = std::move(sources)};
   SourceSchemas schemas;
   for (const SourceNeed& need : file.sources) {
     if (need.broken) schemas[need.spec.name] = std::nullopt;

@@ -19,6 +19,7 @@ namespace limno {
 // A rules file, and where its data is.
 struct RulesFile {
   syntax::File syntax;
+  std::vector<SourceText> texts;    // of the file, and then of those that it includes
   std::vector<SourceNeed> sources;  // those to read; one with no location was given no path
   FileGuard guard;                  // protects the rules and all their data, read or not
 };
@@ -51,5 +52,10 @@ RulesFile open_rules(const std::filesystem::path& path, std::span<const Data> da
 // Reads the sources, computes the `sparql` views and binds the rules.
 // All mistakes are added to `report`, and stop only the rules that they touch.
 LoadedRules load_rules(const RulesFile& file, const Job& job, Report& report);
+
+// The two steps of load_rules. The first reads those that have a path, the tables of a database as of one instant.
+std::vector<LoadedSource> load_sources(const std::vector<SourceNeed>& needs,
+                                       const std::function<Source(const SourceSpec&, const ColumnChoice&)>& read);
+LoadedRules bind_rules(const RulesFile& file, std::vector<LoadedSource> sources, const Job& job, Report& report);
 
 }  // namespace limno

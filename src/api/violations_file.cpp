@@ -92,7 +92,8 @@ class TableFile final : public ViolationsFile {
           triples.clear();
           const bool cut = variable.from_graphs && rows.append_triples(triples, v, row, tracer);
           table.add({Value::of_text(rows.rule().name), Value::integer(written_ + i + 1), Value::of_text(variable.name),
-                     Value::of_text(variable.table->name), Value::integer(Int128{row} + 1),
+                     Value::of_text(variable.table->name),
+                     Value::integer(Int128{variable.table->origins.number(row)} + 1),
                      line ? Value::integer(*line) : Value::null(), Value::of_text(values),
                      variable.from_graphs ? Value::of_text(triples) : Value::null(),
                      cut ? Value::boolean(true) : Value::null()});

@@ -37,12 +37,12 @@ class WorkspaceRun {
   ~WorkspaceRun();
 
   // As those of Workspace. Each rule's added and removed violations are summed by its name.
-  void apply(Changes changes);
+  void apply(Changes changes, bool from_files = false);
   void define(Definition definition, const std::map<std::string, TablePtr>& rows);
   void commit();
 
   // Commits a batch of a followed stream, and tells of that batch alone.
-  Result apply_batch(Changes changes);
+  std::shared_ptr<const CheckReport> commit_batch(Changes changes, const Value& now);
 
   // Describes the workspace as it now is, and writes the files.
   void finish();

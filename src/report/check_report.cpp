@@ -81,7 +81,7 @@ std::string_view unshown_folder(const Origins& origins) {
 }
 
 RowPlace row_place(const Table& table, RowId row) {
-  RowPlace place{.source = table.name, .row = std::uint64_t{row} + 1};
+  RowPlace place{.source = table.name, .row = std::uint64_t{table.origins.number(row)} + 1};
   if (table.origins.files().empty()) return place;
   place.file = table.origins.file(row).substr(unshown_folder(table.origins).size());
   place.only_file = table.origins.files().size() == 1;

@@ -164,7 +164,7 @@ void RuleRows::append_place(std::string& out, RowRef row) const {
     append_quoted_json(out, file);
   }
   out += ", \"row\": ";
-  append_number(out, std::uint64_t{row.row} + 1);
+  append_number(out, std::uint64_t{source.origins.number(row.row)} + 1);
   out += ", \"line\": ";
   if (const auto line = source.origins.line(row.row)) {
     append_number(out, *line);

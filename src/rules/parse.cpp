@@ -36,7 +36,14 @@ Diagnostic name_clash(const syntax::Name& first, const syntax::Name& second) {
 
 class FileParser {
  public:
+  FileParser() = default;
+  // Adds the text of each file that it reads to `kept`.
+  explicit FileParser(std::vector<SourceText>* kept) : kept_(kept) {}
+  // Reads those texts in place of the files.
+  explicit FileParser(std::span<const SourceText> stored) : stored_(stored) {}
+
   void read_file(const fs::path& path, const SourceRange& named_at) {
+    if (!stored_.empty()) return read_stored(path);
     const fs::path identity = identity_of(path);
     if (std::ranges::find(open_, identity) != open_.end()) {
       throw Error({.code = "include-cycle",
@@ -52,6 +59,7 @@ class FileParser {
     }
     if (!read_.insert(identity).second) return;
     SourceText text{.name = path.string(), .text = read_text_file(path, named_at)};
+    if (kept_ != nullptr) kept_->push_back(text);
     open_.push_back(identity);
     read_text(std::move(text), path.parent_path());
     open_.pop_back();
@@ -72,6 +80,12 @@ class FileParser {
   }
 
  private:
+  // A file with no text was one that had been read already, by another path.
+  void read_stored(const fs::path& path) {
+    const auto text = std::ranges::find(stored_, path.string(), &SourceText::name);
+    if (text != stored_.end() && read_.insert(path).second) read_text(*text, path.parent_path());
+  }
+
   static void guarded(Cursor& in, std::vector<Diagnostic>& mistakes, const std::function<void()>& read) {
     try {
       read();
@@ -193,6 +207,8 @@ class FileParser {
     return !clashes(file_.sources) && !clashes(file_.views) && !clashes(file_.models, true);
   }
 
+  std::vector<SourceText>* kept_ = nullptr;
+  std::span<const SourceText> stored_;
   syntax::File file_;
   std::vector<fs::path> open_;
   std::set<fs::path> read_;  // a file that is included twice counts once
@@ -202,9 +218,15 @@ class FileParser {
 
 }  // namespace
 
-syntax::File parse_rules_file(const fs::path& path) {
-  FileParser parser;
+syntax::File parse_rules_file(const fs::path& path, std::vector<SourceText>* texts) {
+  FileParser parser(texts);
   parser.read_file(path, {});
+  return std::move(parser).finish();
+}
+
+syntax::File parse_stored_rules(std::span<const SourceText> texts) {
+  FileParser parser(texts);
+  if (!texts.empty()) parser.read_file(texts.front().name, {});
   return std::move(parser).finish();
 }
 

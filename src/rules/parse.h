@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "rules/syntax.h"
 #include "table/graph.h"
@@ -11,7 +12,11 @@
 namespace limno {
 
 // Mistakes are kept in the result, and `bind` hands them all back. Throws Error only if `path` cannot be read.
-syntax::File parse_rules_file(const std::filesystem::path& path);
+// `texts` gets that of the file, and then those that it includes.
+syntax::File parse_rules_file(const std::filesystem::path& path, std::vector<SourceText>* texts = nullptr);
+
+// The same again from those texts, with no file read.
+syntax::File parse_stored_rules(std::span<const SourceText> texts);
 
 // What a file that includes `path` gets from it, besides its statements.
 struct Inclusion {

@@ -24,6 +24,9 @@ class Workspace {
     Schema schema;
     std::vector<ColumnId> key;  // the declared one; may be empty
     IndexSpec finder;           // finds rows by the key, or with none by all their values
+    SourceSpec spec;            // with ${…} replaced, an absolute base and the frozen reading
+    // Why `spec.location` cannot be used, if so: a variable is not set, or it held a password.
+    std::optional<Diagnostic> unreachable;
   };
 
   // With Access::create it has no sources and no rules until `define`. `context` must outlive it.
@@ -42,8 +45,7 @@ class Workspace {
   const StoredRelation& rows(ir::RelationId relation) const;
   // All the rows of a source, with all columns, their origins and numbers, and its name, schema and graph facts.
   TablePtr table(const Source& source) const;
-  // How to read a source again, with its frozen reading. Throws Error if its place is not known: a variable is not set,
-  // or it held a password.
+  // `source.spec`. Throws Error if it is unreachable.
   SourceSpec spec(const Source& source) const;
 
   struct RuleChange {
@@ -56,15 +58,18 @@ class Workspace {
   // Applies the changes of sources, and brings views and rules up to date, those that read the clock too.
   // `changes` need only reach to the last source that has one. The result is as the program's rules. `take` may be
   // empty.
-  std::vector<RuleChange> apply(Changes changes, const TakeRuleChanged& take);
+  // Unless they are `from_files`, the files' versions of the rows are set aside for a later sync.
+  std::vector<RuleChange> apply(Changes changes, const TakeRuleChanged& take, bool from_files = false);
 
   // What the clock reads for later changes.
   void set_clock(const Value& now);
 
-  // Is shown the full check of each rule, by its index. The engine runs maintained().
+  // Is shown the full check of each rule, by its index. The engine runs `maintained`, a form of `bound`.
   struct Inspector {
     std::size_t examples = 0;
-    std::function<void(std::size_t rule, Engine& engine, const Detection& detection)> inspect;
+    std::function<void(const BoundProgram& bound, const ir::Program& maintained, std::size_t rule, Engine& engine,
+                       const Detection& detection)>
+        inspect;
   };
   // Replaces the rules, and the rows of the sources in `rows`, whose numbers rise. Sources that `definition` lacks are
   // dropped. All that is derived is built afresh, so it also mends damage to that. The result is as the new rules: one
@@ -72,16 +77,20 @@ class Workspace {
   std::vector<RuleChange> define(Definition definition, const std::map<std::string, TablePtr>& rows,
                                  const TakeRuleChanged& take, const Inspector& inspector);
 
+  // Gives a source wider types: `source` has its rows, with their numbers, and its new reading. No result changes.
+  void widen(const std::string& name, const limno::Source& source);
+
   // After a source was read again with the same schema. Its misfit counts stay.
   void set_source(const std::string& name, FrozenSource source);
 
   // Adds the rules' counts to the history, and commits the store.
   void commit();
 
-  // The program that is stored: bound().program, in the form that is kept up to date.
-  const ir::Program& maintained() const;
+  // The first of the rules files that is no longer as it is stored, if any.
+  std::optional<std::string> edited_rules_file() const;
+
   const RuleState& state(std::size_t rule) const;
-  // Its tables are as RuleRows takes them for bound().program.
+  // Its tables are as RuleRows takes them for bound().program, and hold only the rows that it names.
   StoredDetection describe(std::size_t rule, std::size_t examples) const;
 
  private:
