@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "api/check_parts.h"
 #include "api/check_run.h"
 #include "api/report_file.h"
-#include "io/output_file.h"
 #include "io/table_writer.h"
 
 namespace limno {
@@ -33,15 +33,7 @@ void list_sources_and_rules(const LoadedRules& loaded, CheckReport& report) {
     report.sources.push_back(source.error ? SourceReport{source.name, Status::error, source.error}
                                           : describe_source(source.name, source.source));
   }
-  for (const BoundRule& rule : loaded.bound.rules) {
-    report.rules.push_back({.name = rule.name,
-                            .description = rule.description,
-                            .phrase = rule.phrase,
-                            .sentence = rule.sentence,
-                            .kind = rule.index ? loaded.bound.program.rules[*rule.index].kind : ir::RuleKind::conflict,
-                            .status = rule.index ? Status::not_run : Status::error,
-                            .errors = rule.mistakes});
-  }
+  report.rules = list_rules(loaded.bound);
 }
 
 void evaluate(const CheckOptions& options, RulesFile& file, const Job& job, CheckReport& report) {
@@ -50,11 +42,6 @@ void evaluate(const CheckOptions& options, RulesFile& file, const Job& job, Chec
   list_sources_and_rules(loaded, report);
   const bool has_page = std::ranges::count(options.reports, ReportFormat::html, report_format) > 0;
   CheckRun(options, loaded, file.guard, job.context, report).run(has_page);
-}
-
-std::string render(const CheckReport& report, ReportFormat format) {
-  if (format == ReportFormat::json) return to_json(report);
-  return format == ReportFormat::junit ? to_junit(report) : to_html(report);
 }
 
 void run_check(const CheckOptions& options, const Job& job, CheckReport& report) {
@@ -69,12 +56,7 @@ void run_check(const CheckOptions& options, const Job& job, CheckReport& report)
   // From here on the reports are written whatever goes wrong, so that an older one is not taken for today's.
   if (auto error = attempt([&] { evaluate(options, file, job, report); })) report.add_error(*std::move(error));
   report.seconds = watch.seconds();
-  for (const std::filesystem::path& path : options.reports) {
-    job.context.check_cancelled();
-    if (auto error = attempt([&] { write_file(path, render(report, report_format(path))); })) {
-      report.add_error(*std::move(error));
-    }
-  }
+  write_reports(options.reports, job.context, report);
 }
 
 }  // namespace

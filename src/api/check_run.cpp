@@ -3,17 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "api/aggregate_values.h"
+#include "api/check_parts.h"
 #include "api/example_scores.h"
 #include "report/describe_rule.h"
 #include "rules/match_call.h"
 
 namespace limno {
 namespace {
-
-constexpr std::size_t default_examples = 5;
 
 void add_doubts(const BoundRule& rule, const LoadedRules& loaded, RuleReport& report) {
   report.notes_only_absences = report.notes.empty();
@@ -34,18 +32,6 @@ bool has_one_row_condition(const ir::Rule& rule) {
 
 bool is_graph(const TablePtr& table) { return table && table->graph; }
 
-// A solution or a triple is known by all its terms, whichever of them a rule reads.
-std::vector<std::vector<ColumnId>> keys_of(const LoadedRules& loaded) {
-  std::vector<std::vector<ColumnId>> keys = loaded.bound.keys;
-  for (std::size_t id = 0; id < keys.size(); ++id) {
-    const ir::Relation& relation = loaded.bound.program.relations[id];
-    if (!relation.derivation && !is_graph(loaded.tables[id])) continue;
-    keys[id].resize(relation.schema.size());
-    std::iota(keys[id].begin(), keys[id].end(), 0);
-  }
-  return keys;
-}
-
 }  // namespace
 
 CheckRun::CheckRun(const CheckOptions& options, const LoadedRules& loaded, FileGuard& guard, const Context& context,
@@ -54,12 +40,13 @@ CheckRun::CheckRun(const CheckOptions& options, const LoadedRules& loaded, FileG
       loaded_(loaded),
       context_(context),
       report_(report),
-      keys_(keys_of(loaded)),
+      keys_(shown_keys(loaded.bound, loaded.tables)),
       engine_(loaded.bound.program, loaded.tables, context) {
   if (!options.baseline.empty()) baseline_.emplace(options.baseline, loaded.bound.program, keys_, context);
   if (!options.split.empty()) split_.emplace(options.split, loaded, guard, context);
   if (options.violations.empty()) return;
-  violations_ = ViolationsFile::open(options.violations, std::ranges::any_of(loaded.tables, is_graph), context);
+  violations_ =
+      ViolationsFile::open(options.violations, {.triples = std::ranges::any_of(loaded.tables, is_graph)}, context);
 }
 
 void CheckRun::run(bool with_spreads) {

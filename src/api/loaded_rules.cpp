@@ -113,6 +113,8 @@ void suggest_column_list(const std::string& source, std::vector<Diagnostic>& err
                                         source)});
 }
 
+}  // namespace
+
 std::vector<Prefix> prefixes_of(const syntax::File& file) {
   std::vector<Prefix> prefixes;
   for (const syntax::View& view : file.views) {
@@ -123,8 +125,6 @@ std::vector<Prefix> prefixes_of(const syntax::File& file) {
   }
   return prefixes;
 }
-
-}  // namespace
 
 RulesFile open_rules(const std::filesystem::path& path, std::span<const Data> data, std::span<const std::string> only,
                      Report& report) {

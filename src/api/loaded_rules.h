@@ -45,6 +45,9 @@ struct LoadedRules {
   std::vector<Prefix> prefixes;  // all that its queries can use
 };
 
+// All that the file's queries can use.
+std::vector<Prefix> prefixes_of(const syntax::File& file);
+
 // Throws Error if there is nothing to go on with. Lesser mistakes are added to `report`.
 RulesFile open_rules(const std::filesystem::path& path, std::span<const Data> data, std::span<const std::string> only,
                      Report& report);

@@ -53,12 +53,14 @@ class JsonLinesFile final : public ViolationsFile {
     file_.write(line_start(rule, problem) + "{}}\n");
   }
 
+  void publish() override { file_.publish(); }
   void commit() override { file_.commit(); }
 
  private:
-  static std::string line_start(const std::string& rule, const std::string& problem) {
+  std::string line_start(const std::string& rule, const std::string& problem) const {
     std::string start = "{\"rule\": ";
     append_quoted_json(start, rule);
+    if (!change().empty()) append_quoted_json(start += ", \"change\": ", change());
     if (!problem.empty()) append_quoted_json(start += ", \"problem\": ", problem);
     return start + ", \"match\": ";
   }
@@ -70,11 +72,9 @@ class JsonLinesFile final : public ViolationsFile {
 // A row for each variable of each violation.
 class TableFile final : public ViolationsFile {
  public:
-  TableFile(const std::filesystem::path& path, bool with_triples, const Context& context)
-      : width_(columns().size() - (with_triples ? 0 : 2)), context_(&context) {
-    std::vector<OutputColumn> written = columns();
-    written.resize(width_);
-    writer_ = open_table_writer(path, std::move(written), CellStyle::spreadsheet, context);
+  TableFile(const std::filesystem::path& path, Extras extras, const Context& context)
+      : extras_(extras), context_(&context) {
+    writer_ = open_table_writer(path, chosen(columns()), CellStyle::spreadsheet, context);
   }
 
   void write(const RuleRows& rows, const ViolationBatch& batch) override {
@@ -96,7 +96,7 @@ class TableFile final : public ViolationsFile {
                      Value::integer(Int128{variable.table->origins.number(row)} + 1),
                      line ? Value::integer(*line) : Value::null(), Value::of_text(values),
                      variable.from_graphs ? Value::of_text(triples) : Value::null(),
-                     cut ? Value::boolean(true) : Value::null()});
+                     cut ? Value::boolean(true) : Value::null(), Value::of_text(std::string(change()))});
         }
       }
       slice = std::move(table).finish();
@@ -109,7 +109,16 @@ class TableFile final : public ViolationsFile {
     std::string values = "{";
     if (!problem.empty()) append_quoted_json(values += "\"problem\": ", problem);
     RowsBuilder table(columns());
-    table.add({Value::of_text(rule), Value::integer(++written_), {}, {}, {}, {}, Value::of_text(values + "}"), {}, {}});
+    table.add({Value::of_text(rule),
+               Value::integer(++written_),
+               {},
+               {},
+               {},
+               {},
+               Value::of_text(values + "}"),
+               {},
+               {},
+               Value::of_text(std::string(change()))});
     write_columns(std::move(table).finish());
   }
 
@@ -122,12 +131,21 @@ class TableFile final : public ViolationsFile {
     const Type text{Kind::text}, integer{Kind::integer};
     return {{"rule", text},   {"violation", integer}, {"variable", text},
             {"source", text}, {"row", integer},       {"line", integer},
-            {"values", text}, {"triples", text},      {"triples_cut", Type{Kind::boolean}}};
+            {"values", text}, {"triples", text},      {"triples_cut", Type{Kind::boolean}},
+            {"change", text}};
   }
 
-  void write_columns(std::span<const ColumnPtr> all) { writer_->write(all.first(width_)); }
+  // Those of all the columns that the file has.
+  template <typename Item>
+  std::vector<Item> chosen(std::vector<Item> all) const {
+    if (!extras_.triples) all.erase(all.end() - 3, all.end() - 1);
+    if (!extras_.change) all.pop_back();
+    return all;
+  }
 
-  std::size_t width_;  // of the file, in columns
+  void write_columns(const Columns& all) { writer_->write(chosen(all)); }
+
+  Extras extras_;
   std::unique_ptr<TableWriter> writer_;
   const Context* context_;
   std::uint64_t written_ = 0;
@@ -135,10 +153,10 @@ class TableFile final : public ViolationsFile {
 
 }  // namespace
 
-std::unique_ptr<ViolationsFile> ViolationsFile::open(const std::filesystem::path& path, bool with_triples,
+std::unique_ptr<ViolationsFile> ViolationsFile::open(const std::filesystem::path& path, Extras extras,
                                                      const Context& context) {
   if (table_format(path) == TableFormat::jsonl) return std::make_unique<JsonLinesFile>(path, context);
-  return std::make_unique<TableFile>(path, with_triples, context);
+  return std::make_unique<TableFile>(path, extras, context);
 }
 
 std::vector<std::string> rowless_problems(const ir::Rule& rule, const Detection& detection) {

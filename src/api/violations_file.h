@@ -11,9 +11,12 @@ namespace limno {
 // Gets every violation of a check, as they are found. Nothing appears under its name before commit().
 class ViolationsFile {
  public:
-  // In the format of the extension. `with_triples` gives a table a column for them. `context` must outlive the result.
-  static std::unique_ptr<ViolationsFile> open(const std::filesystem::path& path, bool with_triples,
-                                              const Context& context);
+  // The columns that a table has beyond the usual.
+  struct Extras {
+    bool triples = false, change = false;
+  };
+  // In the format of the extension. `context` must outlive the result.
+  static std::unique_ptr<ViolationsFile> open(const std::filesystem::path& path, Extras extras, const Context& context);
 
   ViolationsFile() = default;
   ViolationsFile(const ViolationsFile&) = delete;
@@ -23,7 +26,18 @@ class ViolationsFile {
   virtual void write(const RuleRows& rows, const ViolationBatch& batch) = 0;
   // A violation that involves no row. `problem` tells it from the rule's others, and may be empty.
   virtual void write_rowless(const std::string& rule, const std::string& problem) = 0;
+  // Lets others read what was written so far, if the format allows that.
+  virtual void publish() {}
   virtual void commit() = 0;
+
+  // Marks those that are written from now on as added or removed.
+  void set_change(bool added) { change_ = added ? "added" : "removed"; }
+
+ protected:
+  std::string_view change() const { return change_; }
+
+ private:
+  std::string_view change_;
 };
 
 // The `problem` of each violation of the rule that involves no row.

@@ -100,7 +100,7 @@ void OutputFile::write_through(std::string_view bytes) {
   }
 }
 
-void OutputFile::commit() {
+void OutputFile::publish() {
   write_through(buffer_);
   buffer_.clear();
   if (pending_ != nullptr) {
@@ -109,6 +109,10 @@ void OutputFile::commit() {
     if (rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
     *std::exchange(pending_, nullptr) = nullptr;
   }
+}
+
+void OutputFile::commit() {
+  publish();
   if (close(std::exchange(descriptor_, -1)) != 0) fail(errno);
 }
 

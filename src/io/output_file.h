@@ -19,6 +19,8 @@ class OutputFile {
   ~OutputFile();
 
   void write(std::string_view bytes);
+  // Gives it its real name with what was written so far, and keeps it open for more. For a file that others follow.
+  void publish();
   void commit();
 
  private:

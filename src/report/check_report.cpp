@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "report/workspace_report.h"
+
 namespace limno {
 namespace {
 
@@ -18,6 +20,7 @@ void write_rule(JsonWriter& out, const RuleReport& rule) {
   out.field("violations", rule.violations).field("rows", rule.rows);
   out.field("excess", rule.excess).field("skipped", rule.skipped);
   if (rule.baseline) write_baseline_counts(out, *rule.baseline);
+  if (rule.change) out.field("added", rule.change->added).field("removed", rule.change->removed);
   out.field("seconds", to_microseconds(rule.seconds));
   out.key("examples").begin_array();
   for (const std::string& example : rule.example_json) out.encoded(example);
@@ -63,11 +66,14 @@ std::vector<const RuleReport*> CheckReport::rules_by_status() const {
 }
 
 void CheckReport::write_fields(JsonWriter& out) const {
+  if (update) write_update_fields(out, *update);
   out.key("sources").begin_array();
   for (const SourceReport& source : sources) write_source(out, source);
   out.end().key("rules").begin_array();
   for (const RuleReport& rule : rules) write_rule(out, rule);
-  out.end().field("seconds", to_microseconds(seconds));
+  out.end();
+  if (!history.empty()) write_history_field(out, history);
+  out.field("seconds", to_microseconds(seconds));
 }
 
 std::string_view unshown_folder(const Origins& origins) {
@@ -110,10 +116,14 @@ SourceReport describe_source(std::string name, const Source& source) {
                       .folder = std::string(unshown_folder(table.origins)),
                       .notes = source.notes};
   for (const ColumnPtr& column : table.columns) report.misfits += column ? column->misfits : 0;
-  std::ranges::stable_sort(report.notes, std::ranges::greater(), &SourceNote::severity);
-  const Severity gravest = report.notes.empty() ? Severity::note : report.notes.front().severity;
-  if (gravest != Severity::note) report.status = gravest == Severity::fail ? Status::fail : Status::warn;
+  rank_notes(report);
   return report;
+}
+
+void rank_notes(SourceReport& source) {
+  std::ranges::stable_sort(source.notes, std::ranges::greater(), &SourceNote::severity);
+  const Severity gravest = source.notes.empty() ? Severity::note : source.notes.front().severity;
+  if (gravest != Severity::note) source.status = gravest == Severity::fail ? Status::fail : Status::warn;
 }
 
 }  // namespace limno

@@ -80,6 +80,27 @@ struct BaselineCounts {
   Count fixed = 0;  // in the baseline, and no longer found
 };
 
+// The violations that an update brought and took away.
+struct ViolationChange {
+  Count added = 0, removed = 0;
+};
+
+// What an update did to a workspace.
+struct UpdateSummary {
+  bool committed = false;                                // all of it
+  std::uint64_t commit = 0;                              // the workspace's latest, counted from 1
+  std::uint64_t inserted = 0, updated = 0, deleted = 0;  // rows of sources
+  bool new_rules = false;
+  bool is_batch = false;  // of a stream, and so told in one line
+};
+
+// The rules' violations at an earlier commit of a workspace.
+struct PastResult {
+  std::uint64_t commit = 0;
+  std::string time;
+  std::vector<std::pair<std::string, Count>> violations;
+};
+
 struct RuleReport {
   std::string name, description;
   std::string phrase, sentence;
@@ -94,6 +115,7 @@ struct RuleReport {
   bool compares_misfits = false;  // else all the skipped rows have a null
   double seconds = 0;
   std::optional<BaselineCounts> baseline;
+  std::optional<ViolationChange> change;
 
   std::string tally;                  // such as "1 row against 31"
   std::vector<std::string> findings;  // violations that involve no row, such as a missing column
@@ -127,6 +149,9 @@ struct CheckReport final : Report {
   std::vector<RuleReport> rules;
   bool fit_screen = true;  // else the text shows every example
   double seconds = 0;
+  bool of_workspace = false;
+  std::optional<UpdateSummary> update;
+  std::vector<PastResult> history;  // oldest first
 
   bool failed() const override;
   void write_text(TextWriter& out) const override;
@@ -149,6 +174,8 @@ std::string_view unshown_folder(const Origins& origins);
 RowPlace row_place(const Table& table, RowId row);
 
 SourceReport describe_source(std::string name, const Source& source);
+// Puts the gravest note first, and gives the source its status.
+void rank_notes(SourceReport& source);
 void write_source(JsonWriter& out, const SourceReport& source);
 
 std::string to_junit(const CheckReport& report);

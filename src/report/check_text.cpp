@@ -6,6 +6,7 @@
 #include "report/check_report.h"
 #include "report/unicode.h"
 #include "report/wording.h"
+#include "report/workspace_report.h"
 
 namespace limno {
 namespace {
@@ -194,6 +195,9 @@ bool has_more(const RuleReport& rule) {
 
 void CheckReport::write_text(TextWriter& out) const {
   if (rules.empty() && sources.empty()) return;
+  if (update && update->is_batch) return write_batch_line(out, *this);
+  if (update) write_changes(out, *this);
+  if (!history.empty()) write_history(out, history);
   std::vector<Entry> entries = entries_of(*this, out.quiet(), false);
   bool cut = fit_screen && fit_to_screen(entries);
   if (fit_screen && count_lines(entries, 1) > screen_lines) {
@@ -209,7 +213,8 @@ void CheckReport::write_text(TextWriter& out) const {
   for (const auto& [count, unit] : source_totals(*this)) out.put(" · " + counted(count, unit));
   out.put(" · " + seconds_text(seconds)).end_line();
   if (fit_screen && (cut || std::ranges::any_of(rules, has_more))) {
-    out.paragraph("Not every violation is shown: --examples N shows more, and --violations FILE lists all.",
+    out.paragraph(fmt::format("Not every violation is shown: --examples N shows more{}.",
+                              of_workspace ? "" : ", and --violations FILE lists all"),
                   Tone::faint);
   }
 }

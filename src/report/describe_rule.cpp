@@ -205,7 +205,7 @@ std::vector<ir::RelationId> relations_of(const ir::Rule& rule) {
 }
 
 void describe_rule(RuleReport& report, const ir::Program& program, const RuleRows& rows, const Detection& detection,
-                   const std::vector<ShownCells>& computed) {
+                   const std::vector<ShownCells>& computed, std::optional<std::uint64_t> table_rows) {
   const ir::Rule& rule = rows.rule();
   report.status = status_of(report, detection.verdict);
   report.violations = detection.violations;
@@ -213,8 +213,9 @@ void describe_rule(RuleReport& report, const ir::Program& program, const RuleRow
   report.excess = detection.excess;
   report.skipped = detection.skipped;
   report.misfit_rows = detection.misfit_rows;
-  report.compares_misfits = compares_misfits(rows);
+  report.compares_misfits = detection.misfit_rows > 0 || compares_misfits(rows);
   for (const ir::RelationId relation : relations_of(rule)) report.table_rows += rows.table(relation).rows;
+  if (table_rows) report.table_rows = *table_rows;
   if (forbids_any_row(rule)) report.table_rows = 0;
 
   report.tally = tally(report, program, rule, detection);

@@ -10,8 +10,9 @@ namespace limno {
 
 // Fills in what the engine found: status, counts, examples and notes. If `report` has baseline counts, they are heeded.
 // `computed` is empty, or holds for each example the values of the rule's aggregates.
+// `table_rows` is the size of the rule's relations together, where `rows` holds only some of them.
 void describe_rule(RuleReport& report, const ir::Program& program, const RuleRows& rows, const Detection& detection,
-                   const std::vector<ShownCells>& computed);
+                   const std::vector<ShownCells>& computed, std::optional<std::uint64_t> table_rows = std::nullopt);
 
 // For each table of the rule. It takes a pass over the rows that are in violations.
 std::vector<RowSpread> row_spreads(const RuleRows& rows, const Detection& detection);

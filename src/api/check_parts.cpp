@@ -1,0 +1,54 @@
+#include "api/check_parts.h"
+
+#include <numeric>
+
+#include "api/report_file.h"
+#include "api/run_job.h"
+#include "io/output_file.h"
+
+namespace limno {
+namespace {
+
+std::string render(const CheckReport& report, ReportFormat format) {
+  if (format == ReportFormat::json) return to_json(report);
+  return format == ReportFormat::junit ? to_junit(report) : to_html(report);
+}
+
+}  // namespace
+
+std::vector<RuleReport> list_rules(const BoundProgram& bound) {
+  std::vector<RuleReport> rules;
+  for (const BoundRule& rule : bound.rules) {
+    rules.push_back({.name = rule.name,
+                     .description = rule.description,
+                     .phrase = rule.phrase,
+                     .sentence = rule.sentence,
+                     .kind = rule.index ? bound.program.rules[*rule.index].kind : ir::RuleKind::conflict,
+                     .status = rule.index ? Status::not_run : Status::error,
+                     .errors = rule.mistakes});
+  }
+  return rules;
+}
+
+// A solution or a triple is known by all its terms, whichever of them a rule reads.
+std::vector<std::vector<ColumnId>> shown_keys(const BoundProgram& bound, std::span<const TablePtr> tables) {
+  std::vector<std::vector<ColumnId>> keys = bound.keys;
+  for (std::size_t id = 0; id < keys.size(); ++id) {
+    const ir::Relation& relation = bound.program.relations[id];
+    if (!relation.derivation && !(tables[id] && tables[id]->graph)) continue;
+    keys[id].resize(relation.schema.size());
+    std::iota(keys[id].begin(), keys[id].end(), 0);
+  }
+  return keys;
+}
+
+void write_reports(std::span<const std::filesystem::path> paths, const Context& context, CheckReport& report) {
+  for (const std::filesystem::path& path : paths) {
+    context.check_cancelled();
+    if (auto error = attempt([&] { write_file(path, render(report, report_format(path))); })) {
+      report.add_error(*std::move(error));
+    }
+  }
+}
+
+}  // namespace limno

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <vector>
+
+#include "report/check_report.h"
+#include "rules/bind.h"
+
+// What `check` shares with the jobs on workspaces.
+namespace limno {
+
+constexpr std::size_t default_examples = 5;
+
+// With their names and wording, and as yet not run.
+std::vector<RuleReport> list_rules(const BoundProgram& bound);
+
+// The columns that say which row of each relation one is. `tables` may have gaps, and is as the relations.
+std::vector<std::vector<ColumnId>> shown_keys(const BoundProgram& bound, std::span<const TablePtr> tables);
+
+// One that cannot be written adds its error to `report`.
+void write_reports(std::span<const std::filesystem::path> paths, const Context& context, CheckReport& report);
+
+}  // namespace limno
