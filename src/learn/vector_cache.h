@@ -1,13 +1,13 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
+#include "learn/sqlite.h"
 #include "learn/vectors.h"
-
-struct sqlite3;
 
 namespace limno {
 
@@ -21,7 +21,6 @@ class VectorCache {
   explicit VectorCache(std::filesystem::path file);
   VectorCache(const VectorCache&) = delete;
   VectorCache& operator=(const VectorCache&) = delete;
-  ~VectorCache() { close(); }
 
   // For each i of `wanted`, sets vectors[i] to that of texts[i]. Returns those that it does not hold.
   std::vector<std::size_t> load(std::span<const std::string_view> texts, std::span<const std::size_t> wanted,
@@ -30,11 +29,10 @@ class VectorCache {
 
  private:
   void open();
-  void close();
-  void recover(int code);
+  void recover(bool damaged);
 
   std::filesystem::path file_;
-  sqlite3* database_ = nullptr;
+  std::optional<sqlite::Database> database_;
   bool renewed_ = false;
 };
 

@@ -1,1 +1,1 @@
-limno_layer(workspace USES limno_engine)
+limno_layer(workspace USES limno_engine FOLDERS storage)
