@@ -8,24 +8,12 @@
 #include "engine/plan/normal_form.h"
 #include "engine/plan/query.h"
 #include "engine/row_union.h"
+#include "engine/view.h"
 #include "engine/violations.h"
 #include "rules/derivation.h"
 
 namespace limno {
 namespace {
-
-void count_violations(const ir::Rule& rule, const Inputs& inputs, Detection& detection, Runtime& runtime) {
-  std::vector<Tally::Variable> variables;
-  for (const Tuples& input : inputs) variables.push_back({input.bindings.front().var, input.size});
-  Tally tally(variables);
-  for (std::size_t breach = 0; breach < rule.breaches.size(); ++breach) {
-    const Count before = tally.total();
-    count_answers(conditions_of(rule, breach), inputs, tally, runtime);
-    detection.by_breach.push_back(tally.total() - before);
-  }
-  detection.violations = tally.total();
-  detection.row_counts = std::move(tally).finish();
-}
 
 std::uint64_t count_violating_rows(const ir::Rule& rule, const Detection& detection, const Runtime& runtime) {
   if (detection.row_counts.size() == 1) return static_cast<std::uint64_t>(detection.violations);
@@ -38,30 +26,9 @@ std::uint64_t count_violating_rows(const ir::Rule& rule, const Detection& detect
   return rows.count(runtime);
 }
 
-// For a rule over two rows of one relation.
-void examine_pairs(const ir::Rule& rule, const Inputs& inputs, Detection& detection, Runtime& runtime) {
-  const ir::VarId a = rule.premise.atoms[0].var, b = rule.premise.atoms[1].var;
-  ir::Exprs conditions = normal_form(conditions_of(rule, 0));
-  detection.symmetric = rule.dependency || is_symmetric(conditions, a, b);
-  if (rule.dependency) return;
-  for (ir::ExprPtr& condition : conditions) {
-    condition = rename_variables(condition, [&](ir::VarId var) { return var == b ? a : var; });
-    const ir::Op op = condition->op;
-    const bool strict = op == ir::Op::less || op == ir::Op::greater || op == ir::Op::not_equal;
-    if (strict && ir::fingerprint(*condition->args[0]) == ir::fingerprint(*condition->args[1])) return;
-  }
-  detection.self_pairs = filter_tuples(inputs[0], conditions, runtime).size;
-}
-
-std::uint64_t count_eligible_rows(const ir::Rule& rule, const Inputs& inputs, Runtime& runtime) {
-  RowUnion rows;
-  for (std::size_t atom = 0; atom < inputs.size(); ++atom) {
-    ir::Exprs own = normal_form(rule.premise.conditions);
-    std::erase_if(own,
-                  [&](const ir::ExprPtr& condition) { return inputs_read(*condition, inputs) != std::vector{atom}; });
-    rows.add(rule.premise.atoms[atom].relation, filter_tuples(inputs[atom], own, runtime));
-  }
-  return rows.count(runtime);
+bool pairs_one_relation(const ir::Rule& rule) {
+  const std::vector<ir::Atom>& atoms = rule.premise.atoms;
+  return atoms.size() == 2 && atoms[0].relation == atoms[1].relation && rule.breaches.size() == 1;
 }
 
 bool is_tolerated(const ir::Tolerance& tolerance, const Detection& detection) {
@@ -75,48 +42,111 @@ bool is_tolerated(const ir::Tolerance& tolerance, const Detection& detection) {
 }
 
 // An empty view is an ordinary result, but an empty source under it is not.
-void find_empty_sources(ir::RelationId id, const ir::Program& program, const Runtime& runtime, std::vector<bool>& seen,
-                        std::vector<ir::RelationId>& empty) {
+void find_empty_sources(ir::RelationId id, const ir::Program& program, const RowsOfSource& rows_of,
+                        std::vector<bool>& seen, std::vector<ir::RelationId>& empty) {
   if (seen[id]) return;
   seen[id] = true;
   const ir::Relation& relation = program.relations[id];
   for (const ir::RelationId part : ir::ingredients_of(relation))
-    find_empty_sources(part, program, runtime, seen, empty);
-  if (relation.is_source() && runtime.tables[id]->rows == 0) empty.push_back(id);
+    find_empty_sources(part, program, rows_of, seen, empty);
+  if (relation.is_source() && rows_of(id) == 0) empty.push_back(id);
 }
 
-Verdict judge(const ir::Rule& rule, const Detection& detection) {
+Verdict verdict_of(const ir::Rule& rule, const Detection& detection) {
   if (detection.violations > 0) return rule.warn || detection.tolerated ? Verdict::warn : Verdict::fail;
   return detection.misfit_rows > 0 || !detection.empty_relations.empty() ? Verdict::warn : Verdict::pass;
 }
 
 }  // namespace
 
-Detection detect_violations(const ir::Rule& rule, const ir::Program& program, std::size_t examples, Runtime& runtime) {
+void count_violations(const ir::Rule& rule, const Inputs& inputs, Detection& detection, Runtime& runtime) {
+  std::vector<Tally::Variable> variables;
+  for (const Tuples& input : inputs)
+    variables.push_back({input.bindings.front().var, input.bindings.front().table->rows});
+  Tally tally(variables);
+  for (std::size_t breach = 0; breach < rule.breaches.size(); ++breach) {
+    const Count before = tally.total();
+    count_answers(conditions_of(rule, breach), inputs, tally, runtime);
+    detection.by_breach.push_back(tally.total() - before);
+  }
+  detection.violations = tally.total();
+  detection.row_counts = std::move(tally).finish();
+}
+
+bool is_symmetric(const ir::Rule& rule) {
+  if (!pairs_one_relation(rule)) return false;
   const std::vector<ir::Atom>& atoms = rule.premise.atoms;
-  const Inputs inputs = inputs_of(atoms, runtime);
+  return rule.dependency || is_symmetric(normal_form(conditions_of(rule, 0)), atoms[0].var, atoms[1].var);
+}
+
+std::uint64_t count_self_pairs(const ir::Rule& rule, const Tuples& rows, Runtime& runtime) {
+  if (!pairs_one_relation(rule) || rule.dependency) return 0;
+  const ir::VarId a = rule.premise.atoms[0].var, b = rule.premise.atoms[1].var;
+  ir::Exprs conditions = normal_form(conditions_of(rule, 0));
+  for (ir::ExprPtr& condition : conditions) {
+    condition = rename_variables(condition, [&](ir::VarId var) { return var == b ? a : var; });
+    const ir::Op op = condition->op;
+    const bool strict = op == ir::Op::less || op == ir::Op::greater || op == ir::Op::not_equal;
+    if (strict && ir::fingerprint(*condition->args[0]) == ir::fingerprint(*condition->args[1])) return 0;
+  }
+  return filter_tuples(rows, conditions, runtime).size;
+}
+
+bool needs_eligible_rows(const ir::Rule& rule) { return rule.tolerance && rule.tolerance->percent; }
+
+ir::Exprs own_conditions(const ir::Rule& rule, std::size_t atom) {
+  ir::Exprs own = normal_form(rule.premise.conditions);
+  const std::vector alone{rule.premise.atoms[atom].var};
+  std::erase_if(own, [&](const ir::ExprPtr& condition) { return ir::free_variables(*condition) != alone; });
+  return own;
+}
+
+std::uint64_t count_eligible_rows(const ir::Rule& rule, ir::RelationId relation, const RowList& rows,
+                                  Runtime& runtime) {
+  RowUnion eligible;
+  for (std::size_t atom = 0; atom < rule.premise.atoms.size(); ++atom) {
+    if (rule.premise.atoms[atom].relation != relation) continue;
+    const Tuples all = Tuples::all_rows(rule.premise.atoms[atom].var, runtime.tables[relation]);
+    eligible.add(relation, filter_tuples(rows ? all.take(rows) : all, own_conditions(rule, atom), runtime));
+  }
+  return eligible.count(runtime);
+}
+
+std::uint64_t count_eligible_rows(const ir::Rule& rule, Runtime& runtime) {
+  if (!needs_eligible_rows(rule)) return 0;
+  std::uint64_t rows = 0;
+  for (const ir::RelationId relation : relations_read({.atoms = rule.premise.atoms}))
+    rows += count_eligible_rows(rule, relation, nullptr, runtime);
+  return rows;
+}
+
+void judge(const ir::Rule& rule, const ir::Program& program, const RowsOfSource& rows_of, Detection& detection) {
+  detection.tolerated = detection.violations > 0 && rule.tolerance && rule.schema_findings.empty() &&
+                        is_tolerated(*rule.tolerance, detection);
+  std::vector<bool> seen(program.relations.size());
+  for (const ir::Atom& atom : rule.premise.atoms)
+    find_empty_sources(atom.relation, program, rows_of, seen, detection.empty_relations);
+  detection.verdict = verdict_of(rule, detection);
+}
+
+Detection detect_violations(const ir::Rule& rule, const ir::Program& program, std::size_t examples, Runtime& runtime) {
+  const Inputs inputs = inputs_of(rule.premise.atoms, runtime);
   Detection detection;
   count_violations(rule, inputs, detection, runtime);
   if (detection.violations > 0) {
-    if (atoms.size() == 2 && atoms[0].relation == atoms[1].relation && rule.breaches.size() == 1) {
-      examine_pairs(rule, inputs, detection, runtime);
-    }
+    detection.symmetric = is_symmetric(rule);
+    if (!inputs.empty()) detection.self_pairs = count_self_pairs(rule, inputs[0], runtime);
     detection.rows = detection.excess = count_violating_rows(rule, detection, runtime);
     if (rule.dependency) find_key_groups(rule, examples, detection, runtime);
     detection.examples = choose_examples(rule, detection, examples, runtime);
   }
-  if (rule.tolerance && rule.tolerance->percent) detection.eligible_rows = count_eligible_rows(rule, inputs, runtime);
-  detection.tolerated = detection.violations > 0 && rule.tolerance && rule.schema_findings.empty() &&
-                        is_tolerated(*rule.tolerance, detection);
+  detection.eligible_rows = count_eligible_rows(rule, runtime);
   detection.violations += rule.schema_findings.size();
 
   detection.skipped = count_skipped_rows(rule, runtime);
   detection.misfit_rows = count_misfit_rows(rule, program, runtime);
   detection.near_matches = find_near_matches(rule, detection.violations > 0, runtime);
-  std::vector<bool> seen(program.relations.size());
-  for (const ir::Atom& atom : atoms)
-    find_empty_sources(atom.relation, program, runtime, seen, detection.empty_relations);
-  detection.verdict = judge(rule, detection);
+  judge(rule, program, [&](ir::RelationId source) { return runtime.tables[source]->rows; }, detection);
   return detection;
 }
 

@@ -76,13 +76,7 @@ void Engine::list(const ir::Rule& rule, const Detection& detection,
                   const std::function<void(const ViolationBatch&)>& take) {
   state_->compute_views(rule);
   list_violations(rule, detection, state_->runtime, [&](std::size_t breach, const Tuples& violations) {
-    for (std::size_t begin = 0; begin < violations.size; begin += morsel_rows) {
-      state_->runtime.context.check_cancelled();
-      ViolationBatch batch{.size = std::min(morsel_rows, violations.size - begin), .breach = breach};
-      for (const Binding& binding : violations.bindings)
-        batch.rows.emplace_back(binding.rows->data() + begin, batch.size);
-      take(batch);
-    }
+    for_batches(violations, breach, state_->runtime.context, take);
     return true;
   });
 }

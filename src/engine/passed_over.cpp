@@ -56,6 +56,18 @@ class MisfitFinder {
  public:
   MisfitFinder(const ir::Program& program, Runtime& runtime) : program_(program), runtime_(runtime) {}
 
+  void visit(const ir::Rule& rule) {
+    enter(rule.premise);
+    if (rule.premise.atoms.size() == 1 && rule.form != ir::Form::denial) variables_.erase(rule.premise.atoms[0].var);
+    for (const ir::Rule::Breach& breach : rule.breaches) {
+      for (const ir::ExprPtr& condition : breach.conditions) visit(condition, false);
+    }
+  }
+
+  std::uint64_t count() const { return rows_.count(runtime_); }
+  bool has_joined() const { return has_joined_; }
+
+ private:
   // Visits the query, and stays within it for what is visited next.
   void enter(const ir::Query& query) {
     open_.push_back(&query);
@@ -91,10 +103,6 @@ class MisfitFinder {
     rows_.add(relation, filter_tuples(all.take(share(std::move(rows))), guards_of(variables[0], *query), runtime_));
   }
 
-  void ignore(ir::VarId var) { variables_.erase(var); }
-  std::uint64_t count() const { return rows_.count(runtime_); }
-
- private:
   struct Variable {
     ir::RelationId relation = 0;
     const ir::Query* query = nullptr;  // that binds it
@@ -141,6 +149,7 @@ class MisfitFinder {
 
   // Arithmetic on several rows is spoilt for some of their combinations, which only a join can find.
   void find_overflows(const ir::ExprPtr& expr) {
+    has_joined_ = true;
     ir::Query query = joined_queries();
     std::erase_if(query.conditions, [&](const ir::ExprPtr& condition) {
       bool needs_it = false;
@@ -176,6 +185,7 @@ class MisfitFinder {
   std::vector<const ir::Query*> open_;  // around what is being visited, outermost first
   std::set<ir::RelationId> views_;
   RowUnion rows_;
+  bool has_joined_ = false;
 };
 
 }  // namespace
@@ -204,12 +214,14 @@ std::uint64_t count_skipped_rows(const ir::Rule& rule, Runtime& runtime) {
 
 std::uint64_t count_misfit_rows(const ir::Rule& rule, const ir::Program& program, Runtime& runtime) {
   MisfitFinder finder(program, runtime);
-  finder.enter(rule.premise);
-  if (rule.premise.atoms.size() == 1 && rule.form != ir::Form::denial) finder.ignore(rule.premise.atoms[0].var);
-  for (const ir::Rule::Breach& breach : rule.breaches) {
-    for (const ir::ExprPtr& condition : breach.conditions) finder.visit(condition, false);
-  }
+  finder.visit(rule);
   return finder.count();
+}
+
+bool can_overflow_across_rows(const ir::Rule& rule, const ir::Program& program, Runtime& runtime) {
+  MisfitFinder finder(program, runtime);
+  finder.visit(rule);
+  return finder.has_joined();
 }
 
 }  // namespace limno

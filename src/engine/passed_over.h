@@ -14,4 +14,8 @@ std::uint64_t count_skipped_rows(const ir::Rule& rule, Runtime& runtime);
 // that a one-row condition rules out anyway.
 std::uint64_t count_misfit_rows(const ir::Rule& rule, const ir::Program& program, Runtime& runtime);
 
+// Whether, within the bounds of these tables' columns, arithmetic on several rows can overflow. If not, each row counts
+// in the above or does not, whatever other rows there are.
+bool can_overflow_across_rows(const ir::Rule& rule, const ir::Program& program, Runtime& runtime);
+
 }  // namespace limno

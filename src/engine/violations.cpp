@@ -4,7 +4,6 @@
 #include <array>
 #include <iterator>
 #include <map>
-#include <set>
 
 #include "engine/plan/normal_form.h"
 #include "engine/plan/query.h"
@@ -51,23 +50,26 @@ struct Lead {
 class ExampleChooser {
  public:
   ExampleChooser(const ir::Rule& rule, const Detection& detection, std::size_t wanted, Runtime& runtime)
-      : rule_(rule), atoms_(rule.premise.atoms), detection_(detection), wanted_(wanted), runtime_(runtime) {}
+      : rule_(rule),
+        atoms_(rule.premise.atoms),
+        detection_(detection),
+        wanted_(wanted),
+        runtime_(runtime),
+        examples_(atoms_, wanted) {}
 
   std::vector<Example> choose() && {
     if (atoms_.size() > 1) {
       for (const Lead& lead : find_leads()) {
-        if (examples_.size() < wanted_) add_example_of(lead);
+        if (!examples_.is_full()) add_example_of(lead);
       }
     }
-    if (examples_.size() < wanted_ && seen_.size() < detection_.violations) {
+    if (!examples_.is_full() && examples_.violations_seen() < detection_.violations) {
       list_violations(rule_, detection_, runtime_, [&](std::size_t breach, const Tuples& violations) {
-        for (std::size_t i = 0; i < violations.size && examples_.size() < wanted_; ++i) offer(violations, i, breach, 0);
-        return examples_.size() < wanted_;
+        for (std::size_t i = 0; i < violations.size && !examples_.is_full(); ++i) offer(violations, i, breach, 0);
+        return !examples_.is_full();
       });
     }
-    mirrors_.resize(std::min(mirrors_.size(), wanted_ - examples_.size()));
-    std::ranges::move(mirrors_, std::back_inserter(examples_));
-    return std::move(examples_);
+    return std::move(examples_).finish();
   }
 
  private:
@@ -131,21 +133,12 @@ class ExampleChooser {
     }
   }
 
-  // Whether the violation has rows that no example has yet.
   bool offer(const Tuples& violations, std::size_t item, std::size_t breach, std::size_t lead) {
     Example example{.breach = breach, .lead = lead};
-    std::vector<RowRef> rows;
-    for (std::size_t atom = 0; atom < atoms_.size(); ++atom) {
+    for (std::size_t atom = 0; atom < atoms_.size(); ++atom)
       example.rows.push_back(violations.bindings[atom].row(item));
-      rows.push_back({atoms_[atom].relation, example.rows.back()});
-    }
-    if (!seen_.insert(example.rows).second) return false;
     if (!atoms_.empty()) example.lead_violations = detection_.row_counts[lead].at(example.rows[lead]);
-    std::sort(rows.begin(), rows.end());
-    const bool is_new = seen_in_any_order_.insert(std::move(rows)).second;
-    example.mirror = !is_new;
-    (is_new ? examples_ : mirrors_).push_back(std::move(example));
-    return is_new;
+    return examples_.offer(std::move(example));
   }
 
   const ir::Rule& rule_;
@@ -153,13 +146,39 @@ class ExampleChooser {
   const Detection& detection_;
   std::size_t wanted_;
   Runtime& runtime_;
-  std::vector<Example> examples_, mirrors_;
+  ExampleSet examples_;
   std::map<std::array<std::size_t, 3>, Tuples> lists_;
-  std::set<std::vector<RowId>> seen_;
-  std::set<std::vector<RowRef>> seen_in_any_order_;
 };
 
 }  // namespace
+
+void for_batches(const Tuples& violations, std::size_t breach, const Context& context,
+                 const std::function<void(const ViolationBatch&)>& take) {
+  for (std::size_t begin = 0; begin < violations.size; begin += morsel_rows) {
+    context.check_cancelled();
+    ViolationBatch batch{.size = std::min(morsel_rows, violations.size - begin), .breach = breach};
+    for (const Binding& binding : violations.bindings)
+      batch.rows.emplace_back(binding.rows->data() + begin, batch.size);
+    take(batch);
+  }
+}
+
+bool ExampleSet::offer(Example example) {
+  if (!seen_.insert(example.rows).second) return false;
+  std::vector<RowRef> rows;
+  for (std::size_t atom = 0; atom < atoms_.size(); ++atom) rows.push_back({atoms_[atom].relation, example.rows[atom]});
+  std::sort(rows.begin(), rows.end());
+  const bool is_new = seen_in_any_order_.insert(std::move(rows)).second;
+  example.mirror = !is_new;
+  (is_new ? examples_ : mirrors_).push_back(std::move(example));
+  return is_new;
+}
+
+std::vector<Example> ExampleSet::finish() && {
+  mirrors_.resize(std::min(mirrors_.size(), wanted_ - examples_.size()));
+  std::ranges::move(mirrors_, std::back_inserter(examples_));
+  return std::move(examples_);
+}
 
 ir::Exprs conditions_of(const ir::Rule& rule, std::size_t breach) {
   ir::Exprs conditions = rule.premise.conditions;

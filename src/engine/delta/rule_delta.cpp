@@ -1,0 +1,147 @@
+#include "engine/delta/rule_delta.h"
+
+#include <algorithm>
+
+#include "engine/delta/rule_groups.h"
+#include "engine/delta/rule_passed_over.h"
+#include "engine/detect.h"
+#include "engine/view.h"
+
+namespace limno {
+namespace {
+
+using namespace upkeep;
+
+Count findings_only_in(const ir::Rule& rule, const ir::Rule& other) {
+  return std::ranges::count_if(rule.schema_findings, [&](const std::string& finding) {
+    return std::ranges::count(other.schema_findings, finding) == 0;
+  });
+}
+
+std::uint64_t self_pairs_in(const Versions::Version& version, Runtime& runtime) {
+  if (version.inputs.size() != 2 || version.rule.dependency || version.found.total == 0) return 0;
+  // A row that is paired with itself in a counted violation is dirty as one atom or the other.
+  Buffer<RowId> rows;
+  if (!version.inputs[0].dirty) {
+    rows = version.found.by_row[0]->rows();
+  } else if (version.rule.premise.atoms[0].relation == version.rule.premise.atoms[1].relation) {
+    const Buffer<RowId>&first = *version.inputs[0].dirty, &second = *version.inputs[1].dirty;
+    rows.resize(first.size() + second.size());
+    rows.resize(std::ranges::set_union(first, second, rows.begin()).out - rows.begin());
+  }
+  return count_self_pairs(version.rule, version.inputs[0].all.take(share(std::move(rows))), runtime);
+}
+
+// With `whole`, the new version holds all violations, and the state starts over.
+void update_totals(const RuleInputs& inputs, Versions& versions, bool whole, RuleState& state) {
+  const DirtyCounts &before = versions.before().found, &after = versions.after().found;
+  if (whole) {
+    state.by_breach.assign(after.by_case.size(), 0);
+    state.self_pairs = 0;
+  } else {
+    for (std::size_t breach = 0; breach < before.by_case.size(); ++breach)
+      state.by_breach[breach] -= before.by_case[breach];
+    state.self_pairs -= self_pairs_in(versions.before(), versions.runtime());
+  }
+  state.violations = inputs.after.schema_findings.size();
+  for (std::size_t breach = 0; breach < after.by_case.size(); ++breach) {
+    state.by_breach[breach] = checked_sum(state.by_breach[breach], after.by_case[breach]);
+    state.violations = checked_sum(state.violations, state.by_breach[breach]);
+  }
+  state.self_pairs += self_pairs_in(versions.after(), versions.runtime());
+}
+
+void update_counts(const RuleInputs& inputs, Versions& versions, bool whole, RuleUpdate& update) {
+  const ir::Rule& rule = inputs.after;
+  RuleState& state = update.state;
+  const std::vector<ir::RelationId> relations = counted_relations(rule);
+  for (std::size_t i = 0; i < relations.size(); ++i) {
+    MovedCounts moved = moved_counts(versions, relations[i]);
+    Buffer<Count> old_counts;
+    if (rule.premise.atoms.size() == 1) {
+      state.rows += static_cast<std::uint64_t>(versions.added() - versions.removed());
+    } else if (moved.size() > 0) {
+      old_counts = inputs.counts[i]->at(moved.changes.numbers);
+      for (std::size_t row = 0; row < moved.size(); ++row)
+        state.rows += (moved.apply(row, old_counts[row]) > 0 ? 1 : 0) - (old_counts[row] > 0 ? 1 : 0);
+    }
+    state.excess = state.rows;
+    state.key_group_count = 0;
+    if (rule.dependency) update_key_groups(inputs, versions, moved, old_counts, whole, state);
+    update.counts[i] = without_zeros(std::move(moved.changes));
+  }
+}
+
+}  // namespace
+
+std::vector<ir::RelationId> counted_relations(const ir::Rule& rule) {
+  return relations_read({.atoms = rule.premise.atoms});
+}
+
+bool have_same_atoms(const ir::Rule& a, const ir::Rule& b) {
+  return std::ranges::equal(a.premise.atoms, b.premise.atoms, {}, &ir::Atom::relation, &ir::Atom::relation);
+}
+
+std::vector<IndexSpec> indexes_for(const ir::Rule& rule, const ir::Program& program) {
+  std::vector<IndexSpec> specs;
+  const auto add = [&](const WatchedQuery& query) {
+    for (IndexSpec& spec : indexes_for(query, program)) add_index(specs, std::move(spec));
+  };
+  if (rule.premise.atoms.empty()) return specs;
+  add(violations_query(rule));
+  if (rule.dependency) add_index(specs, key_group_index(rule, program));
+  if (!needs_eligible_rows(rule)) return specs;
+  for (const ir::RelationId relation : counted_relations(rule)) add(eligibility_query(rule, relation));
+  return specs;
+}
+
+RuleUpdate start_rule(const ir::Rule& rule, const ir::Program& program, const Detection& detection, Engine& engine) {
+  RuleUpdate update{.state = {.violations = detection.violations,
+                              .by_breach = detection.by_breach,
+                              .rows = detection.rows,
+                              .excess = detection.excess,
+                              .skipped = detection.skipped,
+                              .eligible_rows = detection.eligible_rows,
+                              .misfit_rows = detection.misfit_rows,
+                              .self_pairs = detection.self_pairs,
+                              .key_group_count = detection.key_group_count},
+                    .added = detection.violations};
+  start_passed_over(rule, program, engine, update.state);
+  for (const ir::RelationId relation : counted_relations(rule))
+    update.counts.push_back(counts_of(rule, detection, relation, *engine.table(relation)));
+  return update;
+}
+
+RuleUpdate update_rule(const RuleInputs& inputs, const TakeChanged& take, const Context& context) {
+  const ir::Rule& rule = inputs.after;
+  const bool afresh = !count_alike(inputs.before, rule);
+  const WatchedQuery query = afresh ? violations_query(inputs.before, rule) : violations_query(rule);
+  const SeenChanges seen = changes_seen_by(query, inputs.changes);
+  RuleUpdate update{.state = inputs.state, .counts = std::vector<CountChanges>(counted_relations(rule).size())};
+  if (!afresh) {
+    update_passed_over(inputs, false, {}, update.state, context);
+    if (seen.empty()) return update;
+    if (needs_eligible_rows(rule)) update_eligible_rows(inputs, update.state, context);
+  }
+
+  const bool whole = afresh || rule.premise.atoms.empty();
+  Versions versions(inputs, seen,
+                    whole ? gather_everything(query, inputs.program, inputs.stored, seen.changes, false, context)
+                          : neighbourhood_of(query, inputs.program, inputs.stored, seen.changes, context),
+                    whole, context);
+  if (afresh) {
+    update_passed_over(inputs, true, versions.runtime().tables, update.state, context);
+    update.state.eligible_rows = count_eligible_rows(versions.after().rule, versions.runtime());
+  }
+  update_totals(inputs, versions, whole, update.state);
+  update_counts(inputs, versions, whole, update);
+  update.added = versions.added() + findings_only_in(rule, inputs.before);
+  update.removed = versions.removed() + findings_only_in(inputs.before, rule);
+  if (take) {
+    versions.list(false, take);
+    versions.list(true, take);
+  }
+  return update;
+}
+
+}  // namespace limno
