@@ -21,21 +21,6 @@ struct Part {
   std::vector<ColumnPtr> columns;
 };
 
-Tuples all_answers(const ir::Query& query, Runtime& runtime) {
-  const Inputs inputs = inputs_of(query.atoms, runtime);
-  std::vector<Tuples> chunks;
-  std::size_t size = 0;
-  list_answers(query.conditions, inputs, runtime, [&](const Tuples& chunk) {
-    check_join_size(size += chunk.size);
-    chunks.push_back(chunk);
-    return true;
-  });
-  if (!chunks.empty()) return concatenate(chunks);
-  Tuples none;
-  for (const Tuples& input : inputs) none = beside(std::move(none), input.take(share(Buffer<RowId>())));
-  return none;
-}
-
 Buffer<RowId> numbers_below(std::size_t size) {
   Buffer<RowId> numbers(size);
   std::iota(numbers.begin(), numbers.end(), 0);
@@ -72,7 +57,8 @@ void drop_repeats(Part& part, Runtime& runtime) {
 }
 
 Part compute_select(const ir::Select& select, Runtime& runtime) {
-  Part part{all_answers(select.from, runtime)};
+  const Inputs inputs = inputs_of(select.from.atoms, runtime);
+  Part part{all_answers(select.from.conditions, {&inputs, 1}, runtime)};
   Tuples rows = part.answers;
   ir::Exprs outputs = select.outputs;
   if (select.grouped) {
@@ -105,20 +91,39 @@ void add_lineage(const Part& part, std::span<const ir::Atom> atoms, Lineage& lin
   }
 }
 
-}  // namespace
-
-Table compute_view(const ir::Relation& view, Runtime& runtime) {
-  Table table{.name = view.name, .schema = view.schema, .lineage = Lineage()};
-  table.lineage->offsets.push_back(0);
+Table unite_selects(const ir::Relation& view, bool traced, Runtime& runtime) {
+  Table table{.name = view.name, .schema = view.schema};
+  if (traced) table.lineage.emplace(Lineage()).offsets.push_back(0);
   std::vector<std::vector<ColumnPtr>> pieces(view.schema.size());
   for (const ir::Select& select : view.selects) {
     const Part part = compute_select(select, runtime);
     check_join_size(table.rows += part.rows);
-    add_lineage(part, select.from.atoms, *table.lineage);
+    if (traced) add_lineage(part, select.from.atoms, *table.lineage);
     for (std::size_t i = 0; i < pieces.size(); ++i) pieces[i].push_back(part.columns[i]);
   }
   for (const std::vector<ColumnPtr>& column : pieces) table.columns.push_back(concatenate(column));
   return table;
+}
+
+}  // namespace
+
+Table compute_view(const ir::Relation& view, Runtime& runtime) { return unite_selects(view, true, runtime); }
+Table compute_rows(const ir::Relation& view, Runtime& runtime) { return unite_selects(view, false, runtime); }
+
+Tuples all_answers(const ir::Exprs& conditions, std::span<const Inputs> joins, Runtime& runtime) {
+  std::vector<Tuples> chunks;
+  std::size_t size = 0;
+  for (const Inputs& inputs : joins) {
+    list_answers(conditions, inputs, runtime, [&](const Tuples& chunk) {
+      check_join_size(size += chunk.size);
+      chunks.push_back(chunk);
+      return true;
+    });
+  }
+  if (!chunks.empty()) return concatenate(chunks);
+  Tuples none;
+  for (const Tuples& input : joins.front()) none = beside(std::move(none), input.take(share(Buffer<RowId>())));
+  return none;
 }
 
 std::vector<ir::RelationId> relations_read(const ir::Query& query, const ir::Exprs& more) {

@@ -44,6 +44,7 @@ struct Slice {
 // column of a CSV file is. So the schema is known only once the view has been computed.
 struct Cells {
   RelationId input = 0;
+  bool frozen = false;  // the view's schema holds whatever the values are, and one that does not fit it is a misfit
 };
 
 // One graph with the statements of several, each once. Its lineage is those rows. The blank nodes of sources with

@@ -22,10 +22,10 @@ struct Nodes {
   std::size_t size() const { return columns.front()->size; }
 };
 
-Nodes number_nodes(const Table& edges, Runtime& runtime) {
+Nodes number_nodes(const Table& edges, std::size_t width, Runtime& runtime) {
   check_join_size(2 * edges.rows);
   Nodes nodes;
-  for (ColumnId id = 1; id < edges.columns.size(); ++id) {
+  for (ColumnId id = 1; id < width; ++id) {
     nodes.columns.push_back(concatenate(std::array{edges.columns[id == 1 ? 0 : id], edges.columns[id]}));
   }
   Grouping grouping = group_rows(nodes.columns, 2 * edges.rows, runtime);
@@ -158,8 +158,8 @@ std::vector<Batch> walk_all(const Adjacency& adjacency, std::span<const std::uin
 
 }  // namespace
 
-Table close_paths(const ir::Closure& closure, ir::RelationId id, Runtime& runtime) {
-  const Nodes nodes = number_nodes(*runtime.tables[closure.edges], runtime);
+Table close_paths(const ir::Closure& closure, ir::RelationId id, std::size_t width, Runtime& runtime) {
+  const Nodes nodes = number_nodes(*runtime.tables[closure.edges], width, runtime);
   const Buffer<std::uint32_t> is_start = mark_nodes(nodes, closure.starts, runtime);
   const Buffer<std::uint32_t> is_end = mark_nodes(nodes, closure.ends, runtime);
   const bool backwards = std::ranges::count(is_end, 1U) < std::ranges::count(is_start, 1U);

@@ -16,9 +16,9 @@ Table constant_rows(const ir::Constants& constants, const Schema& schema) {
   return table;
 }
 
-Table cell_rows(const ir::Cells& cells, const Runtime& runtime) {
+Table cell_rows(const ir::Cells& cells, const Schema& schema, const Runtime& runtime) {
   const Table& terms = *runtime.tables[cells.input];
-  Table table = type_terms(terms, runtime.context);
+  Table table = cells.frozen ? type_terms_as(terms, schema, runtime.context) : type_terms(terms, runtime.context);
   table.lineage = one_row_each(cells.input, terms.rows, [](std::size_t row) { return static_cast<RowId>(row); });
   return table;
 }
@@ -26,10 +26,10 @@ Table cell_rows(const ir::Cells& cells, const Runtime& runtime) {
 Table rows_of(ir::RelationId id, const ir::Relation& view, Runtime& runtime) {
   const auto* step = &view.derivation->step;
   if (const auto* constants = std::get_if<ir::Constants>(step)) return constant_rows(*constants, view.schema);
-  if (const auto* closure = std::get_if<ir::Closure>(step)) return close_paths(*closure, id, runtime);
+  if (const auto* closure = std::get_if<ir::Closure>(step)) return close_paths(*closure, id, view.schema.size(), runtime);
   if (const auto* slice = std::get_if<ir::Slice>(step)) return slice_rows(*slice, runtime);
   if (const auto* united = std::get_if<ir::GraphUnion>(step)) return unite_graphs(*united, runtime);
-  return cell_rows(std::get<ir::Cells>(*step), runtime);
+  return cell_rows(std::get<ir::Cells>(*step), view.schema, runtime);
 }
 
 }  // namespace

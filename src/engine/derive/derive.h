@@ -16,7 +16,8 @@ Table derive_view(ir::RelationId id, const ir::Relation& view, Runtime& runtime)
 // Each of these gives the rows, columns and lineage.
 
 // `id` is the view's own: the lineage of a pair is the pair one step shorter, and that step's edge.
-Table close_paths(const ir::Closure& closure, ir::RelationId id, Runtime& runtime);
+// It reads the first `width` columns of the edges.
+Table close_paths(const ir::Closure& closure, ir::RelationId id, std::size_t width, Runtime& runtime);
 Table slice_rows(const ir::Slice& slice, Runtime& runtime);
 // With the schema too.
 Table unite_graphs(const ir::GraphUnion& united, Runtime& runtime);

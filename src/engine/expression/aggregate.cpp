@@ -1,6 +1,7 @@
 #include "engine/expression/aggregate.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <limits>
 
@@ -138,11 +139,7 @@ class ExactSummer : public Folder {
     if (counts[group] == 0) return State::null;
     const auto sum = total(group);
     const long double units = sum ? static_cast<long double>(*sum) : static_cast<long double>(highs_[group]) * 0x1p64L;
-    const long double divisor =
-        static_cast<long double>(power_of_ten(scale_)) * static_cast<long double>(counts[group]);
-    // Dividing exact floats rounds once, so the average of equal values is that value.
-    const bool exact = std::abs(units) < 0x1p53L && divisor < 0x1p53L;
-    out = exact ? static_cast<double>(units) / static_cast<double>(divisor) : static_cast<double>(units / divisor);
+    out = exact_average(units, scale_, counts[group]);
     return State::value;
   }
 
@@ -171,6 +168,7 @@ class RealSummer : public Folder {
       sums_.merge(group, slot);
       if (!infinities_.empty()) infinities_[group] += infinities_[slot];
     });
+    if (type.kind == Kind::text) return unrounded();
     return results<double>({}, [&](std::size_t group, double& out) {
       if (op == Op::avg && counts[group] == 0) return State::null;
       if (!infinities_.empty() && infinities_[group] != 0) {
@@ -186,6 +184,23 @@ class RealSummer : public Folder {
   }
 
  private:
+  Column unrounded() {
+    ColumnBuilder texts(type);
+    for (std::size_t group = 0; group < lanes.groups(); ++group) {
+      if (group % morsel_rows == 0) context.check_cancelled();
+      std::string text;
+      double part = infinities_.empty() || infinities_[group] == 0 ? sums_.rounded(group) : infinity;
+      for (; part != 0 && std::isfinite(part); part = sums_.rounded(group)) {
+        append_float(text, part);
+        text += ' ';
+        sums_.admit(std::abs(part), std::abs(part));
+        sums_.add(group, -part);
+      }
+      texts.append(part == 0 ? Value::of_text(text + '0') : Value::null(type));
+    }
+    return std::move(texts).finish();
+  }
+
   void admit(const Buffer<double>& reals) {
     double smallest = infinity;
     double largest = 0;
@@ -298,6 +313,21 @@ class TextExtremist : public Folder {
 };
 
 }  // namespace
+
+double exact_average(long double units, int scale, std::int64_t count) {
+  const long double divisor = static_cast<long double>(power_of_ten(scale)) * static_cast<long double>(count);
+  // Dividing exact floats rounds once, so the average of equal values is that value.
+  const bool exact = std::abs(units) < 0x1p53L && divisor < 0x1p53L;
+  return exact ? static_cast<double>(units) / static_cast<double>(divisor) : static_cast<double>(units / divisor);
+}
+
+std::vector<double> parts_of_sum(std::string_view text) {
+  std::vector<double> parts;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    at = std::from_chars(text.data() + at, text.data() + text.size(), parts.emplace_back()).ptr - text.data();
+  }
+  return parts;
+}
 
 std::unique_ptr<Aggregator> Aggregator::create(const ir::Expr& aggregate, std::size_t groups, const Context& context) {
   if (aggregate.op == Op::count) return std::make_unique<Counter>(aggregate, groups, context);

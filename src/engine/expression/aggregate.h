@@ -2,6 +2,8 @@
 
 #include <memory>
 #include <span>
+#include <string_view>
+#include <vector>
 
 #include "base/context.h"
 #include "rules/expr.h"
@@ -23,5 +25,12 @@ class Aggregator {
   // A row for each group.
   virtual Column finish() = 0;
 };
+
+// The average of `count` exact values with this sum.
+double exact_average(long double units, int scale, std::int64_t count);
+
+// A `sum` of floats whose type is text is not rounded: it lists floats that add up to it exactly, and is null if none
+// do. These are those floats.
+std::vector<double> parts_of_sum(std::string_view text);
 
 }  // namespace limno

@@ -157,6 +157,18 @@ NodePtr row_node(ir::VarId var, std::size_t rows) {
   return make_node({.type = {Kind::integer}, .bounds = {0, std::max<std::size_t>(rows, 1) - 1}, .run = run});
 }
 
+NodePtr row_number_node(ir::VarId var, TablePtr table) {
+  const auto run = [var, table = std::move(table)](const Batch& batch) -> Vector {
+    const Positions positions = batch.rows(var);
+    auto* const out = scratch<std::int64_t>(batch.size);
+    for (std::size_t i = 0; i < batch.size; ++i) {
+      out[i] = table->origins.number(positions.list != nullptr ? positions.list[i] : positions.first + i);
+    }
+    return {.data = out};
+  };
+  return make_node({.type = {Kind::integer}, .bounds = {0, max_rows}, .run = run});
+}
+
 unsigned least_width(const Node& node) { return node.cells ? node.cells->column->ints.width() : sizeof(std::int64_t); }
 
 Vector run_at_width(const Node& node, const Batch& batch, unsigned width) {

@@ -11,6 +11,7 @@ NodePtr cell_node(const Cells& cells);
 NodePtr written_node(const Cells& cells);
 NodePtr reread_node(const Cells& cells);
 NodePtr row_node(ir::VarId var, std::size_t rows);
+NodePtr row_number_node(ir::VarId var, TablePtr table);
 
 // The least width at which `run_at_width` can give the units of a narrow node, or the codes of stored text.
 unsigned least_width(const Node& node);

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "engine/expression/cells.h"
+#include "engine/expression/row_number.h"
 #include "engine/expression/materialise.h"
 #include "engine/expression/simd.h"
 #include "engine/terms/term_node.h"
@@ -160,6 +161,7 @@ NodePtr Compiler::build_value(const ir::Expr& expr) const {
     case Op::reread:
       return reread_node(cells(expr));
     case Op::row:
+      if (is_row_number(expr)) return row_number_node(expr.var, tuples_.at(expr.var).table);
       return row_node(expr.var, tuples_.at(expr.var).table->rows);
     case Op::least:
     case Op::greatest:

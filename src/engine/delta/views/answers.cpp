@@ -1,0 +1,100 @@
+#include <algorithm>
+#include <array>
+#include <deque>
+
+#include "engine/delta/neighbourhood.h"
+#include "engine/delta/views/view_update.h"
+#include "engine/join/pair_keys.h"
+#include "engine/plan/query.h"
+#include "engine/view.h"
+
+namespace limno::views {
+namespace {
+
+// The joins whose answers are those that hold a changed or touched row, each once: such a row is first taken by one
+// atom after another. Makes the tables of that version the runtime's.
+std::vector<Inputs> affected_joins(const ir::Query& query, const Neighbourhood& near, TablePtr Vicinity::* version,
+                                   Runtime& runtime) {
+  for (std::size_t id = 0; id < near.relations.size(); ++id) runtime.tables[id] = near.relations[id].*version;
+  Inputs inputs = inputs_of(query.atoms, runtime);
+  if (inputs.empty()) return {inputs};
+  std::vector<Inputs> joins;
+  for (std::size_t atom = 0; atom < inputs.size(); ++atom) {
+    const Tuples all = inputs[atom];
+    auto is_affected = Buffer<bool>::filled(all.size, true);
+    std::fill_n(is_affected.begin(), near.relations[query.atoms[atom].relation].unchanged, false);
+    for (const RowId row : near.touched[atom]) is_affected[row] = true;
+    std::array<Buffer<RowId>, 2> rows;
+    for (RowId row = 0; row < all.size; ++row) rows[is_affected[row] ? 1 : 0].push_back(row);
+    inputs[atom] = all.take(share(std::move(rows[1])));
+    if (inputs[atom].size > 0 || joins.empty()) joins.push_back(inputs);
+    inputs[atom] = all.take(share(std::move(rows[0])));
+  }
+  return joins;
+}
+
+Neighbourhood gather_for(const WatchedQuery& query, const StoredView& view, const Changes& changes) {
+  const ir::Program& program = view.maintained.program;
+  if (query.from.atoms.empty()) return gather_everything(query, program, view.stored, changes, true, view.context);
+  return gather(query, program, view.stored, changes, view.context);
+}
+
+// These outputs of the select's affected answers in one version.
+Table affected_rows(const ir::Select& select, const Neighbourhood& near, TablePtr Vicinity::* version,
+                    std::span<const ColumnId> columns, Runtime& runtime) {
+  const std::vector<Inputs> joins = affected_joins(select.from, near, version, runtime);
+  const Tuples answers = all_answers(select.from.conditions, joins, runtime);
+  Table rows{.rows = answers.size, .columns = std::vector<ColumnPtr>(select.outputs.size())};
+  for (const ColumnId id : columns) rows.columns[id] = column_of(select.outputs[id], answers, runtime);
+  return rows;
+}
+
+Table united(const std::deque<Table>& parts, const ir::Relation& view, std::span<const ColumnId> columns) {
+  Table all{.name = view.name, .schema = view.schema, .columns = std::vector<ColumnPtr>(view.schema.size())};
+  std::vector<const Table*> tables;
+  for (const Table& part : parts) all.rows += tables.emplace_back(&part)->rows;
+  const std::vector<ColumnPtr> stacked = stacked_columns(tables, columns);
+  for (std::size_t i = 0; i < columns.size(); ++i) all.columns[columns[i]] = stacked[i];
+  return all;
+}
+
+bool feels(const ir::Select& select, const Changes& changes) {
+  return std::ranges::any_of(relations_read(select.from, select.outputs),
+                             [&](ir::RelationId id) { return !changes[id].empty(); });
+}
+
+}  // namespace
+
+Change update_answers(const StoredView& view, const Changes& changes) {
+  const std::vector<ColumnId> &identity = view.upkeep().identity, columns = view.columns();
+  Runtime runtime = view.runtime();
+  std::deque<Table> before, after;
+  for (const ir::Select& select : view.relation().selects) {
+    if (!feels(select, changes)) continue;
+    const Neighbourhood near = gather_for({.from = select.from, .outputs = select.outputs}, view, changes);
+    before.push_back(affected_rows(select, near, &Vicinity::before, identity, runtime));
+    after.push_back(affected_rows(select, near, &Vicinity::after, columns, runtime));
+  }
+  const Table old = view.find(united(before, view.relation(), identity), runtime);
+  return view.replace(old, united(after, view.relation(), columns), runtime);
+}
+
+Change update_count(const StoredView& view, const Changes& changes) {
+  const ir::Query& query = *view.relation().selects.front().outputs.front()->query;
+  const Neighbourhood near = gather_for({.from = query}, view, changes);
+  Runtime runtime = view.runtime();
+  const auto count_in = [&](TablePtr Vicinity::* version) {
+    Tally tally({});
+    for (const Inputs& inputs : affected_joins(query, near, version, runtime)) {
+      count_answers(query.conditions, inputs, tally, runtime);
+    }
+    return static_cast<Int128>(tally.total());
+  };
+  const Table old = view.stored[view.id]->all(view.columns(), view.context);
+  ColumnBuilder count({Kind::integer});
+  count.append(Value::integer(old.columns.front()->ints[0] - count_in(&Vicinity::before) + count_in(&Vicinity::after)));
+  const Table fresh{.rows = 1, .schema = view.relation().schema, .columns = {share(std::move(count).finish())}};
+  return view.replace(old, fresh, runtime);
+}
+
+}  // namespace limno::views
