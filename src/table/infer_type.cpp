@@ -123,7 +123,7 @@ Inference keep_type(const Tally& tally, const TypeOptions& options, bool expect_
     scale = std::min({numbers.scale, most_grown_scale, max_digits - numbers.whole_digits});
   if (type.kind == Kind::time) scale = moments.time_scale;
   if (type.kind == Kind::timestamp) scale = moments.timestamp_scale;
-  type.scale = static_cast<std::uint8_t>(std::max<int>(type.scale, scale));
+  if (!frozen.keeps_scale) type.scale = static_cast<std::uint8_t>(std::max<int>(type.scale, scale));
   return {.reading = reader, .mostly = frozen.mostly};
 }
 

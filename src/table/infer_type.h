@@ -19,6 +19,7 @@ struct FrozenType {
   Type type;
   bool mostly = false;  // the column is text, and this is what it mostly is
   bool integer_may_widen = false;
+  bool keeps_scale = false;   // a value with more digits is a misfit
   bool takes_points = false;  // values that plainly have a decimal point outrank a decimal comma
 };
 

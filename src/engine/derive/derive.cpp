@@ -26,7 +26,8 @@ Table cell_rows(const ir::Cells& cells, const Schema& schema, const Runtime& run
 Table rows_of(ir::RelationId id, const ir::Relation& view, Runtime& runtime) {
   const auto* step = &view.derivation->step;
   if (const auto* constants = std::get_if<ir::Constants>(step)) return constant_rows(*constants, view.schema);
-  if (const auto* closure = std::get_if<ir::Closure>(step)) return close_paths(*closure, id, view.schema.size(), runtime);
+  if (const auto* closure = std::get_if<ir::Closure>(step))
+    return close_paths(*closure, id, view.schema.size(), runtime);
   if (const auto* slice = std::get_if<ir::Slice>(step)) return slice_rows(*slice, runtime);
   if (const auto* united = std::get_if<ir::GraphUnion>(step)) return unite_graphs(*united, runtime);
   return cell_rows(std::get<ir::Cells>(*step), view.schema, runtime);

@@ -33,10 +33,10 @@ Column name_texts(const Column& terms, const Context& context) {
 }
 
 // The cells go the way that those of a CSV file do. Most are read where they lie in the dictionary.
-TypedColumn type_literals(const Column& terms, const Context& context) {
+TypedColumn type_literals(const Column& terms, TypeOptions options, const Context& context) {
   constexpr std::size_t segment_rows = 8192;
   const std::string padding(cell_padding, '\0');
-  CellStore store({}, context.threads);
+  CellStore store(std::move(options), context.threads);
   std::vector<Segment> segments((terms.size + segment_rows - 1) / segment_rows);
   std::vector<CellScratch> scratch(context.threads);
   parallel_for(context, segments.size(), [&](std::size_t task, unsigned worker) {
@@ -72,7 +72,7 @@ Table type_terms(const Table& terms, const Context& context) {
     context.check_cancelled();
     const Column& column = *terms.columns[id];
     TypedColumn typed =
-        has_only_names(column) ? TypedColumn{name_texts(column, context)} : type_literals(column, context);
+        has_only_names(column) ? TypedColumn{name_texts(column, context)} : type_literals(column, {}, context);
     const Inference& inference = typed.inference;
     table.schema.push_back({.name = terms.schema[id].name,
                             .type = typed.column.type,
@@ -81,6 +81,21 @@ Table type_terms(const Table& terms, const Context& context) {
                             .untyped = inference.untyped,
                             .ambiguous_dates = inference.ambiguous_dates});
     table.columns.push_back(share(std::move(typed.column)));
+  }
+  return table;
+}
+
+Table type_terms_as(const Table& terms, const Schema& schema, const Context& context) {
+  Table table{.rows = terms.rows, .schema = schema};
+  for (ColumnId id = 0; id < schema.size(); ++id) {
+    context.check_cancelled();
+    const Column& column = *terms.columns[id];
+    const FrozenType frozen{.type = schema[id].mostly.value_or(schema[id].type),
+                            .mostly = schema[id].mostly.has_value(),
+                            .keeps_scale = true};
+    const bool names = frozen.type.kind == Kind::text && has_only_names(column);
+    table.columns.push_back(
+        share(names ? name_texts(column, context) : type_literals(column, {.frozen = frozen}, context).column));
   }
   return table;
 }

@@ -5,8 +5,8 @@
 #include <stdexcept>
 
 #include "engine/expression/cells.h"
-#include "engine/expression/row_number.h"
 #include "engine/expression/materialise.h"
+#include "engine/expression/row_number.h"
 #include "engine/expression/simd.h"
 #include "engine/terms/term_node.h"
 

@@ -44,18 +44,17 @@ Table affected_rows(const ir::Select& select, const Neighbourhood& near, TablePt
                     std::span<const ColumnId> columns, Runtime& runtime) {
   const std::vector<Inputs> joins = affected_joins(select.from, near, version, runtime);
   const Tuples answers = all_answers(select.from.conditions, joins, runtime);
+  if (answers.size == 0) return {.columns = std::vector<ColumnPtr>(select.outputs.size())};
   Table rows{.rows = answers.size, .columns = std::vector<ColumnPtr>(select.outputs.size())};
   for (const ColumnId id : columns) rows.columns[id] = column_of(select.outputs[id], answers, runtime);
   return rows;
 }
 
-Table united(const std::deque<Table>& parts, const ir::Relation& view, std::span<const ColumnId> columns) {
-  Table all{.name = view.name, .schema = view.schema, .columns = std::vector<ColumnPtr>(view.schema.size())};
-  std::vector<const Table*> tables;
-  for (const Table& part : parts) all.rows += tables.emplace_back(&part)->rows;
-  const std::vector<ColumnPtr> stacked = stacked_columns(tables, columns);
-  for (std::size_t i = 0; i < columns.size(); ++i) all.columns[columns[i]] = stacked[i];
-  return all;
+Table united(const std::deque<Table>& parts, const StoredView& view, std::span<const ColumnId> columns) {
+  const Table none{.schema = view.relation().schema};
+  std::vector<const Table*> tables = {&none};
+  for (const Table& part : parts) tables.push_back(&part);
+  return stacked(tables, columns, view.context);
 }
 
 bool feels(const ir::Select& select, const Changes& changes) {
@@ -66,7 +65,7 @@ bool feels(const ir::Select& select, const Changes& changes) {
 }  // namespace
 
 Change update_answers(const StoredView& view, const Changes& changes) {
-  const std::vector<ColumnId> &identity = view.upkeep().identity, columns = view.columns();
+  const std::vector<ColumnId>&identity = view.upkeep().identity, columns = view.columns();
   Runtime runtime = view.runtime();
   std::deque<Table> before, after;
   for (const ir::Select& select : view.relation().selects) {
@@ -75,8 +74,8 @@ Change update_answers(const StoredView& view, const Changes& changes) {
     before.push_back(affected_rows(select, near, &Vicinity::before, identity, runtime));
     after.push_back(affected_rows(select, near, &Vicinity::after, columns, runtime));
   }
-  const Table old = view.find(united(before, view.relation(), identity), runtime);
-  return view.replace(old, united(after, view.relation(), columns), runtime);
+  const Table old = view.find(united(before, view, identity), runtime);
+  return view.replace(old, united(after, view, columns), runtime);
 }
 
 Change update_count(const StoredView& view, const Changes& changes) {

@@ -60,11 +60,7 @@ class GroupUpdate {
   }
 
   Table stack(std::initializer_list<const Table*> tables) const {
-    Table all{.name = view_.relation().name,
-              .schema = view_.relation().schema,
-              .columns = stacked_columns(tables, view_.columns())};
-    for (const Table* table : tables) all.rows += table->rows;
-    return all;
+    return stacked(tables, view_.columns(), view_.context);
   }
 
   Table fold(const TablePtr& rows) {
@@ -76,7 +72,7 @@ class GroupUpdate {
   // These groups from all their members.
   Table refold(Table groups) {
     if (groups.rows == 0) return groups;
-    const Table folded = fold(share(after_change(stored_members(view_, groups, read_), change_, read_)));
+    const Table folded = fold(share(after_change(stored_members(view_, groups, read_), change_, read_, view_.context)));
     return rows_at(folded, pair_rows(groups, folded, identity_, runtime_));
   }
 

@@ -15,7 +15,8 @@ constexpr RowId bucket_rows = 256;
 // A relation of groups has its keys, then copies of those that could be spoilt, and then these aggregates:
 //   - the number of members;
 //   - the least row number among them, whose row gives the keys their spellings;
-//   - those that were asked for. An average is followed by its count, and an average or a sum of floats by its exact sum.
+//   - those that were asked for. An average is followed by its count, and an average or a sum of floats by its exact
+//   sum.
 ColumnId members_column(const ir::Select& groups);
 
 void for_each_expr(const ir::Select& select, const std::function<void(const ir::ExprPtr&)>& visit);

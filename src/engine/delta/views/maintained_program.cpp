@@ -24,7 +24,8 @@ ir::Select union_of(const ir::GraphUnion& united, std::size_t width, Rewriter& r
   const std::vector<ColumnId> columns = first_columns(width);
   std::vector<ir::Select> selects;
   for (auto graph = united.graphs.begin(); graph != united.graphs.end(); ++graph) {
-    if (std::find(united.graphs.begin(), graph, *graph) == graph) selects.push_back(select_of(*graph, columns, rewriter));
+    if (std::find(united.graphs.begin(), graph, *graph) == graph)
+      selects.push_back(select_of(*graph, columns, rewriter));
   }
   ir::Select select = select_of(rewriter.add_answers(std::move(selects)), columns, rewriter);
   select.grouped = true;

@@ -45,7 +45,8 @@ void add_with_state(const ir::ExprPtr& aggregate, ir::Exprs& outputs) {
   if (aggregate->op == Op::avg) {
     // A misfit is counted, but not averaged.
     const ir::ExprPtr has_value = ir::condition(Op::less_equal, {aggregate->args[0], aggregate->args[0]});
-    outputs.push_back(count_of({ir::call(Op::choose, integer, {has_value, number(1), ir::literal(Value::null(integer))})}));
+    outputs.push_back(
+        count_of({ir::call(Op::choose, integer, {has_value, number(1), ir::literal(Value::null(integer))})}));
   }
   if (type.kind == Kind::floating) {
     outputs.push_back(ir::call(Op::sum, {Kind::text}, aggregate->args));

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 
+#include "engine/delta/stack_rows.h"
 #include "engine/delta/views/layout.h"
 #include "engine/join/grouping.h"
 #include "engine/plan/inputs.h"
@@ -42,16 +43,10 @@ Table rows_at(const Table& rows, std::span<const RowId> places) {
   return taken;
 }
 
-std::vector<ColumnPtr> stacked_columns(std::span<const Table* const> tables, std::span<const ColumnId> columns) {
-  std::vector<ColumnPtr> stacked;
-  for (const ColumnId id : columns) {
-    std::vector<ColumnPtr> parts;
-    for (const Table* table : tables) {
-      if (table->rows > 0) parts.push_back(table->columns[id]);
-    }
-    stacked.push_back(parts.empty() ? tables.front()->columns[id] : concatenate(parts));
-  }
-  return stacked;
+Table stacked(std::span<const Table* const> tables, std::span<const ColumnId> columns, const Context& context) {
+  std::vector<TablePart> parts;
+  for (const Table* table : tables) parts.push_back({TablePtr(TablePtr(), table)});
+  return stack_rows(parts, tables.front()->schema, columns, context);
 }
 
 bool is_same_cell(const Column& a, RowId a_row, const Column& b, RowId b_row) {
@@ -86,7 +81,7 @@ Change narrowed(const Change& change, std::span<const ColumnId> columns) {
   return {unless_empty(before, removed), unless_empty(after, added)};
 }
 
-Table after_change(Table stored, const Change& change, std::span<const ColumnId> columns) {
+Table after_change(Table stored, const Change& change, std::span<const ColumnId> columns, const Context& context) {
   if (change.empty()) return stored;
   const Buffer<RowId> gone = change.removed ? numbers_of(*change.removed) : Buffer<RowId>();
   Buffer<RowId> numbers = numbers_of(stored), places;
@@ -101,12 +96,7 @@ Table after_change(Table stored, const Change& change, std::span<const ColumnId>
   numbers.append(numbers_of(*change.added));
   for (auto row = static_cast<RowId>(stored.rows); row < numbers.size(); ++row) places.push_back(row);
   std::ranges::inplace_merge(places, places.begin() + kept, {}, [&](RowId row) { return numbers[row]; });
-  const std::vector<ColumnPtr> both = stacked_columns(std::array<const Table*, 2>{&stored, change.added.get()}, columns);
-  Table all{.name = stored.name, .rows = numbers.size(), .schema = stored.schema, .graph = stored.graph};
-  all.columns.resize(stored.columns.size());
-  for (std::size_t i = 0; i < columns.size(); ++i) all.columns[columns[i]] = both[i];
-  all.origins.set_numbers(share(std::move(numbers)));
-  return rows_at(all, places);
+  return rows_at(stacked(std::array<const Table*, 2>{&stored, change.added.get()}, columns, context), places);
 }
 
 Buffer<RowId> pair_rows(const Table& wanted, const Table& rows, std::span<const ColumnId> columns, Runtime& runtime) {
@@ -114,9 +104,10 @@ Buffer<RowId> pair_rows(const Table& wanted, const Table& rows, std::span<const 
   if (wanted.rows == 0 || rows.rows == 0) return partners;
   const std::size_t size = rows.rows + wanted.rows;
   check_join_size(size);
+  std::vector<ColumnPtr> keys;
+  for (const ColumnId id : columns) keys.push_back(concatenate(std::array{rows.columns[id], wanted.columns[id]}));
   const Buffer<RowId> groups =
-      columns.empty() ? Buffer<RowId>::zeroed(size)
-                      : group_rows(stacked_columns(std::array{&rows, &wanted}, columns), size, runtime).group_of_item;
+      keys.empty() ? Buffer<RowId>::zeroed(size) : group_rows(keys, size, runtime).group_of_item;
   // The unpaired rows of each group are a list.
   auto first = Buffer<RowId>::filled(size, no_row);
   Buffer<RowId> next(rows.rows);

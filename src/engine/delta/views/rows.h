@@ -11,8 +11,8 @@ using limno::share;
 
 Buffer<RowId> numbers_of(const Table& rows);
 Table rows_at(const Table& rows, std::span<const RowId> places);
-// These columns of each table in turn, as the only columns. There is at least one table.
-std::vector<ColumnPtr> stacked_columns(std::span<const Table* const> tables, std::span<const ColumnId> columns);
+// These columns of each table in turn. The first table gives the schema.
+Table stacked(std::span<const Table* const> tables, std::span<const ColumnId> columns, const Context& context);
 
 // Whether two cells have the same value and spelling.
 bool is_same_cell(const Column& a, RowId a_row, const Column& b, RowId b_row);
@@ -21,7 +21,7 @@ bool is_same_cell(const Column& a, RowId a_row, const Column& b, RowId b_row);
 Change narrowed(const Change& change, std::span<const ColumnId> columns);
 
 // Some stored rows as `change` leaves them, and all the rows that it adds, with rising numbers.
-Table after_change(Table stored, const Change& change, std::span<const ColumnId> columns);
+Table after_change(Table stored, const Change& change, std::span<const ColumnId> columns, const Context& context);
 
 // For each row of `wanted`, the place of a row of `rows` with the same values in `columns`, or no_row. None is given
 // twice.

@@ -44,7 +44,7 @@ Change update_cells(const StoredView& view, const Changes& changes) {
 Runtime StoredView::load_inputs(const Changes& changes) const {
   std::vector<TablePtr> tables(maintained.program.relations.size());
   for (const auto& [input, read] : reads_of(relation(), maintained.program)) {
-    tables[input] = share(after_change(stored[input]->all(read, context), changes[input], read));
+    tables[input] = share(after_change(stored[input]->all(read, context), changes[input], read, context));
   }
   return {context, {}, std::move(tables)};
 }
