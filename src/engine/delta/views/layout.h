@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "rules/program.h"
+#include "table/row.h"
 
 // What the relations that for_maintenance makes look like, for those who keep them up.
 namespace limno::views {
