@@ -13,10 +13,7 @@ namespace limno {
 namespace {
 
 Value read_now(const std::string& text) {
-  if (text.empty()) {
-    const auto since_1970 = std::chrono::system_clock::now().time_since_epoch();
-    return Value::exact({Kind::timestamp}, std::chrono::floor<std::chrono::seconds>(since_1970).count());
-  }
+  if (text.empty()) return current_time();
   if (auto timestamp = parse_value(text, Kind::timestamp)) return *std::move(timestamp);
   throw Error({.code = "bad-option",
                .message = fmt::format("--now takes a timestamp, not '{}'", text),
@@ -43,6 +40,11 @@ Context context_for(const JobOptions& options) {
 }
 
 }  // namespace
+
+Value current_time() {
+  const auto since_1970 = std::chrono::system_clock::now().time_since_epoch();
+  return Value::exact({Kind::timestamp}, std::chrono::floor<std::chrono::seconds>(since_1970).count());
+}
 
 std::optional<Diagnostic> attempt(const std::function<void()>& step) {
   try {

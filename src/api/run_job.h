@@ -21,6 +21,9 @@ struct Job {
 // Runs `work` with the threads, memory and clock that `options` ask for. Whatever ends it early goes into `report`.
 Result run_job(const JobOptions& options, std::shared_ptr<Report> report, const std::function<void(const Job&)>& work);
 
+// What the clock reads, to the second.
+Value current_time();
+
 // Runs one step that others can do without, and tells why it failed, if it did. Cancelled passes through.
 std::optional<Diagnostic> attempt(const std::function<void()>& step);
 

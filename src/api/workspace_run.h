@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "api/loaded_rules.h"
-#include "api/violations_file.h"
+#include "report/check_report.h"
 #include "workspace/workspace.h"
 
 namespace limno {
@@ -44,7 +44,10 @@ class WorkspaceRun {
   // Commits a batch of a followed stream, and tells of that batch alone.
   std::shared_ptr<const CheckReport> commit_batch(Changes changes, const Value& now);
 
-  // Describes the workspace as it now is, and writes the files.
+  // For a stream that ends in an error: keeps the list of what its batches changed.
+  void close_violations();
+
+  // Once all is committed: describes the workspace as it now is, and writes the files.
   void finish();
 
  private:

@@ -64,21 +64,16 @@ class Workspace {
   // What the clock reads for later changes.
   void set_clock(const Value& now);
 
-  // Is shown the full check of each rule, by its index. The engine runs `maintained`, a form of `bound`.
+  // Is given the full check of each rule, by its index, with the engine that made it.
   struct Inspector {
     std::size_t examples = 0;
-    std::function<void(const BoundProgram& bound, const ir::Program& maintained, std::size_t rule, Engine& engine,
-                       const Detection& detection)>
-        inspect;
+    std::function<void(const ir::Program& program, std::size_t rule, Engine& engine, Detection detection)> inspect;
   };
   // Replaces the rules, and the rows of the sources in `rows`, whose numbers rise. Sources that `definition` lacks are
   // dropped. All that is derived is built afresh, so it also mends damage to that. The result is as the new rules: one
   // that reads or counts differently has all its old violations removed and all its new ones added.
   std::vector<RuleChange> define(Definition definition, const std::map<std::string, TablePtr>& rows,
                                  const TakeRuleChanged& take, const Inspector& inspector);
-
-  // Gives a source wider types: `source` has its rows, with their numbers, and its new reading. No result changes.
-  void widen(const std::string& name, const limno::Source& source);
 
   // After a source was read again with the same schema. Its misfit counts stay.
   void set_source(const std::string& name, FrozenSource source);
@@ -89,9 +84,12 @@ class Workspace {
   // The first of the rules files that is no longer as it is stored, if any.
   std::optional<std::string> edited_rules_file() const;
 
-  const RuleState& state(std::size_t rule) const;
-  // Its tables are as RuleRows takes them for bound().program, and hold only the rows that it names.
-  StoredDetection describe(std::size_t rule, std::size_t examples) const;
+  // The stored result of a rule. Its tables hold the surroundings of its examples.
+  StoredDetection result(std::size_t rule, std::size_t examples) const;
+  // Whether no helper stands in for a part of the rule, so that those tables hold all that its aggregates read.
+  bool keeps_as_written(std::size_t rule) const;
+  // The same result with tables as RuleRows takes them for bound().program. If it has none, its rows are numbers.
+  StoredDetection for_report(std::size_t rule, StoredDetection found) const;
 
  private:
   struct State;

@@ -1,0 +1,126 @@
+#include <fmt/format.h>
+
+#include "api/aggregate_values.h"
+#include "api/check_parts.h"
+#include "api/example_scores.h"
+#include "api/report_file.h"
+#include "api/workspace_result.h"
+#include "api/workspace_run.h"
+#include "limno/workspace.h"
+#include "workspace/ledger.h"
+
+namespace limno {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Takes away what was put in a folder that held nothing, and the folders that were made for it.
+class NewFolder {
+ public:
+  explicit NewFolder(const fs::path& folder) : folder_(fs::absolute(folder).lexically_normal()) {
+    if (!folder_.has_filename()) folder_ = folder_.parent_path();
+    for (fs::path at = folder_; !fs::exists(fs::symlink_status(at)); at = at.parent_path()) made_.push_back(at);
+  }
+
+  void clear() const {
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder_, ignored)) fs::remove_all(entry, ignored);
+    for (const fs::path& folder : made_) fs::remove(folder, ignored);
+  }
+
+ private:
+  fs::path folder_;
+  std::vector<fs::path> made_;  // innermost first
+};
+
+void vet(const InitOptions& options) {
+  for (const fs::path& path : options.reports) report_format(path);
+  std::error_code ignored;
+  if (!fs::exists(options.workspace, ignored) || fs::is_directory(options.workspace, ignored)) return;
+  throw Error(
+      {.code = "bad-option",
+       .message = fmt::format("{} is a file, and a workspace needs a new or empty folder", options.workspace.string()),
+       .hint = "the folder comes first: limno init DIR RULES [DATA…]"});
+}
+
+CheckedRule inspect(const ir::Program& program, const ir::Rule& rule, Engine& engine, Detection detection,
+                    const Context& context) {
+  std::vector<ShownCells> computed;
+  if (!detection.examples.empty()) {
+    std::vector<TablePtr> tables;
+    for (ir::RelationId id = 0; id < program.relations.size(); ++id) tables.push_back(engine.table(id));
+    // These only add to the examples, so the rule's result stands without them.
+    attempt([&] { computed = aggregate_values(program, tables, rule, detection.examples, context); });
+    attempt([&] { add_scores(engine, program, rule, detection.examples, computed); });
+  }
+  detection.row_counts.clear();
+  return {std::move(detection), std::move(computed)};
+}
+
+// False, with errors in the report, if it was not committed.
+bool fill(Workspace& workspace, const InitOptions& options, const RulesFile& file, const Job& job,
+          CheckReport& report) {
+  const auto read = [&](const SourceSpec& spec, const ColumnChoice& /*all are read*/) {
+    return read_new_source(workspace.store(), spec, job.context);
+  };
+  Definition definition;
+  std::map<std::string, TablePtr> rows;
+  {
+    const LoadedRules loaded = bind_rules(file, load_sources(file.sources, read), job, report);
+    if (!report.errors.empty()) return false;
+    definition = definition_of(file, loaded, options.data);
+    for (const LoadedSource& source : loaded.sources) rows[source.name] = source.source.table;
+  }
+
+  const std::size_t examples = options.examples.value_or(default_examples);
+  std::vector<CheckedRule> checked;
+  const auto keep = [&](const ir::Program& program, std::size_t rule, Engine& engine, Detection detection) {
+    checked.push_back(inspect(program, program.rules[rule], engine, std::move(detection), job.context));
+  };
+  const std::vector<Workspace::RuleChange> outcomes =
+      workspace.define(std::move(definition), rows, {}, {examples, keep});
+  describe_workspace(workspace, examples, job.context, report, std::move(checked));
+  for (std::size_t i = 0; i < outcomes.size(); ++i) report.rules[i].seconds = outcomes[i].seconds;
+  if (!report.errors.empty()) return false;
+  job.context.check_cancelled();
+  workspace.commit();
+  return true;
+}
+
+void run_init(const InitOptions& options, const Job& job, CheckReport& report) {
+  const Stopwatch watch;
+  report.time = to_text(job.now);
+  report.fit_screen = !options.examples;
+  vet(options);
+  RulesFile file = open_rules(options.rules, options.data, {}, report);
+  file.guard.claim(options.workspace);
+  file.guard.protect(SourceSpec{.name = "the workspace", .location = options.workspace.string()});
+  for (const fs::path& path : options.reports) file.guard.claim(path);
+
+  const NewFolder folder(options.workspace);
+  // It refuses a folder that holds anything else, so what is there from now on is this job's.
+  Workspace workspace(options.workspace, Store::Access::create, job.now, job.context);
+  const auto abandon = [&] {
+    folder.clear();
+    report.sources.clear();
+    report.rules.clear();
+  };
+  try {
+    if (!fill(workspace, options, file, job, report)) return abandon();
+  } catch (...) {
+    abandon();
+    throw;
+  }
+  report.seconds = watch.seconds();
+  write_reports(options.reports, job.context, report);
+  if (!report.errors.empty()) report.remarks.emplace_back("the workspace was made");
+}
+
+}  // namespace
+
+Result init(const InitOptions& options) {
+  const auto report = std::make_shared<CheckReport>();
+  return run_job(options.job, report, [&](const Job& job) { run_init(options, job, *report); });
+}
+
+}  // namespace limno

@@ -1,0 +1,232 @@
+#include "api/workspace_run.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "api/check_parts.h"
+#include "api/data_names.h"
+#include "api/report_file.h"
+#include "api/violations_file.h"
+#include "api/workspace_result.h"
+
+namespace limno {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A number that is on both sides is a row that was changed in place.
+void count_rows(const Change& change, UpdateSummary& summary) {
+  const std::size_t removed = change.removed ? change.removed->rows : 0;
+  const std::size_t added = change.added ? change.added->rows : 0;
+  std::size_t both = 0;
+  for (RowId old_row = 0, new_row = 0; old_row < removed && new_row < added;) {
+    const RowId old_number = change.removed->origins.number(old_row);
+    const RowId new_number = change.added->origins.number(new_row);
+    both += old_number == new_number ? 1 : 0;
+    old_row += old_number <= new_number ? 1 : 0;
+    new_row += new_number <= old_number ? 1 : 0;
+  }
+  summary.inserted += added - both;
+  summary.updated += both;
+  summary.deleted += removed - both;
+}
+
+using RuleChanges = std::map<std::string, Workspace::RuleChange>;
+
+void add_up(const BoundProgram& bound, const std::vector<Workspace::RuleChange>& changes, RuleChanges& sums) {
+  for (std::size_t i = 0; i < changes.size(); ++i) {
+    Workspace::RuleChange& sum = sums[bound.rules[i].name];
+    sum = {sum.added + changes[i].added, sum.removed + changes[i].removed, sum.seconds + changes[i].seconds};
+  }
+}
+
+void add_changes(const RuleChanges& changes, CheckReport& report) {
+  for (RuleReport& rule : report.rules) {
+    const auto found = changes.find(rule.name);
+    const Workspace::RuleChange change = found != changes.end() ? found->second : Workspace::RuleChange();
+    rule.change = {change.added, change.removed};
+    rule.seconds = change.seconds;
+  }
+}
+
+struct ChangedViolations {
+  RuleRows rows;
+  bool added = false;
+  std::size_t breach = 0, size = 0;
+  std::vector<Buffer<RowId>> places;
+
+  void write_to(ViolationsFile& file) const {
+    file.set_change(added);
+    if (places.empty()) return file.write_rowless(rows.rule().name, "");
+    file.write(rows, {.size = size, .breach = breach, .rows = {places.begin(), places.end()}});
+  }
+};
+
+}  // namespace
+
+void require_workspace(const fs::path& folder, std::string_view command) {
+  std::error_code ignored;
+  const fs::file_status status = fs::status(folder, ignored);
+  if (fs::is_directory(status)) return;
+  const std::string name = folder.string();
+  if (!fs::exists(status)) {
+    throw Error({.code = "no-workspace",
+                 .message = fmt::format("there is no workspace at {}", name),
+                 .hint = fmt::format("check the path, or make one with `limno init {} RULES`", name)});
+  }
+  const std::string rules = folder.extension() == ".limno" ? name : "RULES";
+  throw Error({.code = "no-workspace",
+               .message = fmt::format("{} is a file, and `limno {}` takes the folder of a workspace", name, command),
+               .hint = fmt::format("`limno init DIR {0}` makes one, and `limno check {0}` needs none", rules)});
+}
+
+FileGuard guard_workspace(const fs::path& folder, const Workspace& workspace) {
+  FileGuard guard;
+  guard.protect(SourceSpec{.name = "the workspace", .location = folder.string()});
+  const Definition& definition = workspace.definition();
+  for (const SourceText& text : definition.texts) guard.protect(definition.home / text.name, "a rules file");
+  for (const Workspace::Source& source : workspace.sources()) guard.protect(source.spec);
+  for (const syntax::Model& model : workspace.syntax().models)
+    guard.protect(model.spec.folder / model.spec.location, "a model");
+  return guard;
+}
+
+Definition definition_of(const RulesFile& file, const LoadedRules& loaded, std::span<const Data> data) {
+  Definition definition{.home = fs::current_path(), .texts = file.texts};
+  for (const LoadedSource& source : loaded.sources) {
+    auto given = std::ranges::find(data, source.name, name_of);
+    if (given == data.end()) {
+      given = std::ranges::find(data, fold_name(source.name), [](const Data& one) { return fold_name(name_of(one)); });
+    }
+    definition.sources[source.name] = freeze_source(source.source, given != data.end() ? given->location : "");
+  }
+  for (const auto& [id, view] : loaded.graph_views) {
+    const ir::Relation& relation = loaded.bound.program.relations[id];
+    definition.graph_views[relation.name] = {relation.schema, view.doubts, view.likely_typo};
+  }
+  return definition;
+}
+
+struct WorkspaceRun::State {
+  Workspace& workspace;
+  WorkspaceOutputs outputs;
+  const Job& job;
+  CheckReport& report;
+  Stopwatch watch;
+  std::unique_ptr<ViolationsFile> violations;
+  RuleChanges changes;
+
+  // Those of a stream's batch wait for its commit, since the file is read while it grows.
+  std::optional<std::vector<ChangedViolations>> held;
+
+  Workspace::TakeRuleChanged writer() {
+    if (!violations) return nullptr;
+    return [this](const ir::Rule& rule, bool added, const std::vector<TablePtr>& tables, const ViolationBatch& batch) {
+      const BoundProgram& bound = workspace.bound();
+      ChangedViolations some{{bound.program, rule, tables, shown_keys(bound, tables), prefixes_of(workspace.syntax())},
+                             added,
+                             batch.breach,
+                             batch.size};
+      for (const std::span<const RowId> rows : batch.rows) some.places.push_back(Buffer<RowId>::copy_of(rows));
+      if (held) return held->push_back(std::move(some));
+      some.write_to(*violations);
+    };
+  }
+};
+
+WorkspaceRun::WorkspaceRun(Workspace& workspace, WorkspaceOutputs outputs, FileGuard guard, const Job& job,
+                           CheckReport& report)
+    : state_(new State{workspace, std::move(outputs), job, report}) {
+  State& s = *state_;
+  report.update = {.commit = workspace.store().commits()};
+  report.time = to_text(job.now);
+  report.fit_screen = !s.outputs.examples;
+  for (const fs::path& path : s.outputs.reports) {
+    report_format(path);
+    guard.claim(path);
+  }
+  if (s.outputs.violations.empty()) return;
+  guard.claim(s.outputs.violations);
+  const auto is_graph = [](const auto& source) { return source.second.graph.has_value(); };
+  const bool triples = std::ranges::any_of(workspace.definition().sources, is_graph);
+  s.violations = ViolationsFile::open(s.outputs.violations, {.triples = triples, .change = true}, job.context);
+}
+
+WorkspaceRun::~WorkspaceRun() = default;
+
+void WorkspaceRun::apply(Changes changes, bool from_files) {
+  State& s = *state_;
+  for (const Change& change : changes) count_rows(change, *s.report.update);
+  const auto outcomes = s.workspace.apply(std::move(changes), s.writer(), from_files);
+  add_up(s.workspace.bound(), outcomes, s.changes);
+}
+
+void WorkspaceRun::define(Definition definition, const std::map<std::string, TablePtr>& rows) {
+  State& s = *state_;
+  s.report.update->new_rules = true;
+  const auto outcomes = s.workspace.define(std::move(definition), rows, s.writer(), {});
+  add_up(s.workspace.bound(), outcomes, s.changes);
+}
+
+void WorkspaceRun::commit() {
+  State& s = *state_;
+  s.job.context.check_cancelled();
+  s.workspace.commit();
+  s.report.update->commit = s.workspace.store().commits();
+}
+
+std::shared_ptr<const CheckReport> WorkspaceRun::commit_batch(Changes changes, const Value& now) {
+  State& s = *state_;
+  const Stopwatch watch;
+  const auto batch = std::make_shared<CheckReport>();
+  UpdateSummary own{.committed = true, .is_batch = true};
+  for (const Change& change : changes) count_rows(change, own);
+  s.workspace.set_clock(now);
+  s.held.emplace();
+  const auto outcomes = s.workspace.apply(std::move(changes), s.writer());
+  s.workspace.commit();
+
+  UpdateSummary& total = *s.report.update;
+  total.commit = own.commit = s.workspace.store().commits();
+  total.inserted += own.inserted;
+  total.updated += own.updated;
+  total.deleted += own.deleted;
+  RuleChanges own_changes;
+  add_up(s.workspace.bound(), outcomes, own_changes);
+  add_up(s.workspace.bound(), outcomes, s.changes);
+  if (s.violations) {
+    for (const ChangedViolations& some : *s.held) some.write_to(*s.violations);
+    s.violations->publish();
+  }
+  s.held.reset();
+
+  batch->update = own;
+  batch->time = to_text(now);
+  describe_workspace(s.workspace, 0, s.job.context, *batch);
+  add_changes(own_changes, *batch);
+  batch->seconds = watch.seconds();
+  return batch;
+}
+
+void WorkspaceRun::close_violations() {
+  State& s = *state_;
+  if (!s.violations) return;
+  if (auto error = attempt([&] { s.violations->commit(); })) s.report.add_error(*std::move(error));
+  s.violations.reset();
+}
+
+void WorkspaceRun::finish() {
+  State& s = *state_;
+  close_violations();
+  s.report.update->committed = true;
+  s.report.remarks.emplace_back("the changes were committed");
+  describe_workspace(s.workspace, s.outputs.examples.value_or(default_examples), s.job.context, s.report);
+  add_changes(s.changes, s.report);
+  s.report.seconds = s.watch.seconds();
+  write_reports(s.outputs.reports, s.job.context, s.report);
+  // That needs saying only if the job ends badly after its commit.
+  if (s.report.errors.empty()) s.report.remarks.pop_back();
+}
+
+}  // namespace limno
