@@ -45,7 +45,8 @@ Neighbourhood gather(const WatchedQuery& query, const ir::Program& program, Stor
 Neighbourhood gather_everything(const WatchedQuery& query, const ir::Program& program, StoredRelations stored,
                                 const Changes& changes, bool touch_all, const Context& context);
 
-// The stored rows that can be in an answer with these rows of one atom, as tables by relation, with origins.
+// The stored rows that can be in an answer with these rows of one atom, with those that its subqueries need, as tables
+// by relation. They have rising numbers, origins and the columns that the query reads.
 std::vector<TablePtr> gather_around(const WatchedQuery& query, const ir::Program& program, StoredRelations stored,
                                     std::size_t atom, std::span<const RowId> numbers, const Context& context);
 

@@ -1,0 +1,143 @@
+#include "engine/delta/neighbourhood.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "engine/delta/walk/walk.h"
+
+namespace limno {
+namespace {
+
+using probing::Parts;
+using probing::Route;
+using probing::RowFinder;
+
+Buffer<RowId> first_rows(std::size_t count) {
+  Buffer<RowId> rows(count);
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
+}
+
+// The rows of all the nodes that are of this relation.
+Parts unchanged_rows(ir::RelationId relation, const std::vector<Parts>& by_node, const Route& route,
+                     const RowFinder& finder) {
+  Parts parts;
+  for (std::size_t node = 0; node < by_node.size(); ++node) {
+    if (route.relations[node] == relation) probing::add_parts(parts, by_node[node]);
+  }
+  return finder.distinct_unchanged(relation, parts);
+}
+
+Vicinity vicinity_of(Parts parts, const Change& change, const ir::Relation& relation, std::span<const ColumnId> columns,
+                     const Context& context) {
+  const auto stack = [&](std::span<const TablePart> some) {
+    Table table = stack_rows(some, relation.schema, columns, context);
+    table.name = relation.name;
+    return std::make_shared<const Table>(std::move(table));
+  };
+  Vicinity vicinity;
+  for (const TablePart& part : parts) vicinity.unchanged += part.size();
+  if (vicinity.unchanged == 0 && !change.empty()) {
+    vicinity.before = change.removed ? stack({{{change.removed}}}) : stack({});
+    vicinity.after = change.added ? stack({{{change.added}}}) : stack({});
+    return vicinity;
+  }
+  if (change.removed) parts.push_back({change.removed});
+  if (change.added) parts.push_back({change.added});
+  // Both are cut from one table, so that their texts are united once, and have the same codes.
+  const TablePtr whole = stack(parts);
+  const std::size_t removed = change.removed ? change.removed->rows : 0;
+  vicinity.before = change.added ? stack({{{whole, share(first_rows(vicinity.unchanged + removed))}}}) : whole;
+  vicinity.after = whole;
+  if (removed > 0) {
+    Buffer<RowId> rows = first_rows(whole->rows - removed);
+    for (std::size_t i = vicinity.unchanged; i < rows.size(); ++i) rows[i] += removed;
+    vicinity.after = stack({{{whole, share(std::move(rows))}}});
+  }
+  return vicinity;
+}
+
+Neighbourhood everything(const Route& route, const ir::Program& program, StoredRelations stored, const Changes& changes,
+                         bool touch_all, const Context& context) {
+  RowFinder finder(route, program, stored, changes, context);
+  Neighbourhood all{.relations = std::vector<Vicinity>(program.relations.size())};
+  for (const auto& [relation, columns] : route.columns) {
+    all.relations[relation] =
+        vicinity_of(finder.all_unchanged(relation), changes[relation], program.relations[relation], columns, context);
+  }
+  for (const probing::NodeId node : route.top.nodes)
+    all.touched.push_back(first_rows(touch_all ? all.relations[route.relations[node]].unchanged : 0));
+  return all;
+}
+
+}  // namespace
+
+std::vector<IndexSpec> indexes_for(const WatchedQuery& query, const ir::Program& program) {
+  return Route(query, program).indexes;
+}
+
+Neighbourhood gather(const WatchedQuery& query, const ir::Program& program, StoredRelations stored,
+                     const Changes& changes, const Context& context) {
+  const Route route(query, program);
+  if (route.weighs_whole_columns) return everything(route, program, stored, changes, true, context);
+  RowFinder finder(route, program, stored, changes, context);
+  const std::vector<Parts> touched = probing::find_touched(route, finder);
+  std::vector<Parts> seeds;
+  for (const probing::NodeId node : route.top.nodes)
+    probing::add_parts(seeds.emplace_back(finder.changed(route.relations[node])), touched[node]);
+  const std::vector<Parts> needed = probing::find_needed(route, seeds, finder);
+
+  Neighbourhood near{.relations = std::vector<Vicinity>(program.relations.size())};
+  for (const auto& [relation, columns] : route.columns) {
+    near.relations[relation] = vicinity_of(unchanged_rows(relation, needed, route, finder), changes[relation],
+                                           program.relations[relation], columns, context);
+  }
+  for (const probing::NodeId node : route.top.nodes) {
+    Buffer<RowId>& rows = near.touched.emplace_back();
+    if (touched[node].empty()) continue;
+    const Vicinity& vicinity = near.relations[route.relations[node]];
+    const probing::NumberSet numbers = finder.numbers_of(route.relations[node], touched[node]);
+    for (RowId row = 0; row < vicinity.unchanged; ++row) {
+      if (numbers.contains(vicinity.after->origins.number(row))) rows.push_back(row);
+    }
+  }
+  return near;
+}
+
+Neighbourhood gather_everything(const WatchedQuery& query, const ir::Program& program, StoredRelations stored,
+                                const Changes& changes, bool touch_all, const Context& context) {
+  return everything(Route(query, program), program, stored, changes, touch_all, context);
+}
+
+std::vector<TablePtr> gather_around(const WatchedQuery& query, const ir::Program& program, StoredRelations stored,
+                                    std::size_t atom, std::span<const RowId> numbers, const Context& context) {
+  const Route route(query, program);
+  const Changes none(program.relations.size());
+  RowFinder finder(route, program, stored, none, context);
+  const auto take = [&](ir::RelationId relation, Buffer<RowId> wanted) {
+    std::ranges::sort(wanted);
+    wanted.resize(std::ranges::unique(wanted).begin() - wanted.begin());
+    return std::make_shared<const Table>(stored[relation]->take(wanted, route.columns.at(relation)));
+  };
+  std::vector<Parts> seeds(route.top.nodes.size()), needed(route.relations.size());
+  if (atom < seeds.size()) {
+    const TablePtr given = take(route.relations[atom], Buffer<RowId>::copy_of(numbers));
+    if (given->rows > 0) seeds[atom] = {{given}};
+  }
+  if (!route.weighs_whole_columns) needed = probing::find_needed(route, seeds, finder);
+  if (atom < seeds.size()) probing::add_parts(needed[atom], seeds[atom]);
+
+  std::vector<TablePtr> tables(program.relations.size());
+  for (const auto& [relation, columns] : route.columns) {
+    Buffer<RowId> wanted;
+    for (const TablePart& part : unchanged_rows(relation, needed, route, finder)) {
+      for (std::size_t item = 0; item < part.size(); ++item) wanted.push_back(part.number(item));
+    }
+    const bool is_all = route.weighs_whole_columns || wanted.size() == stored[relation]->rows();
+    tables[relation] = is_all ? std::make_shared<const Table>(stored[relation]->all(columns, context))
+                              : take(relation, std::move(wanted));
+  }
+  return tables;
+}
+
+}  // namespace limno
