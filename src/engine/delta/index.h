@@ -14,8 +14,8 @@ struct IndexSpec {
   ir::Exprs ordered;              // found by order or `!=`: sorted by the first within a key, bounded for the others
   std::vector<ColumnId> covered;  // columns that can be read from the index itself
 
-  // A short word that is the same in every run and release for specs of one relation with the same keys, in any order, and operands.
-  // What is covered has no part in it: an index knows what it holds, and the rest is read from its run.
+  // A short word that is the same in every run and release for specs of one relation with the same keys, in any order,
+  // and operands. What is covered has no part in it: an index knows what it holds, and the rest is read from its run.
   std::string name() const;
 };
 

@@ -69,7 +69,8 @@ std::vector<std::size_t> key_order(const ir::Exprs& keys) {
   return order;
 }
 
-Buffer<KeyHash> hash_keys(const ir::Exprs& exprs, std::span<const ColumnPtr> keys, std::size_t rows, const Context& context) {
+Buffer<KeyHash> hash_keys(const ir::Exprs& exprs, std::span<const ColumnPtr> keys, std::size_t rows,
+                          const Context& context) {
   const std::vector<std::size_t> order = key_order(exprs);
   std::vector<Buffer<std::uint64_t>> texts;
   for (const ColumnPtr& key : keys) texts.push_back(hash_texts(*key, context));

@@ -16,6 +16,7 @@ std::uint64_t stable_hash(std::string_view bytes);
 std::vector<std::size_t> key_order(const ir::Exprs& keys);
 
 // Equal for rows whose `keys` are equal, whatever their scales and dictionaries. With no keys, all are 0.
-Buffer<KeyHash> hash_keys(const ir::Exprs& exprs, std::span<const ColumnPtr> keys, std::size_t rows, const Context& context);
+Buffer<KeyHash> hash_keys(const ir::Exprs& exprs, std::span<const ColumnPtr> keys, std::size_t rows,
+                          const Context& context);
 
 }  // namespace limno::probing

@@ -12,7 +12,8 @@
 //   records    one for each row, sorted by the hash of its keys and then by its first operand
 //   directory  where the records of each leading part of a hash begin
 //   groups     each hash that has at least `leaf_rows` rows: a GroupHead, and then the zone of all those rows
-//   zones      the bounds of the operands over each `leaf_rows` records, then over each `zone_fanout` of those, and so on
+//   zones      the bounds of the operands over each `leaf_rows` records, then over each `zone_fanout` of those, and so
+//   on
 namespace limno::probing {
 
 static_assert(std::endian::native == std::endian::little);

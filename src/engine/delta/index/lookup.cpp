@@ -83,7 +83,8 @@ bool finds_more_than(std::size_t most, const IndexReader& index, const CodedLimi
   for (std::size_t i = 0, passed = 0; i < samples; ++i) {
     if ((met.size() + samples - i) * candidates <= most * samples) return false;
     const std::size_t at = candidates * (2 * i + 1) / (2 * samples);
-    for (; at - passed >= visit->group.end - visit->group.begin; ++visit) passed += visit->group.end - visit->group.begin;
+    for (; at - passed >= visit->group.end - visit->group.begin; ++visit)
+      passed += visit->group.end - visit->group.begin;
     const std::size_t record = visit->group.begin + at - passed;
     const Visit sample{{record, record + 1}, visit->probes.first(std::min(visit->probes.size(), probes_per_sample))};
     search(index, limits, {&sample, 1}, met);

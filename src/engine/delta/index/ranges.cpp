@@ -73,7 +73,8 @@ CodedLimits::CodedLimits(const Lookup& lookup, const IndexReader& index) {
   for (const ProbeBatch& batch : lookup.batches) probes += batch.size;
   for (std::size_t place = 0; place < lookup.spec.ordered.size(); ++place) {
     if (std::ranges::find(lookup.limits, place, &Limit::operand) == lookup.limits.end()) continue;
-    dimensions.push_back({.place = place, .operand = index.operand(place), .ranges = Buffer<Range>::filled(probes, {})});
+    dimensions.push_back(
+        {.place = place, .operand = index.operand(place), .ranges = Buffer<Range>::filled(probes, {})});
   }
   for (std::size_t i = 0; i < lookup.limits.size(); ++i) {
     const Limit& limit = lookup.limits[i];

@@ -132,7 +132,9 @@ ColumnPtr IndexReader::cells(ColumnId column, Type type, std::span<const std::by
   };
   const std::uint64_t odd = coding.odd, base = static_cast<std::uint64_t>(coding.first) - 1;
   const auto has_value = [odd](std::uint64_t code) { return code != 0 && code != odd; };
-  const auto ordinal = [=](std::uint64_t code) { return static_cast<std::int64_t>(base + (has_value(code) ? code : 1)); };
+  const auto ordinal = [=](std::uint64_t code) {
+    return static_cast<std::int64_t>(base + (has_value(code) ? code : 1));
+  };
 
   Column cells{.type = type, .size = records.size()};
   if (type.kind == Kind::text) {
@@ -150,9 +152,8 @@ ColumnPtr IndexReader::cells(ColumnId column, Type type, std::span<const std::by
   }
   if (coding.has_nulls != 0 || coding.has_odd != 0) {
     cells.states.resize(cells.size);
-    fill(cells.states.data(), coding.slot, [odd](std::uint64_t code) {
-      return code == 0 ? State::null : (code == odd ? State::misfit : State::value);
-    });
+    fill(cells.states.data(), coding.slot,
+         [odd](std::uint64_t code) { return code == 0 ? State::null : (code == odd ? State::misfit : State::value); });
     cells.count_states();
   }
   if (covered->places.mask != 0) {

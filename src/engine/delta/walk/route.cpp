@@ -12,7 +12,8 @@ namespace {
 void find_subqueries(const ir::Expr& expr, std::vector<const ir::Expr*>& found) {
   if (!expr.query) {
     for (const ir::ExprPtr& arg : expr.args) find_subqueries(*arg, found);
-  } else if (std::ranges::none_of(found, [&](auto* known) { return known->query == expr.query && known->args == expr.args; })) {
+  } else if (std::ranges::none_of(
+                 found, [&](auto* known) { return known->query == expr.query && known->args == expr.args; })) {
     found.push_back(&expr);
   }
 }
@@ -48,7 +49,8 @@ class Router {
       }
       for (const Facts& facts : cases_of(conditions, atoms_, program_)) scope.cases.push_back(span_ties(facts, outer));
     }
-    for (const ir::Expr* subquery : subqueries) scope.subqueries.push_back(scope_of(*subquery->query, {}, subquery->args));
+    for (const ir::Expr* subquery : subqueries)
+      scope.subqueries.push_back(scope_of(*subquery->query, {}, subquery->args));
     atoms_.resize(outer);
     nodes_.resize(outer);
     return scope;

@@ -31,7 +31,7 @@ struct Route {
   Route(const WatchedQuery& query, const ir::Program& program);
 
   Scope top;
-  std::vector<ir::RelationId> relations;                   // of each node
+  std::vector<ir::RelationId> relations;                    // of each node
   std::map<ir::RelationId, std::vector<ColumnId>> columns;  // of each relation that is read
   std::vector<IndexSpec> indexes;
   bool weighs_whole_columns = false;  // a similarity does, so that any row bears on every answer

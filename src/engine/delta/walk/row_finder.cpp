@@ -116,7 +116,8 @@ Parts RowFinder::filter(const Step& step, const Parts& rows) {
 
 Parts RowFinder::unchanged(ir::RelationId relation, Parts rows) const {
   const Change& change = changes_[relation];
-  std::erase_if(rows, [&](const TablePart& part) { return part.table == change.removed || part.table == change.added; });
+  std::erase_if(rows,
+                [&](const TablePart& part) { return part.table == change.removed || part.table == change.added; });
   return rows;
 }
 
@@ -124,7 +125,8 @@ Parts RowFinder::distinct_unchanged(ir::RelationId relation, const Parts& rows) 
   Parts parts = unchanged(relation, rows);
   if (parts.size() < 2) return parts;
   std::ranges::stable_sort(parts, std::ranges::greater(), &TablePart::size);
-  if (const auto all = all_.find(relation); all != all_.end() && all->second.front() == parts.front()) return all->second;
+  if (const auto all = all_.find(relation); all != all_.end() && all->second.front() == parts.front())
+    return all->second;
   NumberSet seen(count_rows(parts), stored_[relation]->next_number());
   Parts distinct;
   for (const TablePart& part : parts) add_kept(distinct, part, [&](RowId number) { return seen.insert(number); });

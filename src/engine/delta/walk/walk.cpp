@@ -24,7 +24,8 @@ void walk_in(const Scope& scope, const Route& route, RowFinder& finder, std::vec
     std::map<NodeId, Parts> own;
     for (const Step& step : steps) {
       const ir::RelationId relation = route.relations[step.node];
-      Parts rows = step.parent ? finder.follow(step.from_parent, own.contains(*step.parent) ? own[*step.parent] : needed[*step.parent])
+      Parts rows = step.parent ? finder.follow(step.from_parent,
+                                               own.contains(*step.parent) ? own[*step.parent] : needed[*step.parent])
                                : finder.all_unchanged(relation);
       add_parts(rows, finder.changed(relation));
       add_parts(needed[step.node], own[step.node] = finder.filter(step, rows));
