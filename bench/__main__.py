@@ -13,6 +13,7 @@ NAMES = [
     "tpch",
     "growth",
     "memory",
+    "updates",
     "accuracy",
     "cleaning",
     "discovery",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from bench import accuracy, cleaning, discovery, matching, peer, people, people_data, places, places_data, product
+from bench import accuracy, cleaning, discovery, matching, peer, people, people_data, places, places_data, product, updates
 from bench.product import BENCH, Workload
 from bench.tax_data import tax
 from bench.timing import Run, Table, in_fresh_process, median_run, megabytes, shown
@@ -95,6 +95,10 @@ class Benchmarks:
             tight, free = self.check(workload, rules, "--memory", "512MB"), self.check(workload, rules)
             self.table.agree(job, tight, free)
             self.table.at_most(job, shown(tight), shown(free), tight.seconds / free.seconds, 3)
+
+    def updates(self) -> None:
+        """Updates of a tax workspace, against a full check."""
+        updates.measure(self.table, self.rows, self.threads, self.repeats)
 
     def accuracy(self) -> None:
         """How well the rows in violations of the tpch rules match the rows that were given noise."""

@@ -32,3 +32,10 @@ def test_accuracy_is_reported(name, line, program, root):
     done = subprocess.run([sys.executable, "-m", "bench", name, *size], cwd=root, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.count(line) == 2
+
+
+def test_updates_agree_with_a_full_check(program, root):
+    command = [sys.executable, "-m", "bench", "updates", "--rows", "100000", "--repeats", "1"]
+    done = subprocess.run(command, cwd=root, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Answers that differ: 0." in done.stdout

@@ -73,12 +73,12 @@ class Case:
         return case
 
 
-def random_case(seed, *, portable, rules=40):
-    """A portable case holds only what SQL can say too."""
+def random_case(seed, *, portable, rules=40, inferred=True):
+    """A portable case holds only what SQL can say too. Without `inferred`, rules read only declared columns."""
     chance = random.Random(seed)
     sizes = LONG if seed % 16 == 15 else SIZES[seed % len(SIZES)]
     rows = {name: chance.randint(*size) for name, size in zip(("ta", "tb", "tc"), sizes, strict=True)}
-    columns = COLUMNS if portable else COLUMNS | INFERRED
+    columns = COLUMNS | INFERRED if inferred and not portable else COLUMNS
     make = Statements(chance, [Relation(name, count, columns) for name, count in rows.items()], portable)
 
     statements = {}
