@@ -6,7 +6,19 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from bench import accuracy, cleaning, discovery, matching, peer, people, people_data, places, places_data, product, updates
+from bench import (
+    accuracy,
+    cleaning,
+    discovery,
+    matching,
+    peer,
+    people,
+    people_data,
+    places,
+    places_data,
+    product,
+    updates,
+)
 from bench.product import BENCH, Workload
 from bench.tax_data import tax
 from bench.timing import Run, Table, in_fresh_process, median_run, megabytes, shown

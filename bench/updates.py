@@ -111,7 +111,9 @@ class Bench:
 
 
 def link_or_copy(source: str, target: str) -> None:
-    (shutil.copy2 if "catalogue" in Path(source).name or Path(source).stat().st_size < 1 << 20 else os.link)(source, target)
+    (shutil.copy2 if "catalogue" in Path(source).name or Path(source).stat().st_size < 1 << 20 else os.link)(
+        source, target
+    )
 
 
 def curve(table: Table, bench: Bench) -> None:

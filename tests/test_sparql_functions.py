@@ -4,6 +4,7 @@ import struct
 
 import pyoxigraph as ox
 import pytest
+
 from sparql_results import ask_limno, rows_of
 
 XSD = "http://www.w3.org/2001/XMLSchema#"

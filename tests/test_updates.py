@@ -131,7 +131,9 @@ def test_updates_agree_with_a_fresh_check(seed, limno):
         assert updated["committed"], updated["errors"]
         expected, after = fresh_check(limno, sources, now)
         changed = (
-            read_violations(limno.folder / "changed.jsonl", lambda name, row: name in sources and row) if listing else {}
+            read_violations(limno.folder / "changed.jsonl", lambda name, row: name in sources and row)
+            if listing
+            else {}
         )
 
         got, wanted = totals(updated), totals(expected)
