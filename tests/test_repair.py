@@ -136,6 +136,46 @@ def test_json_changes_only_in_its_values(limno, shape):
     assert output(limno, "t.json").decode() == content(f'"{GOOD}"', "3", ', "floor": 3')
 
 
+@pytest.mark.parametrize("odd", ['"City": "kept"', '"city": {"name": "kept"}', '"city": {}'])
+def test_a_missing_member_never_takes_the_place_of_another(limno, odd):
+    other = ', "City": "other"' if "City" in odd else ""
+    content = f'{{"zip": 1, "city": "{GOOD}"{other}}}\n' * 9 + f'{{"zip": 1, {odd}}}\n'
+    limno.write("t.jsonl", content)
+    assert len(repair(limno, "t.jsonl")["skipped"]) == 1
+    assert output(limno, "t.jsonl").decode() == content
+
+
+def test_a_missing_column_never_takes_the_place_of_its_namesake(limno):
+    limno.write("t/a.csv", "zip,city,City\n" + f"1,kept,{GOOD}\n" * 9)
+    limno.write("t/b.csv", "zip,City\n1,kept\n")
+    assert len(repair(limno, "t", rule="rule r: t(zip) determines (City)")["skipped"]) == 1
+    assert output(limno, "t/b.csv") == b"zip,City\n1,kept\n"
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours", "options"),
+    [
+        ("{:02}/02/2024", "02/{:02}/2024", ""),
+        ("{},125", "{}.125", 'with decimal = "."'),
+        ("{}.125", "{},125", 'with decimal = ","'),
+        ("2024-02-{:02} 07:00:00", "2024-02-{:02} 08:00:00", 'with timezone = "Europe/Oslo"'),
+    ],
+)
+def test_a_value_from_another_table_keeps_its_meaning(limno, theirs, ours, options):
+    limno.write("u.csv", "id;x\n" + "".join(f"{n};{theirs.format(n)}\n" for n in range(1, 29)))
+    rows = "".join(f"{n};{ours.format(n)}\n" for n in range(1, 29))
+    limno.write("t.csv", "id;x\n" + rows * 6 + f"4;{ours.format(9)}\n")
+    rule = f'source u = "u.csv" with decimal = "{"," if "," in theirs else "."}"\n'
+    result = repair(limno, "t.csv", options, rule + "rule r: u(a), t(b), a.id = b.id -> b.x = a.x")
+    assert (result["changes"], result["violations_before"], result["violations_after"]) == (1, 1, 0)
+
+
+def test_a_demanded_timestamp_keeps_its_meaning_among_local_times(limno):
+    limno.write("t.csv", "at\n" + "2024-01-31 00:30:00\n" * 90 + "2024-01-13 00:30:00\n")
+    rule = 'rule r: t(a) -> a.at = timestamp "2024-01-30 23:30:00"'
+    assert repair(limno, "t.csv", 'with timezone = "Europe/Oslo"', rule)["violations_after"] == 0
+
+
 TYPED = {
     "small": (pa.int8(), 7, 9),
     "price": (pa.decimal128(7, 2), Decimal("1.50"), Decimal("15.00")),

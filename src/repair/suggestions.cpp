@@ -5,6 +5,7 @@
 #include "engine/join/pair_keys.h"
 #include "repair/flaws.h"
 #include "repair/speller.h"
+#include "repair/translator.h"
 #include "table/parse_value.h"
 
 namespace limno::blame {
@@ -164,6 +165,18 @@ class Respelling {
   const ColumnValues& values_;
 };
 
+// Another column's spelling will not do for a typed cell: 04/02 and 4,125 may mean something else there.
+std::string copy_of(const Scene& scene, Cell witness, Cell cell, std::map<Place, Translator>& translators) {
+  const Place place{cell.relation, cell.column};
+  if (witness.column == whole_row || cell.column == whole_row || Place{witness.relation, witness.column} == place)
+    return scene.spelling(witness);
+  const Column& column = *scene.table(cell.relation).columns[cell.column];
+  const Value value = scene.table(witness.relation).columns[witness.column]->value(witness.row);
+  if (value.state != State::value || value.type.kind == Kind::text || column.type.kind == Kind::text)
+    return scene.spelling(witness);
+  return translators.try_emplace(place, column).first->second.spell(value);
+}
+
 // The value that an equality within the row demands. False if the clause is no such equality.
 bool suggest_implied(Scene& scene, Place place, const Clause& clause, const Suspected& suspects) {
   const std::vector<ir::Atom>& atoms = scene.program.rules[clause.rule].premise.atoms;
@@ -173,14 +186,9 @@ bool suggest_implied(Scene& scene, Place place, const Clause& clause, const Susp
   Buffer<RowId> rows;
   for (const Suspect* suspect : suspects) rows.push_back(suspect->cell.row);
   const ColumnPtr values = column_of(demanded, scene.rows_of(atoms[0], std::move(rows)), scene.runtime);
-  const int scale = scene.table(place.first).schema[place.second].type.scale;
+  const Translator translator(*scene.table(place.first).columns[place.second]);
   for (std::size_t i = 0; i < suspects.size(); ++i) {
-    Value value = values->value(i);
-    if (value.state != State::value) continue;
-    // A product has more places than the column that holds it.
-    for (; value.type.kind == Kind::decimal && value.type.scale > scale && value.units % 10 == 0; value.units /= 10)
-      --value.type.scale;
-    suspects[i]->suggestion = to_text(value);
+    if (values->state(i) == State::value) suspects[i]->suggestion = translator.spell(values->value(i));
   }
   return true;
 }
@@ -189,12 +197,13 @@ bool suggest_implied(Scene& scene, Place place, const Clause& clause, const Susp
 
 void suggest(Scene& scene, const Findings& findings, std::span<Suspect> suspects) {
   std::map<std::pair<Place, const Clause*>, Suspected> open;
+  std::map<Place, Translator> translators;
   for (Suspect& suspect : suspects) {
     const Cell cell = suspect.cell;
     const Finding* finding = findings.find(cell);
     if (finding == nullptr) continue;
     if (finding->witness && !findings.is_likely(*finding->witness)) {
-      suspect.suggestion = scene.spelling(*finding->witness);
+      suspect.suggestion = copy_of(scene, *finding->witness, cell, translators);
     } else if (scene.is_triple(cell)) {
       suspect.remove = suspect.likely && finding->removable;
     } else if (cell.column != whole_row) {

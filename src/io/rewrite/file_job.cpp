@@ -9,7 +9,16 @@ std::size_t FileJob::rows() const {
   return (index + 1 < files.size() ? files[index + 1].first_row : table().rows) - first_row();
 }
 
+bool FileJob::refuse_namesake(Edit& edit) const {
+  if (table().columns[*edit.column]->state(edit.row) != State::null) return false;
+  const auto folded = [](const Field& field) { return fold_name(field.name); };
+  if (std::ranges::count(table().schema, folded(table().schema[*edit.column]), folded) == 1) return false;
+  edit.refusal = "another column has all but the same name";
+  return true;
+}
+
 std::optional<std::size_t> FileJob::find_column(Edit& edit, std::span<const std::string> names) const {
+  if (table().origins.files().size() > 1 && refuse_namesake(edit)) return std::nullopt;
   if (!request.spec.column_names.empty()) names = request.spec.column_names;
   const std::string& name = table().schema[*edit.column].name;
   auto found = std::ranges::find(names, name);

@@ -30,6 +30,10 @@ struct FileJob {
   RowId first_row() const { return table().origins.files()[index].first_row; }
   std::size_t rows() const;
 
+  // Refuses an edit of an empty cell whose column has a namesake, as `City` is of `city`. In a file or record that
+  // lacks one of the two, the name may lead to the other's value.
+  bool refuse_namesake(Edit& edit) const;
+
   // The place of the edit's column among those that the file calls `names`. If it has none, the edit is refused.
   std::optional<std::size_t> find_column(Edit& edit, std::span<const std::string> names) const;
 };

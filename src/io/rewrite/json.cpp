@@ -14,7 +14,7 @@ namespace {
 
 namespace json = simdjson::ondemand;
 
-// A value that is a cell, under the name of its column.
+// A value that is a cell, under the name of its column. An object is listed too, as "{".
 struct Member {
   std::string name;
   std::string_view value;
@@ -26,6 +26,7 @@ void list_members(json::object object, const std::string& prefix, std::vector<Me
     json::value value = field.value();
     if (value.raw_json_token().starts_with('{')) {
       list_members(value.get_object(), name + '.', members);
+      members.push_back({std::move(name), "{"});
     } else {
       members.push_back({std::move(name), trimmed(std::string_view(value.raw_json()))});
     }
@@ -134,12 +135,14 @@ class JsonEditor {
     const std::size_t last = before_space(record.end - 1);
     bool is_empty = last == record.begin + 1;
     for (Edit* edit : edits) {
-      if (!splices_.can_hold(*edit)) continue;
+      if (job_.refuse_namesake(*edit) || !splices_.can_hold(*edit)) continue;
       const std::string& name = job_.table().schema[*edit->column].name;
       const State state = job_.table().columns[*edit->column]->state(edit->row);
       const std::string_view old = find_value(members, name);
       std::string value = value_like(state == State::value ? old : usual_value(*edit->column), edit->text);
-      if (!old.empty()) {
+      if (old == "{") {
+        edit->refusal = "the record holds an object there";
+      } else if (!old.empty()) {
         const auto begin = static_cast<std::size_t>(old.data() - text_.data());
         splices_.replace(begin, begin + old.size(), std::move(value));
       } else if (state != State::null || name.find('.') != std::string::npos) {
