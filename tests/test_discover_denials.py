@@ -25,6 +25,30 @@ def test_an_order_within_groups_is_found_once_through_dirt(limno, size):
     ]
 
 
+def test_a_column_may_rise_with_two_others_together(limno):
+    chance = random.Random(4)
+    rows = []
+    for row in range(1500):
+        weight, distance = chance.randrange(100, 90_000), chance.randrange(100, 90_000)
+        fee = weight * distance // 50_000 + max(weight, distance)
+        rows.append((weight, distance, chance.randrange(180_000) if row % 200 == 0 else fee))
+    assert [rule for rule in found(limno, "weight,distance,fee", rows) if "t(b)" in rule] == [
+        "t(a), t(b), a.weight > b.weight, a.distance > b.distance -> a.fee >= b.fee"
+    ]
+
+
+def test_rows_of_a_group_may_have_to_share_one_of_two_columns(limno):
+    chance = random.Random(5)
+    rows = []
+    for batch in range(150):
+        maker, buyer = chance.randrange(30), chance.randrange(30)
+        for other in chance.choices(range(30), k=10):
+            rows.append((f"g{batch}", f"m{maker if batch % 2 else other}", f"b{other if batch % 2 else buyer}"))
+    assert found(limno, "batch,maker,buyer", rows) == [
+        "t(a), t(b), a.batch = b.batch, a.maker != b.maker -> a.buyer = b.buyer"
+    ]
+
+
 def test_arithmetic_is_found_without_the_orders_that_follow_from_it(limno):
     chance = random.Random(2)
     rows = []

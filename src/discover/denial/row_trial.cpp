@@ -67,8 +67,10 @@ Removal mildest_shuffle(const Readings& readings, const PairRule& rule, const Pl
     const bool spans = rule.forbidden[at].test == Test::overlaps;
     if (spans && !rule.equal.empty()) continue;
     Operands operands = operands_of(readings, rule, groups.members);
+    // A group that is all of one value stays so in any order, so a difference takes its values from any row.
+    const Groups among = rule.forbidden[at].test == Test::differs ? group_by(readings, complete, {}) : groups;
     std::vector<Operand> shuffled =
-        operands_of(readings, rule.forbidden[at], stand_ins(groups.members, groups, readings.size, random));
+        operands_of(readings, rule.forbidden[at], stand_ins(groups.members, among, readings.size, random));
     // Spans exchange their lengths; exchanged whole, they would overlap no more than before.
     for (std::size_t member = 0; spans && member < shuffled.size(); ++member) {
       const double start = operands[at][member].value;
