@@ -153,6 +153,20 @@ def test_a_known_rule_is_not_repeated_in_any_form(limno, known, gone):
     assert_runs(limno, found)
 
 
+def test_an_edited_file_is_saved_before_it_is_replaced(limno):
+    limno.write("t.csv", people())
+    out = limno.folder / "out.limno"
+    for options in ([], ["--top", 1]):
+        assert not discover(limno, "t.csv", *options)["notes"]
+    fresh = out.read_text()
+    edits = [fresh + "rule mine: unique t(zip)\n", fresh.replace("rule ", "rule my_"), "rule mine: unique t(id)\n"]
+    for number, edited in enumerate(edits, 1):
+        out.write_text(edited)
+        [note] = discover(limno, "t.csv", "--top", 1)["notes"]
+        assert f"out.edited-{number}.limno" in note and out.read_text() == fresh
+    assert [path.read_text() for path in sorted(limno.folder.glob("out.edited*"))] == edits
+
+
 def test_its_own_rules_leave_nothing_to_find(limno, root):
     data = [root / "examples" / "shop", root / "examples" / "places" / "atlas.ttl"]
     first = limno.json("discover", *data, "-o", "first.limno", code=0)

@@ -10,6 +10,7 @@ import pytest
 from bench.cleaning_data import write
 from bench.people_data import query
 from bench.store import connect, quoted
+from onnx_models import small_model_files, write_model
 
 
 def found(limno, *arguments):
@@ -58,6 +59,22 @@ def test_a_declared_model_is_tried(limno):
     limno.run("train", "t.csv", "--id", "id", "-o", "people.model", code=0)
     limno.write("known.limno", 'source t = "t.csv"\nmodel alike = classifier("people.model")\n')
     assert [rule for rule in found(limno, "--rules", "known.limno") if "alike(a, b) -> same(a, b)" in rule]
+
+
+def test_a_declared_embedding_is_tried(limno, monkeypatch):
+    """The small model ignores the order of letters, so it alone sees that these names are alike."""
+    write_model(limno, "m", small_model_files())
+    monkeypatch.setenv("LIMNO_CACHE", str(limno.folder / "cache"))
+    chance = random.Random(7)
+    rows = []
+    for person in range(300):
+        letters = chance.choices(string.ascii_lowercase, k=12)
+        rows += [[person, "x" + "".join(chance.sample(letters, k=12))] for _ in range(2)]
+    write(limno.folder / "t.csv", [["id", "name"], *rows])
+    limno.write("known.limno", 'source t = "t.csv"\nmodel close = embedding("m") >= 0.999\n')
+    rules = found(limno, "--rules", "known.limno")
+    assert [rule for rule in rules if rule.endswith("close(a.name, b.name) -> a.id = b.id")]
+    limno.run("check", "found.limno", code=0)
 
 
 def test_no_duplicates_give_no_rule(limno):

@@ -7,6 +7,7 @@
 
 #include "api/discover_sources.h"
 #include "api/graph_views.h"
+#include "api/keep_edits.h"
 #include "api/run_job.h"
 #include "base/text.h"
 #include "discover/families.h"
@@ -109,9 +110,14 @@ class Discoverer {
     if (subject_.sources.empty()) return;
     if (!prepare_subject()) return;
 
-    const Findings findings = discover_rules(subject_, settings, job_.context);
+    Findings findings = discover_rules(subject_, settings, job_.context);
     const std::string known = options_.rules.empty() ? "" : path_from(options_.output, options_.rules);
     job_.context.check_cancelled();
+    if (const auto kept = keep_edits(options_.output)) {
+      findings.notes.push_back(
+          fmt::format("{} was not as `discover` wrote it, so it was saved as {}; --rules builds on such a file",
+                      options_.output.string(), kept->string()));
+    }
     write_file(options_.output, rules_file_text(include_statement(known), sections_, findings.rules));
     describe(findings);
     report_.seconds = watch.seconds();

@@ -1,6 +1,8 @@
 #include "discover/rules_file.h"
 
 #include <fmt/format.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include <algorithm>
 #include <cmath>
@@ -39,7 +41,18 @@ std::string evidence_of(const FoundRule& rule) {
   return text;
 }
 
+std::string seal_of(std::string_view text) {
+  return fmt::format(
+      "\n# Checksum {:08x}: by this `limno discover` sees edits, and saves them before it writes here again.\n",
+      XXH32(text.data(), text.size(), 0));
+}
+
 }  // namespace
+
+bool is_unedited(std::string_view text) {
+  const std::size_t seal_size = seal_of("").size();
+  return text.size() >= seal_size && text.ends_with(seal_of(text.substr(0, text.size() - seal_size)));
+}
 
 std::string confidence_text(double confidence) {
   if (confidence >= 1) return "100%";
@@ -65,7 +78,7 @@ std::string rules_file_text(const std::string& includes, std::span<const FileSec
           '\n' + comment(rule.candidate.english) + comment(evidence_of(rule)) + rule_statement(rule.candidate) + '\n';
     }
   }
-  return text;
+  return text + seal_of(text);
 }
 
 }  // namespace limno::discovery

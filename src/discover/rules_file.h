@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "discover/discovery.h"
 
@@ -15,6 +16,9 @@ struct FileSection {
 // `includes` follows the heading. Each source has a section with its rules, in the order given.
 std::string rules_file_text(const std::string& includes, std::span<const FileSection> sections,
                             std::span<const FoundRule> rules);
+
+// Whether `text` is just as rules_file_text gave it, by the checksum on its last line.
+bool is_unedited(std::string_view text);
 
 // "100%", "99.95%": never 100% unless it is.
 std::string confidence_text(double confidence);
