@@ -20,7 +20,7 @@ std::optional<fs::path> keep_edits(const fs::path& output) {
   // Beside the file itself, from where its relative paths start.
   const fs::path file = fs::is_symlink(output, error) ? fs::canonical(output, error) : output;
   for (std::size_t number = 1;; ++number) {
-    const fs::path copy =
+    fs::path copy =
         file.parent_path() / fmt::format("{}.edited-{}{}", file.stem().string(), number, file.extension().string());
     if (fs::exists(fs::symlink_status(copy, error))) continue;
     if (fs::copy_file(file, copy, error)) return copy;
