@@ -2,7 +2,6 @@
 
 #include "engine/delta/rule_examples.h"
 #include "engine/delta/rule_groups.h"
-#include "engine/delta/traced_rows.h"
 #include "engine/detect.h"
 
 namespace limno {
@@ -11,15 +10,15 @@ namespace {
 using namespace upkeep;
 
 // The rows from which a report can work out the examples' aggregates.
-TracedRows::Numbers rows_of_aggregates(const ir::Rule& rule, const ir::Program& program, StoredRelations stored,
-                                       const std::vector<Example>& examples, const Context& context) {
+std::vector<Buffer<RowId>> rows_of_aggregates(const ir::Rule& rule, const ir::Program& program, StoredRelations stored,
+                                              const std::vector<Example>& examples, const Context& context) {
   const WatchedQuery query = violations_query(rule);
   bool has_aggregate = false;
   for (const ir::Exprs* conditions : {&rule.premise.conditions, &rule.consequence}) {
     for (const ir::ExprPtr& condition : *conditions)
       ir::walk(*condition, [&](const ir::Expr& node) { has_aggregate |= ir::is_aggregate(node.op); });
   }
-  TracedRows::Numbers numbers(program.relations.size());
+  std::vector<Buffer<RowId>> numbers(program.relations.size());
   if (examples.empty() || !has_aggregate || rule.form == ir::Form::periods) return numbers;
   if (rule.premise.atoms.empty()) {
     for (const auto& [relation, cells] : reads_of(query))
@@ -64,12 +63,18 @@ StoredDetection describe_state(const ir::Rule& rule, const ir::Program& program,
     }
   }
 
-  TracedRows::Numbers shown(program.relations.size());
-  for_shown_rows(detection, [&](std::size_t atom, RowId& row) { shown[atoms[atom].relation].push_back(row); });
-  const TracedRows rows(std::move(shown), rows_of_aggregates(rule, program, stored, detection.examples, context),
-                        program, stored);
-  for_shown_rows(detection, [&](std::size_t atom, RowId& row) { row = rows.place(atoms[atom].relation, row); });
-  return {std::move(detection), rows.tables()};
+  std::vector<Buffer<RowId>> numbers = rows_of_aggregates(rule, program, stored, detection.examples, context);
+  for_shown_rows(detection, [&](std::size_t atom, RowId& row) { numbers[atoms[atom].relation].push_back(row); });
+  std::vector<TablePtr> tables(program.relations.size());
+  for (const auto& [relation, cells] : reads_of(violations_query(rule))) {
+    sort_without_repeats(numbers[relation]);
+    tables[relation] = std::make_shared<const Table>(stored[relation]->take(numbers[relation], columns_of(cells)));
+  }
+  for_shown_rows(detection, [&](std::size_t atom, RowId& row) {
+    const Buffer<RowId>& shown = numbers[atoms[atom].relation];
+    row = static_cast<RowId>(std::ranges::lower_bound(shown, row) - shown.begin());
+  });
+  return {std::move(detection), std::move(tables)};
 }
 
 }  // namespace limno

@@ -32,8 +32,8 @@ struct RuleUpdate {
 };
 
 // Violations that came or went. Their rows are those of `tables`, which are as the program's relations, and hold
-// numbers and the columns that the rule reads, as they are after the change (for `added`) or were before it. A rule with no
-// atoms gives a batch of size 1 with no rows. Schema findings are not listed.
+// numbers and the columns that the rule reads, as they are after the change (for `added`) or were before it. A rule
+// with no atoms gives a batch of size 1 with no rows. Schema findings are not listed.
 using TakeChanged = std::function<void(bool added, const std::vector<TablePtr>& tables, const ViolationBatch& batch)>;
 
 std::vector<IndexSpec> indexes_for(const ir::Rule& rule, const ir::Program& program);
@@ -45,7 +45,8 @@ RuleUpdate start_rule(const ir::Rule& rule, const ir::Program& program, const De
 struct RuleInputs {
   const ir::Program& program;
   // The rule as it was last evaluated, and as it is now. If they differ, as when the clock has moved or the rule was
-  // edited, it is evaluated afresh. They must have the same atoms (have_same_atoms), and both name `program`'s relations.
+  // edited, it is evaluated afresh. They must have the same atoms (have_same_atoms), and both name `program`'s
+  // relations.
   const ir::Rule& before;
   const ir::Rule& after;
   const RuleState& state;
@@ -68,7 +69,9 @@ RuleUpdate update_rule(const RuleInputs& inputs, const TakeChanged& take, const 
 // row counts and no near matches.
 struct StoredDetection {
   Detection detection;
-  std::vector<TablePtr> tables;  // as TracedRows (traced_rows.h) has them, with the rows of the examples' aggregates
+  // As the program's relations, with numbers and the columns that the rule reads. They hold the rows of the examples'
+  // aggregates too.
+  std::vector<TablePtr> tables;
 };
 StoredDetection describe_state(const ir::Rule& rule, const ir::Program& program, const RuleState& state,
                                StoredRelations stored, std::span<const StoredCounts* const> counts,

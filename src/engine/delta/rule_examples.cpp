@@ -50,7 +50,7 @@ class ExampleFinder {
  public:
   ExampleFinder(const ir::Rule& rule, const ir::Program& program, StoredRelations stored, std::size_t wanted,
                 const Context& context)
-      : rule_(rule),
+      : rule_(order_rows_by_number(rule)),
         atoms_(rule.premise.atoms),
         program_(program),
         query_(violations_query(rule)),
@@ -81,13 +81,10 @@ class ExampleFinder {
  private:
   // The violations, among some rows, in which one atom takes a candidate.
   struct Search {
-    Search(const ir::Rule& original, std::vector<TablePtr> tables, std::size_t lead_atom, const Context& context)
-        : runtime{context, {}, std::move(tables)},
-          rule(order_rows_by_number(original, runtime.tables)),
-          atom(lead_atom) {}
+    Search(std::vector<TablePtr> tables, std::size_t lead_atom, const Context& context)
+        : runtime{context, {}, std::move(tables)}, atom(lead_atom) {}
 
     Runtime runtime;
-    ir::Rule rule;
     std::size_t atom;
     Inputs violating;
     std::vector<bool> has_breach;
@@ -102,7 +99,7 @@ class ExampleFinder {
   std::size_t roles() const { return symmetric_ ? 1 : atoms_.size(); }
 
   Search& search(std::vector<TablePtr> tables, std::size_t atom, const Candidates& candidates) {
-    Search& search = searches_.emplace_back(rule_, std::move(tables), atom, context_);
+    Search& search = searches_.emplace_back(std::move(tables), atom, context_);
     const Inputs all = inputs_of(atoms_, search.runtime);
     const Table& table = *all[atom].bindings.front().table;
     Buffer<RowId> places;
@@ -112,10 +109,10 @@ class ExampleFinder {
     Inputs inputs = all;
     inputs[atom] = all[atom].take(share(std::move(places)));
     Detection found;
-    count_violations(search.rule, inputs, found, search.runtime);
+    count_violations(rule_, inputs, found, search.runtime);
     for (const Count violations : found.by_breach) search.has_breach.push_back(violations > 0);
     for (std::size_t i = 0; i < atoms_.size(); ++i)
-      search.violating.push_back(violating_rows(search.rule, found, i, search.runtime));
+      search.violating.push_back(violating_rows(rule_, found, i, search.runtime));
     found.row_counts[atom].for_each([&](RowId place, Count violations) {
       search.lead_violations[place] = violations;
       leads_.push_back({violations, table.origins.number(place), place, &search});
@@ -131,8 +128,7 @@ class ExampleFinder {
       for (std::size_t number = first; number < std::min(first + stretch_rows, end); ++number)
         numbers.push_back(static_cast<RowId>(number));
     }
-    std::ranges::sort(numbers);
-    numbers.resize(std::ranges::unique(numbers).begin() - numbers.begin());
+    sort_without_repeats(numbers);
     return std::make_shared<const Table>(stored_[relation]->take(numbers, columns_of(cells)));
   }
 
@@ -159,7 +155,7 @@ class ExampleFinder {
       if (symmetric_) {
         lead.violations /= 2;
       } else if (atoms_[0].relation == atoms_[1].relation) {
-        lead.violations -= count_self_pairs(search.rule, one_row(search, 0, lead.place), search.runtime);
+        lead.violations -= count_self_pairs(rule_, one_row(search, 0, lead.place), search.runtime);
       }
       search.lead_violations[lead.place] = lead.violations;
       if (candidates[relation].erase(lead.number) > 0) leads_.push_back(lead);
@@ -186,12 +182,12 @@ class ExampleFinder {
         }
         return true;
       };
-      if (search.has_breach[breach] && !list_answers(conditions_of(search.rule, breach), inputs, search.runtime, offer))
+      if (search.has_breach[breach] && !list_answers(conditions_of(rule_, breach), inputs, search.runtime, offer))
         return;
     }
   }
 
-  const ir::Rule& rule_;
+  ir::Rule rule_;
   const std::vector<ir::Atom>& atoms_;
   const ir::Program& program_;
   WatchedQuery query_;

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/delta/stack_rows.h"
 #include "engine/join/grouping.h"
 #include "engine/key_groups.h"
 #include "engine/violations.h"
-#include "table/concatenate.h"
 
 namespace limno::upkeep {
 namespace {
@@ -42,13 +42,22 @@ Grouping group_by_key(const ir::Rule& rule, const TablePtr& table, const RowList
   return group_items(key, rows ? all.take(rows) : all, runtime);
 }
 
-// The members' cells in one column, one list after another. Some list has a member.
-ColumnPtr cells_of(std::initializer_list<const Members*> lists, ColumnId column) {
-  std::vector<ColumnPtr> parts;
-  for (const Members* members : lists) {
-    if (!members->rows.empty()) parts.push_back(share(members->table->columns[column]->take(members->rows)));
-  }
-  return concatenate(parts);
+// These columns of the members, one list after another.
+Table stack_members(std::initializer_list<const Members*> lists, const Schema& schema,
+                    std::span<const ColumnId> columns, const Context& context) {
+  std::vector<TablePart> parts;
+  for (const Members* members : lists) parts.push_back({members->table, share(Buffer<RowId>::copy_of(members->rows))});
+  return stack_rows(parts, schema, columns, context);
+}
+
+// All the stored rows of the members' groups, and perhaps a few more.
+TablePtr find_groups(const ir::Rule& rule, const ir::Program& program, const StoredRelation& stored,
+                     std::initializer_list<const Members*> lists, const Context& context) {
+  const IndexSpec index = key_group_index(rule, program);
+  const Table members = stack_members(lists, program.relations[index.relation].schema, rule.dependency->key, context);
+  std::vector<ColumnPtr> keys;
+  for (const ir::ExprPtr& key : index.keys) keys.push_back(members.columns[key->column]);
+  return std::make_shared<const Table>(find_by_keys(stored, index, keys, columns_of(*rule.dependency), context));
 }
 
 // What a check finds in these whole groups.
@@ -96,11 +105,8 @@ std::pair<GroupTotals, GroupTotals> totals_from_rows(const RuleInputs& inputs, c
                                                      const Context& context) {
   if (before.rows.empty() && after.rows.empty()) return {};
   const ir::Rule& rule = inputs.after;
-  std::vector<ColumnPtr> keys;
-  for (const ColumnId id : rule.dependency->key) keys.push_back(cells_of({&before, &after}, id));
-  const std::vector<ColumnId> columns = columns_of(*rule.dependency);
-  const auto stored = std::make_shared<const Table>(find_by_keys(
-      *inputs.stored[rule.premise.atoms[0].relation], key_group_index(rule, inputs.program), keys, columns, context));
+  const ir::RelationId relation = rule.premise.atoms[0].relation;
+  const TablePtr stored = find_groups(rule, inputs.program, *inputs.stored[relation], {&before, &after}, context);
   const Buffer<RowId> numbers = numbers_of(*stored);
   const Buffer<Count> counts = inputs.counts[0]->at(numbers);
 
@@ -110,10 +116,9 @@ std::pair<GroupTotals, GroupTotals> totals_from_rows(const RuleInputs& inputs, c
     old_rows.add(row, counts[row]);
     if (!std::ranges::binary_search(moved.changes.numbers, numbers[row])) unmoved.add(row, counts[row]);
   }
-  Table joined{.rows = unmoved.rows.size() + after.rows.size(), .schema = stored->schema};
-  joined.columns.resize(stored->columns.size());
-  for (const ColumnId id : columns) joined.columns[id] = joined.rows > 0 ? cells_of({&unmoved, &after}, id) : nullptr;
-  Members new_rows{std::make_shared<const Table>(std::move(joined))};
+  const Schema& schema = inputs.program.relations[relation].schema;
+  Members new_rows{
+      std::make_shared<const Table>(stack_members({&unmoved, &after}, schema, columns_of(*rule.dependency), context))};
   for (const Members* part : {&std::as_const(unmoved), &after}) {
     for (const Count count : part->counts) new_rows.add(static_cast<RowId>(new_rows.rows.size()), 2 * count);
   }
@@ -182,10 +187,7 @@ void describe_key_groups(const ir::Rule& rule, const ir::Program& program, const
   Runtime runtime{context};
   const Members leads = leading_groups(rule, stored, counts, std::min(wanted, detection.key_group_count), runtime);
   if (leads.rows.empty()) return;
-  std::vector<ColumnPtr> keys;
-  for (const ColumnId id : rule.dependency->key) keys.push_back(cells_of({&leads}, id));
-  Members members{std::make_shared<const Table>(
-      find_by_keys(stored, key_group_index(rule, program), keys, columns_of(*rule.dependency), context))};
+  Members members{find_groups(rule, program, stored, {&leads}, context)};
   const Buffer<RowId> numbers = numbers_of(*members.table);
 
   // The index may have given some rows of other groups.

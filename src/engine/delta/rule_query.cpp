@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/detect.h"
+#include "engine/expression/row_number.h"
 #include "engine/plan/normal_form.h"
 #include "engine/violations.h"
 
@@ -73,20 +74,6 @@ std::string fingerprint(const ir::Rule& rule) {
     for (const ir::ExprPtr& condition : breach.conditions) text += ir::fingerprint(*condition);
   }
   return text;
-}
-
-TablePtr with_number_column(const Table& table) {
-  const Type type{Kind::integer};
-  const RowList numbers = share(numbers_of(table));
-  Column column{.type = type, .size = table.rows, .ints = IntVector(table.rows, 0, max_rows)};
-  column.ints.visit([&]<typename T>(T* values) {
-    std::ranges::transform(*numbers, values, [](RowId number) { return static_cast<T>(number); });
-  });
-  Table wider{.name = table.name, .rows = table.rows, .schema = table.schema, .columns = table.columns};
-  wider.origins.set_numbers(numbers);
-  wider.schema.push_back({.type = type});
-  wider.columns.push_back(share(std::move(column)));
-  return std::make_shared<const Table>(std::move(wider));
 }
 
 Column no_cells(Type type, Int128 bound) {
@@ -169,7 +156,14 @@ WatchedQuery eligibility_query(const ir::Rule& rule, ir::RelationId relation) {
 
 IndexSpec key_group_index(const ir::Rule& rule, const ir::Program& program) {
   const ir::RelationId relation = rule.premise.atoms[0].relation;
-  return index_on_columns(relation, program.relations[relation].schema, rule.dependency->key);
+  IndexSpec plain = index_on_columns(relation, program.relations[relation].schema, rule.dependency->key);
+  const auto is_same = [](const ir::ExprPtr& a, const ir::ExprPtr& b) {
+    return ir::fingerprint(*a) == ir::fingerprint(*b);
+  };
+  for (IndexSpec& own : indexes_for(violations_query(rule), program)) {
+    if (own.relation == relation && std::ranges::is_permutation(own.keys, plain.keys, is_same)) return std::move(own);
+  }
+  return plain;
 }
 
 bool count_alike(const ir::Rule& a, const ir::Rule& b) {
@@ -191,18 +185,10 @@ ir::ExprPtr move_to_atoms(const ir::ExprPtr& expr, const ir::Rule& from, const i
   });
 }
 
-ir::Rule order_rows_by_number(const ir::Rule& rule, std::vector<TablePtr>& tables) {
-  const std::map<ir::VarId, ir::RelationId> relations = relations_by_variable(violations_query(rule));
-  std::set<ir::RelationId> widened;
-  const auto by_number = [&](const ir::ExprPtr& node) -> ir::ExprPtr {
+ir::Rule order_rows_by_number(const ir::Rule& rule) {
+  const auto by_number = [](const ir::ExprPtr& node) -> ir::ExprPtr {
     if (!ir::is_order(node->op) || node->args[0]->op != Op::row) return nullptr;
-    ir::Exprs sides;
-    for (const ir::ExprPtr& row : node->args) {
-      const ir::RelationId relation = relations.at(row->var);
-      if (widened.insert(relation).second) tables[relation] = with_number_column(*tables[relation]);
-      sides.push_back(ir::column(row->var, static_cast<ColumnId>(tables[relation]->columns.size() - 1), row->type));
-    }
-    return ir::condition(node->op, std::move(sides));
+    return ir::condition(node->op, {row_number(node->args[0]->var), row_number(node->args[1]->var)});
   };
   return with_conditions(rule, [&](const ir::ExprPtr& condition) { return ir::rewrite(condition, by_number); });
 }
@@ -211,6 +197,11 @@ Buffer<RowId> numbers_of(const Table& table) {
   Buffer<RowId> numbers(table.rows);
   for (RowId row = 0; row < table.rows; ++row) numbers[row] = table.origins.number(row);
   return numbers;
+}
+
+void sort_without_repeats(Buffer<RowId>& numbers) {
+  std::ranges::sort(numbers);
+  numbers.resize(std::ranges::unique(numbers).begin() - numbers.begin());
 }
 
 }  // namespace limno::upkeep

@@ -28,7 +28,7 @@ WatchedQuery violations_query(const ir::Rule& rule);
 WatchedQuery violations_query(const ir::Rule& before, const ir::Rule& after);
 // The rows of one relation that a percentage is of.
 WatchedQuery eligibility_query(const ir::Rule& rule, ir::RelationId relation);
-// Finds the rows of a key group, for a rule with a dependency.
+// Finds the rows of a key group, for a rule with a dependency. Its keys are the key's columns, in some order.
 IndexSpec key_group_index(const ir::Rule& rule, const ir::Program& program);
 
 // Whether the state of one is the state of the other, on any data.
@@ -39,10 +39,10 @@ ir::Rule set_apart(const ir::Rule& rule, ir::RelationId relations);
 // `expr`, which is of `from`, with the variables of `to`'s atoms.
 ir::ExprPtr move_to_atoms(const ir::ExprPtr& expr, const ir::Rule& from, const ir::Rule& to);
 
-// The engine orders rows by their places. Where the rule orders rows, this makes it read their numbers instead, from
-// one more column that it gives to those tables.
-ir::Rule order_rows_by_number(const ir::Rule& rule, std::vector<TablePtr>& tables);
+// The engine orders rows by their places, which in a neighbourhood mean nothing.
+ir::Rule order_rows_by_number(const ir::Rule& rule);
 
 Buffer<RowId> numbers_of(const Table& table);
+void sort_without_repeats(Buffer<RowId>& numbers);
 
 }  // namespace limno::upkeep

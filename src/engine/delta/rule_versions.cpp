@@ -13,10 +13,10 @@ namespace limno::upkeep {
 Versions::Versions(const RuleInputs& inputs, const SeenChanges& seen, Neighbourhood neighbourhood, bool whole,
                    const Context& context)
     : neighbourhood_(std::move(neighbourhood)), runtime_{context, {}, tables_of(neighbourhood_, &Vicinity::after)} {
-  std::vector<TablePtr> old_tables = tables_of(neighbourhood_, &Vicinity::before);
+  const std::vector<TablePtr> old_tables = tables_of(neighbourhood_, &Vicinity::before);
   const auto relations = static_cast<ir::RelationId>(old_tables.size());
-  after_.rule = order_rows_by_number(inputs.after, runtime_.tables);
-  before_.rule = set_apart(order_rows_by_number(inputs.before, old_tables), relations);
+  after_.rule = order_rows_by_number(inputs.after);
+  before_.rule = set_apart(order_rows_by_number(inputs.before), relations);
   runtime_.tables.insert(runtime_.tables.end(), old_tables.begin(), old_tables.end());
   for (const ir::RelationId relation : counted_relations(inputs.after)) pair_changed_rows(relation);
   count(before_, whole);
@@ -99,8 +99,7 @@ ir::Exprs Versions::in_both(std::size_t old_breach, std::size_t new_breach, cons
     ir::walk(condition, [&](const ir::Expr& node) {
       if (!ir::reads_cell(node.op)) return;
       const ir::RelationId relation = relation_of(std::ranges::find(atoms, node.var, &ir::Atom::var) - atoms.begin());
-      const bool is_number = node.column >= vicinity(relation).after->columns.size();
-      steady = steady && !is_number && !seen.edited.contains({relation, node.column});
+      steady = steady && !seen.edited.contains({relation, node.column});
     });
     return steady;
   };
