@@ -16,5 +16,6 @@ foreach(layer base table io learn match rules engine profile entities repair dis
   add_subdirectory(src/${layer})
 endforeach()
 if(LIMNO_TESTS)
+  add_subdirectory(tests/faults)
   add_subdirectory(tests/reference)
 endif()

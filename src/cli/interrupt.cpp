@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "cli/lost_pages.h"
 #include "limno/job.h"
 
 namespace limno::cli {
@@ -37,6 +38,7 @@ void on_interrupt(int signal) {
 const std::atomic<bool>& catch_interrupts() {
   set_handler(SIGPIPE, SIG_IGN);
   set_handler(SIGXFSZ, SIG_IGN);
+  catch_lost_pages();
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     struct sigaction inherited{};
     sigaction(signal, nullptr, &inherited);

@@ -52,6 +52,21 @@ class Seeker {
   std::int64_t floor_ = 0;      // all before it are too small
 };
 
+// Through a bit for each number, which is quicker than a merge. `sought` lie between the first and the last of `own`.
+Buffer<RowId> places_among(std::span<const RowId> own, std::span<const RowId> sought) {
+  const RowId base = own.front() / 64;
+  auto bits = Buffer<std::uint64_t>::zeroed(own.back() / 64 - base + 1);
+  for (const RowId number : sought) bits[number / 64 - base] |= std::uint64_t{1} << number % 64;
+  Buffer<RowId> places(sought.size() + 1);
+  std::size_t size = 0;
+  for (RowId place = 0; place < own.size(); ++place) {
+    places[size] = place;
+    size += bits[own[place] / 64 - base] >> own[place] % 64 & 1U;
+  }
+  places.resize(size);
+  return places;
+}
+
 }  // namespace
 
 void Array::pack(Packer& out) const {
@@ -164,16 +179,12 @@ Numbers::Found Numbers::find(const Piece& piece, std::span<const RowId> sought) 
       found.which[size] = i;
       found.places[size] = sought[i] - first;
     }
-  } else if (count < std::size_t{8} * (end - begin)) {
-    const auto* const own = reinterpret_cast<const RowId*>(piece.read(listed.offset, count * sizeof(RowId)));
-    // With no branch to mispredict. It ends by `i`, since the last here is at least the last sought.
-    for (RowId i = begin, place = 0; i < end;) {
-      const RowId wanted = sought[i], here = own[place];
-      found.which[size] = i;
-      found.places[size] = place;
-      size += wanted == here ? 1 : 0;
-      i += wanted <= here ? 1 : 0;
-      place += wanted > here ? 1 : 0;
+  } else if (const std::size_t few = end - begin; count < 32 * few && last - first < 1024 * few) {
+    const std::span own(reinterpret_cast<const RowId*>(piece.read(listed.offset, count * sizeof(RowId))), count);
+    found.places = places_among(own, sought.subspan(begin, few));
+    for (RowId i = begin; size < found.places.size(); ++size) {
+      while (sought[i] < own[found.places[size]]) ++i;
+      found.which[size] = i++;
     }
   } else {
     Seeker seeker(piece, *this);

@@ -1,5 +1,6 @@
 #include "workspace/storage/counts.h"
 
+#include <limits>
 #include <queue>
 
 #include "workspace/storage/merging.h"
@@ -20,24 +21,8 @@ struct CountRun {
   }
 };
 
-Int128 wrapping_sum(Int128 a, Int128 b) {
-  return static_cast<Int128>(static_cast<UInt128>(a) + static_cast<UInt128>(b));
-}
-
 Int128 amount_of(const CountChanges& changes, std::size_t i) {
   return changes.wide_amounts.empty() ? changes.amounts[i] : changes.wide_amounts[i];
-}
-
-void append(CountChanges& changes, RowId number, Int128 amount) {
-  if (amount == 0) return;
-  const bool fits = amount == static_cast<std::int64_t>(amount);
-  if (!fits || !changes.wide_amounts.empty()) {
-    for (std::size_t i = changes.wide_amounts.size(); i < changes.numbers.size(); ++i)
-      changes.wide_amounts.push_back(changes.amounts[i]);
-    changes.wide_amounts.push_back(amount);
-  }
-  changes.numbers.push_back(number);
-  changes.amounts.push_back(fits ? static_cast<std::int64_t>(amount) : 0);
 }
 
 // The rows with the highest positive amounts, and the lowest numbers among equals, in that order.
@@ -82,31 +67,55 @@ Draft encode(const CountChanges& changes) {
   return draft;
 }
 
+// Leaves out the rows whose sum is 0. Sums are unsigned, so that one which is still incomplete may wrap.
+template <typename Sum, typename Amount>
+void add_run(Buffer<RowId>& numbers, Buffer<Sum>& sums, Buffer<RowId> more_numbers, const Amount* more) {
+  using Unsigned = std::conditional_t<sizeof(Sum) == sizeof(Int128), UInt128, std::uint64_t>;
+  const std::size_t size = numbers.size(), more_size = more_numbers.size();
+  Buffer<RowId> joint_numbers(size + more_size);
+  Buffer<Sum> joint(size + more_size);
+  std::size_t a = 0, b = 0, kept = 0;
+  const auto keep = [&](RowId number, Unsigned sum) {
+    joint_numbers[kept] = number;
+    joint[kept] = static_cast<Sum>(sum);
+    kept += sum != 0 ? 1 : 0;
+  };
+  // With no branch to mispredict.
+  while (a < size && b < more_size) {
+    const unsigned from_a = numbers[a] <= more_numbers[b] ? 1 : 0, from_b = more_numbers[b] <= numbers[a] ? 1 : 0;
+    keep(std::min(numbers[a], more_numbers[b]),
+         static_cast<Unsigned>(sums[a]) * from_a + static_cast<Unsigned>(more[b]) * from_b);
+    a += from_a;
+    b += from_b;
+  }
+  for (; a < size; ++a) keep(numbers[a], static_cast<Unsigned>(sums[a]));
+  for (; b < more_size; ++b) keep(more_numbers[b], static_cast<Unsigned>(more[b]));
+  joint_numbers.resize(kept);
+  joint.resize(kept);
+  numbers = std::move(joint_numbers);
+  sums = std::move(joint);
+}
+
 // From the smallest run on, so that the largest is passed over once.
 CountChanges sum_of(std::span<const PiecePtr> pieces, const Context& context) {
+  const bool wide = std::ranges::any_of(pieces, [&](const PiecePtr& piece) {
+    const Array amounts = CountRun::of(*piece).amounts;
+    const Int128 limit = std::numeric_limits<std::int64_t>::max() / pieces.size();
+    return amounts.max > limit || amounts.min < -limit;
+  });
   CountChanges sum;
   for (std::size_t left = pieces.size(); left-- > 0;) {
     context.check_cancelled();
     const Piece& piece = *pieces[left];
     const CountRun run = CountRun::of(piece);
-    const Buffer<RowId> numbers = run.numbers.read(piece, Picks(context));
-    const CountChanges earlier = std::exchange(sum, {});
-    sum.numbers.reserve(numbers.size() + earlier.numbers.size());
-    sum.amounts.reserve(numbers.size() + earlier.numbers.size());
-    std::size_t next = 0;
-    const auto copy_earlier_below = [&](RowId number) {
-      for (; next < earlier.numbers.size() && earlier.numbers[next] < number; ++next) {
-        append(sum, earlier.numbers[next], amount_of(earlier, next));
-      }
-    };
+    Buffer<RowId> numbers = run.numbers.read(piece, Picks(context));
     Picks(context).read_ints(piece, run.amounts).visit([&](const auto* amounts) {
-      for (std::size_t i = 0; i < numbers.size(); ++i) {
-        copy_earlier_below(numbers[i]);
-        const bool in_both = next < earlier.numbers.size() && earlier.numbers[next] == numbers[i];
-        append(sum, numbers[i], wrapping_sum(amounts[i], in_both ? amount_of(earlier, next++) : 0));
+      if (wide) {
+        add_run(sum.numbers, sum.wide_amounts, std::move(numbers), amounts);
+      } else {
+        add_run(sum.numbers, sum.amounts, std::move(numbers), amounts);
       }
     });
-    copy_earlier_below(no_row);
   }
   return sum;
 }
@@ -145,9 +154,10 @@ Buffer<RowId> Counts::leading_rows(std::size_t wanted) const {
   std::ranges::sort(candidates);
   candidates.resize(static_cast<std::size_t>(std::unique(candidates.begin(), candidates.end()) - candidates.begin()));
   const Buffer<Count> counts = at(candidates);
-  CountChanges known;
-  for (std::size_t i = 0; i < candidates.size(); ++i) append(known, candidates[i], static_cast<Int128>(counts[i]));
-  if (known.numbers.size() < wanted && !are_all) known = sum_of(pieces_, files_.context());
+  CountChanges known{.numbers = std::move(candidates)};
+  for (const Count count : counts) known.wide_amounts.push_back(static_cast<Int128>(count));
+  const auto counted = counts.size() - static_cast<std::size_t>(std::ranges::count(counts, 0));
+  if (counted < wanted && !are_all) known = sum_of(pieces_, files_.context());
   return highest(known, wanted);
 }
 

@@ -69,8 +69,10 @@ void require_workspace(const fs::path& folder) {
 }
 
 WriterLock::WriterLock(const fs::path& folder) : file_(folder / lock_name, O_RDWR | O_CREAT | O_NOFOLLOW) {
-  if (::flock(file_.get(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK) throw file_error(folder / lock_name, "lock", errno);
+  const bool taken = ::flock(file_.get(), LOCK_EX | LOCK_NB) != 0;
+  if (taken && errno != EWOULDBLOCK) throw file_error(folder / lock_name, "lock", errno);
+  // An `init` that fails removes the file, and a lock on that one would keep nobody out.
+  if (struct stat status{}; taken || (::fstat(file_.get(), &status) == 0 && status.st_nlink == 0)) {
     std::array<char, 320> holder{};
     const bool named = ::read(file_.get(), holder.data(), holder.size() - 1) > 0;
     throw Error({.code = "workspace-locked",

@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 #include <ranges>
+#include <set>
 
 namespace limno::storage {
 namespace {
@@ -154,7 +155,7 @@ RunRows RowFile::read(const Picks& picks, std::span<const ColumnId> columns, boo
   };
   std::vector<Group> groups;
   std::map<std::size_t, std::size_t> group_of_texts;
-  for (const ColumnId id : columns) {
+  for (const ColumnId id : std::set(columns.begin(), columns.end())) {
     const auto index = stored.columns.at(id);
     if (!index) continue;
     const auto dictionary = stored.cells[*index].dictionary;
