@@ -101,8 +101,7 @@ bool have_same_types(const Reading& a, const Reading& b) {
            x.typing == y.typing && x.ambiguous_dates == y.ambiguous_dates && one.decimal_mark == other.decimal_mark &&
            one.month_first == other.month_first;
   };
-  const auto has_named_graphs = [](const Reading& one) { return one.graph && one.graph->has_named_graphs; };
-  return std::ranges::equal(a.columns, b.columns, alike) && has_named_graphs(a) == has_named_graphs(b);
+  return std::ranges::equal(a.columns, b.columns, alike);
 }
 
 }  // namespace limno

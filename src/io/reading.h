@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -60,6 +61,9 @@ bool have_same_types(const Reading& a, const Reading& b);
 Source retype_rows(const Table& rows, const SourceSpec& spec, const Context& context);
 // The same for a reading that has only given way, so that every value stays what it is.
 Source rescale_rows(const Table& rows, const SourceSpec& spec, const Context& context);
+
+// A column of loose cells, with an empty text for null.
+ColumnPtr loose_cells(std::size_t rows, const std::function<std::string_view(RowId)>& text_of);
 
 // With the rows' numbers.
 Origins copy_origins(const Table& table);

@@ -3,7 +3,7 @@
 #include "io/assemble_source.h"
 #include "io/conform.h"
 #include "io/reading.h"
-#include "io/text_cells.h"
+#include "table/used_texts.h"
 
 namespace limno {
 namespace {
@@ -21,14 +21,12 @@ bool keeps_values(const Field& field, const Column& cells, const SourceSpec& spe
 
 // Null markers are part of what was written.
 ColumnPtr as_written(const Column& column) {
-  TextCells cells;
   std::string text;
-  for (std::size_t row = 0; row < column.size; ++row) {
+  return loose_cells(column.size, [&](RowId row) {
     text.clear();
     column.append_spelling(text, row);
-    if (!text.empty()) cells.set(row, text);
-  }
-  return share(std::move(cells).finish(column.size));
+    return std::string_view(text);
+  });
 }
 
 Source type_rows(const Table& rows, SourceSpec spec, bool keep_values, const Context& context) {
@@ -72,13 +70,30 @@ Source type_rows(const Table& rows, SourceSpec spec, bool keep_values, const Con
 
 }  // namespace
 
+ColumnPtr loose_cells(std::size_t rows, const std::function<std::string_view(RowId)>& text_of) {
+  Column column{.size = rows, .states = Buffer<State>(rows)};
+  DictionaryBuilder texts;
+  Buffer<std::uint32_t> codes(rows);
+  for (RowId row = 0; row < rows; ++row) {
+    const std::string_view text = text_of(row);
+    column.states[row] = text.empty() ? State::null : State::value;
+    codes[row] = text.empty() ? 0 : texts.intern(text);
+  }
+  column.count_states();
+  set_texts(column, codes, std::move(texts).finish());
+  return share(std::move(column));
+}
+
 Origins copy_origins(const Table& table) {
   Origins origins;
   Buffer<RowId> numbers(table.rows);
+  std::uint64_t last_line = 0;
   auto file = table.origins.files().begin();
   for (RowId row = 0; row < table.rows; ++row) {
     for (; file != table.origins.files().end() && file->first_row == row; ++file) origins.start_file(row, file->name);
-    origins.mark_line(row, table.origins.line(row).value_or(0));
+    const std::uint64_t line = table.origins.line(row).value_or(0);
+    if (line != 0 || last_line != 0) origins.mark_line(row, line);
+    last_line = line;
     numbers[row] = table.origins.number(row);
   }
   origins.set_numbers(share(std::move(numbers)));
@@ -97,12 +112,8 @@ Source rows_from_texts(const std::vector<std::vector<std::string>>& rows, const 
                        const Context& context) {
   Table loose{.rows = rows.size()};
   for (const ColumnReading& column : spec.reading->columns) {
-    TextCells cells;
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-      const std::string& text = rows[row][loose.columns.size()];
-      if (!text.empty()) cells.set(row, text);
-    }
-    loose.columns.push_back(share(std::move(cells).finish(rows.size())));
+    const std::size_t id = loose.columns.size();
+    loose.columns.push_back(loose_cells(rows.size(), [&](RowId row) { return std::string_view(rows[row][id]); }));
     loose.schema.push_back({.name = column.field.name, .typing = Typing::inferred});
   }
   return retype_rows(loose, spec, context);

@@ -1,0 +1,124 @@
+#include "workspace/pair_rows.h"
+
+#include <array>
+
+#include "workspace/row_picks.h"
+
+namespace limno {
+namespace {
+
+class Pairing {
+ public:
+  Pairing(const MergeInputs& inputs, const Context& context)
+      : in_(inputs),
+        context_(context),
+        paired_{.others = Buffer<RowId>::filled(inputs.fresh->rows, no_row)},
+        taken_(Buffer<bool>::zeroed(inputs.fresh->rows)) {}
+
+  PairedRows run() && {
+    list_former_rows();
+    if (in_.fresh->rows == 0) return std::move(paired_);
+    if (!paired_.former.empty()) pair_by_values();
+    if (!in_.key.empty()) pair_by_key();
+    return std::move(paired_);
+  }
+
+ private:
+  void list_former_rows() {
+    RowId next = 0;
+    for (const RowId number : in_.numbers) {
+      // Numbers mostly rise.
+      const bool is_next = next < in_.stored->rows && in_.stored->origins.number(next) == number;
+      const RowId stored = is_next ? next : place_of_number(*in_.stored, number);
+      const RowId aside = place_of_number(*in_.aside, number);
+      if (stored != no_row) next = stored + 1;
+      if (stored != no_row || aside != no_row) paired_.former.push_back({number, stored, aside});
+    }
+  }
+
+  void pair(RowId former, RowId fresh, bool same_values) {
+    if (former == no_row) return;
+    paired_.former[former].fresh = fresh;
+    paired_.former[former].same_values = same_values;
+    taken_[fresh] = true;
+  }
+
+  void pair_by_values() {
+    const Schema& schema = in_.fresh->schema;
+    const std::array<TablePart, 3> parts = {{{in_.fresh}, {in_.stored}, {in_.aside}}};
+    const RowClasses classes = classify_rows(parts, schema, every_column(schema), context_);
+    const RowId* const of_fresh = classes.of_item.data();
+    const RowId* const of_stored = of_fresh + in_.fresh->rows;
+    const RowId* const of_aside = of_stored + in_.stored->rows;
+    const auto class_in_file = [&](const FormerRow& row) {
+      return row.aside != no_row ? of_aside[row.aside] : of_stored[row.stored];
+    };
+    const Buffer<FormerRow>& former = paired_.former;
+
+    // Where a file has lost some of several equal rows, they are those that updates have already dealt with.
+    auto surplus = Buffer<std::int32_t>::zeroed(classes.count);
+    for (const FormerRow& row : former) ++surplus[class_in_file(row)];
+    for (RowId row = 0; row < in_.fresh->rows; ++row) --surplus[of_fresh[row]];
+    ClassQueues waiting(classes.count, former.size());
+    for (RowId i = 0; i < former.size(); ++i) {
+      if (former[i].aside == no_row || surplus[class_in_file(former[i])]-- <= 0)
+        waiting.push(class_in_file(former[i]), i);
+    }
+    for (RowId row = 0; row < in_.fresh->rows; ++row) pair(waiting.pop(of_fresh[row]), row, true);
+    if (in_.aside->rows == 0) return;
+
+    // The file may have been given the very edit that an update made.
+    ClassQueues edited(classes.count, former.size());
+    for (RowId i = 0; i < former.size(); ++i) {
+      const FormerRow& row = former[i];
+      if (row.fresh == no_row && row.aside != no_row && row.stored != no_row) edited.push(of_stored[row.stored], i);
+    }
+    for (RowId row = 0; row < in_.fresh->rows; ++row) {
+      if (!taken_[row]) pair(edited.pop(of_fresh[row]), row, false);
+    }
+  }
+
+  void pair_by_key() {
+    Buffer<RowId> fresh;
+    for (RowId row = 0; row < taken_.size(); ++row) {
+      if (!taken_[row]) fresh.push_back(row);
+    }
+    std::array<Buffer<RowId>, 2> places;  // in `stored`, and in `aside`
+    Buffer<RowId> left;
+    for (RowId i = 0; i < paired_.former.size(); ++i) {
+      const FormerRow& row = paired_.former[i];
+      if (row.fresh != no_row) continue;
+      left.push_back(i);
+      places.at(row.aside != no_row ? 1 : 0).push_back(row.aside != no_row ? row.aside : row.stored);
+    }
+    if (fresh.empty() || left.size() + in_.others->rows == 0) return;
+    const std::array<TablePart, 4> parts = {{{in_.fresh, share(std::move(fresh))},
+                                             {in_.stored, share(std::move(places[0]))},
+                                             {in_.aside, share(std::move(places[1]))},
+                                             {in_.others}}};
+    const RowClasses classes = classify_rows(parts, in_.fresh->schema, in_.key, context_);
+    const RowId* of_stored = classes.of_item.data() + parts[0].size();
+    const RowId* of_aside = of_stored + parts[1].size();
+    const RowId* const of_others = of_aside + parts[2].size();
+    ClassQueues former(classes.count, paired_.former.size());
+    for (const RowId i : left) former.push(paired_.former[i].aside != no_row ? *of_aside++ : *of_stored++, i);
+    ClassQueues others(classes.count, in_.others->rows);
+    for (RowId row = 0; row < in_.others->rows; ++row) others.push(of_others[row], row);
+    for (std::size_t item = 0; item < parts[0].size(); ++item) {
+      const RowId row = parts[0].row(item);
+      pair(former.pop(classes.of_item[item]), row, false);
+      if (!taken_[row]) paired_.others[row] = others.pop(classes.of_item[item]);
+    }
+  }
+
+  const MergeInputs& in_;
+  const Context& context_;
+  PairedRows paired_;
+  Buffer<bool> taken_;  // fresh rows that are former ones
+};
+
+}  // namespace
+
+PairedRows pair_rows(const MergeInputs& inputs, const Context& context) { return Pairing(inputs, context).run(); }
+
+}  // namespace limno
