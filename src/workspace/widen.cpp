@@ -34,8 +34,12 @@ void widen_source(Workspace& workspace, const std::string& source, const Reading
   spec.reading = reading;
   if (const TablePtr aside = set_aside_rows(workspace.store(), spec.name, narrow.schema, context))
     put_set_aside_rows(workspace.store(), spec.name, rescale_rows(*aside, spec, context).table);
-  workspace.widen(spec.name,
-                  {.table = rescale_rows(*workspace.table(narrow), spec, context).table, .reading = reading});
+  Definition definition = workspace.definition();
+  FrozenSource& frozen = definition.sources.at(spec.name);
+  frozen.schema = reading->schema();
+  frozen.reading = reading;
+  workspace.define(std::move(definition), {{spec.name, rescale_rows(*workspace.table(narrow), spec, context).table}},
+                   {}, {});
 }
 
 }  // namespace limno
