@@ -72,6 +72,7 @@ void GraphViews::add(const syntax::View& view, std::span<const ir::RelationId> s
     const TablePtr triples = loaded_.tables[graph];
     const ir::RelationId solutions = sparql::lower(query, graph, *triples->graph, program, job_.now);
     sparql::sharpen_value_keys(program, static_cast<ir::RelationId>(sound), {&triples, 1}, job_.context);
+    ir::settle_ties(program, static_cast<ir::RelationId>(sound));
     const ir::RelationId id =
         append(program, view.name.text, program.relations[solutions].schema, {ir::Cells{solutions}});
     compute(id, program);

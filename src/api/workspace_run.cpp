@@ -9,6 +9,7 @@
 #include "api/report_file.h"
 #include "api/violations_file.h"
 #include "api/workspace_result.h"
+#include "engine/derive/term_cells.h"
 
 namespace limno {
 namespace {
@@ -103,7 +104,9 @@ Definition definition_of(const RulesFile& file, const LoadedRules& loaded, std::
   }
   for (const auto& [id, view] : loaded.graph_views) {
     const ir::Relation& relation = loaded.bound.program.relations[id];
-    definition.graph_views[relation.name] = {relation.schema, view.doubts, view.likely_typo};
+    const Table& terms = *loaded.tables[std::get<ir::Cells>(relation.derivation->step).input];
+    definition.graph_views[relation.name] = {relation.schema, view.doubts, view.likely_typo,
+                                             notations_of(terms, *loaded.tables[id], {})};
   }
   return definition;
 }

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "learn/model_folder.h"
+#include "learn/model_settings.h"
 #include "match/embedding.h"
 #include "match/onnx_classifier.h"
 #include "match/trained/model_file.h"
@@ -11,6 +12,15 @@
 
 namespace limno {
 namespace {
+
+bool is_one_file(const ModelSpec& spec) {
+  if (spec.kind != ModelSpec::Kind::classifier) return false;
+  const std::filesystem::path path = spec.folder / spec.location;
+  const std::string extension = ascii_lower(path.extension().string());
+  std::error_code ignored;
+  return std::filesystem::exists(path, ignored) ? !std::filesystem::is_directory(path, ignored)
+                                                : extension == ".onnx" || extension == ".model";
+}
 
 MatcherPtr open_classifier(const ModelSpec& spec, const Context& context) {
   if (!spec.options.empty()) {
@@ -21,15 +31,18 @@ MatcherPtr open_classifier(const ModelSpec& spec, const Context& context) {
   }
   const std::filesystem::path path = spec.folder / spec.location;
   const std::string extension = ascii_lower(path.extension().string());
-  std::error_code ignored;
-  const bool is_file = std::filesystem::exists(path, ignored) ? !std::filesystem::is_directory(path, ignored)
-                                                              : extension == ".onnx" || extension == ".model";
-  if (!is_file) return open_cross_encoder(find_model_folder(spec.location, spec.folder, context), context);
+  if (!is_one_file(spec)) return open_cross_encoder(find_model_folder(spec.location, spec.folder, context), context);
   if (extension == ".model" || trained::is_model_file(path)) return trained::open_trained_model(path, context);
   return open_onnx_classifier(path);
 }
 
 }  // namespace
+
+std::string model_version(const ModelSpec& spec, const Context& context) {
+  if (is_one_file(spec)) return fingerprint_model(spec.folder / spec.location, spec.folder / spec.location, context);
+  const std::filesystem::path folder = find_model_folder(spec.location, spec.folder, context);
+  return fingerprint_model(folder, find_onnx_file(folder), context);
+}
 
 MatcherPtr open_model(const ModelSpec& spec, const Context& context) {
   try {

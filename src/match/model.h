@@ -34,4 +34,7 @@ struct ModelSpec {
 // Throws a located Error for a model that is missing, damaged or of the wrong shape, and for an unknown option.
 MatcherPtr open_model(const ModelSpec& spec, const Context& context);
 
+// A digest of the files of a model that open_model has opened.
+std::string model_version(const ModelSpec& spec, const Context& context);
+
 }  // namespace limno

@@ -17,4 +17,15 @@ std::vector<RelationId> ingredients_of(const Relation& relation) {
   return ingredients;
 }
 
+void settle_ties(Program& program, RelationId first) {
+  for (RelationId id = first; id < program.relations.size(); ++id) {
+    std::shared_ptr<const Derivation>& derivation = program.relations[id].derivation;
+    const auto* slice = derivation ? std::get_if<Slice>(&derivation->step) : nullptr;
+    if (slice == nullptr || (slice->offset == 0 && !slice->limit)) continue;
+    Slice settled = *slice;
+    settled.spells_ties = true;
+    derivation = std::make_shared<const Derivation>(Derivation{std::move(settled)});
+  }
+}
+
 }  // namespace limno::ir

@@ -38,13 +38,19 @@ struct Slice {
   std::optional<std::uint64_t> limit;
   std::vector<ColumnId> partition;  // `distinct`, `offset` and `limit` hold apart for each combination of these
   bool traced = true;               // else the rows have no lineage
+  bool spells_ties = false;         // ties go in the order of their kept terms' spellings
 };
 
 // The rows of `input`, with each term as a rule sees it: an IRI as its text, and literals typed from their values as a
 // column of a CSV file is. So the schema is known only once the view has been computed.
 struct Cells {
+  // How a column writes its numbers and dates.
+  struct Notation {
+    bool decimal_comma = false, month_first = false;
+  };
   RelationId input = 0;
-  bool frozen = false;  // the view's schema holds whatever the values are, and one that does not fit it is a misfit
+  // With these, the view's schema holds whatever the values are, and one that does not fit it is a misfit.
+  std::optional<std::vector<Notation>> frozen;
 };
 
 // One graph with the statements of several, each once. Its lineage is those rows. The blank nodes of sources with
@@ -60,5 +66,9 @@ struct Derivation {
 // The relations whose rows go into those of `relation`, perhaps with repeats. What it only consults, such as the atoms
 // of a subquery, is not among them.
 std::vector<RelationId> ingredients_of(const Relation& relation);
+
+// Makes the rows that each LIMIT and OFFSET keeps, in the relations from `first` on, the same in whatever order the
+// data is.
+void settle_ties(Program& program, RelationId first);
 
 }  // namespace limno::ir

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "io/source.h"
+#include "rules/derivation.h"
 #include "table/graph.h"
 
 // All that a workspace's rules are bound to, so that binding them again gives the same program and reads no source.
@@ -37,6 +38,7 @@ struct FrozenView {
   Schema schema;
   std::vector<std::string> doubts;  // names in it that may be misspelt; they hold until its rows change
   bool likely_typo = false;
+  std::vector<ir::Cells::Notation> notations;  // as `schema`
 };
 
 struct Definition {

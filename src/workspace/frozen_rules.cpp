@@ -28,7 +28,8 @@ class FrozenGraphViews {
       facts.separate_graphs = facts.separate_graphs || own.separate_graphs;
     }
     const ir::RelationId solutions = sparql::lower(view.graph->query, unite(sources, program), facts, program, now_);
-    append(program, view.name.text, definition_.graph_views.at(view.name.text).schema, {ir::Cells{solutions}});
+    const FrozenView& frozen = definition_.graph_views.at(view.name.text);
+    append(program, view.name.text, frozen.schema, {ir::Cells{solutions, frozen.notations}});
   }
 
  private:
@@ -88,14 +89,14 @@ ir::Exprs expressions_of(const ir::Program& program) {
   return all;
 }
 
-// FNV-1a, which is the same in every release.
+}  // namespace
+
+// FNV-1a.
 std::string digest(std::string_view text) {
   std::uint64_t hash = 0xCBF29CE484222325;
   for (const char byte : text) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3;
   return fmt::format("{:016x}", hash);
 }
-
-}  // namespace
 
 syntax::File parse_definition(const Definition& definition) {
   syntax::File file = parse_stored_rules(definition.texts);
@@ -105,12 +106,14 @@ syntax::File parse_definition(const Definition& definition) {
 }
 
 FrozenRules bind_definition(const Definition& definition, const syntax::File& file, const Value& now,
-                            const Context& context) {
+                            const Store& store, const Context& context) {
   SourceSchemas schemas;
   for (const auto& [name, source] : definition.sources) schemas[name] = source.schema;
   FrozenRules rules{.bound = limno::bind(file, schemas, now, context, FrozenGraphViews(definition, now))};
   rules.mistake = first_mistake(rules.bound);
-  if (!rules.mistake) rules.maintained = for_maintenance(rules.bound.program);
+  if (rules.mistake) return rules;
+  rules.weights = freeze_matchers(rules.bound.program, file, store, context);
+  rules.maintained = for_maintenance(rules.bound.program);
   return rules;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/delta/view_delta.h"
+#include "workspace/frozen_matchers.h"
 #include "workspace/workspace.h"
 
 namespace limno {
@@ -13,6 +14,7 @@ namespace limno {
 struct FrozenRules {
   BoundProgram bound;
   MaintainedProgram maintained;
+  std::vector<WeightSource> weights;
   std::optional<Diagnostic> mistake;  // with one, `maintained` is empty
 };
 
@@ -20,10 +22,13 @@ struct FrozenRules {
 syntax::File parse_definition(const Definition& definition);
 
 FrozenRules bind_definition(const Definition& definition, const syntax::File& file, const Value& now,
-                            const Context& context);
+                            const Store& store, const Context& context);
 
 std::vector<Workspace::Source> sources_of(const Definition& definition, const syntax::File& file,
                                           const BoundProgram& bound);
+
+// Short, and the same in every release.
+std::string digest(std::string_view text);
 
 // A digest of what is stored for the rules. It differs if another release, or another model, would store other things.
 std::string layout_of(const MaintainedProgram& maintained);

@@ -143,11 +143,14 @@ std::string history_name(std::uint64_t commit) { return fmt::format("history/{:0
 Definition load_definition(const Store& store, const fs::path& folder) {
   Definition definition = decode("definition", store.record("definition"), [&](const Json& json) {
     const auto read_file = [](const Json& pair) { return SourceText{read_text(pair.at(0)), read_text(pair.at(1))}; };
+    const auto read_notation = [](const Json& pair) {
+      return ir::Cells::Notation{pair.at(0).get<bool>(), pair.at(1).get<bool>()};
+    };
     Definition read{.home = read_text(json.at("home")), .texts = read_all(json.at("texts"), read_file)};
     for (const Json& view : json.at("graph_views")) {
-      read.graph_views[read_text(view.at("name"))] = {read_all(view.at("schema"), read_field),
-                                                      read_all(view.at("doubts"), read_text),
-                                                      view.at("likely_typo").get<bool>()};
+      read.graph_views[read_text(view.at("name"))] = {
+          read_all(view.at("schema"), read_field), read_all(view.at("doubts"), read_text),
+          view.at("likely_typo").get<bool>(), read_all(view.at("notations"), read_notation)};
     }
     follow_move(read, read_text(json.at("folder")), real_path(folder));
     return read;
@@ -161,7 +164,11 @@ Definition load_definition(const Store& store, const fs::path& folder) {
 void save_definition(Store& store, const fs::path& folder, const Definition& definition) {
   const auto write_file = [](const SourceText& text) { return Json::array({text.name, text.text}); };
   const auto write_view = [](const std::pair<const std::string, FrozenView>& view) -> Json {
+    const auto write_notation = [](const ir::Cells::Notation& one) {
+      return Json::array({one.decimal_comma, one.month_first});
+    };
     return {{"name", view.first},
+            {"notations", write_all(view.second.notations, write_notation)},
             {"schema", write_all(view.second.schema, write_field)},
             {"doubts", view.second.doubts},
             {"likely_typo", view.second.likely_typo}};

@@ -100,7 +100,7 @@ Workspace::Workspace(const std::filesystem::path& folder, Store::Access access, 
   s.definition = load_definition(s.store, folder);
   s.results = load_results(s.store);
   s.syntax = parse_definition(s.definition);
-  s.rules = bind_definition(s.definition, s.syntax, s.results.clock, context);
+  s.rules = bind_definition(s.definition, s.syntax, s.results.clock, s.store, context);
   s.sources = sources_of(s.definition, s.syntax, s.rules.bound);
   s.outdated = !s.rules.mistake && layout_of(s.rules.maintained) != s.results.layout;
   if (s.outdated && access == Store::Access::write) define(s.definition, {}, {}, {});

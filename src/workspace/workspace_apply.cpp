@@ -53,7 +53,7 @@ class Workspace::State::Update {
  private:
   void advance_clock() {
     if (!s_.results.reads_clock || s_.results.clock == s_.now) return;
-    FrozenRules later = bind_definition(s_.definition, s_.syntax, s_.now, s_.context);
+    FrozenRules later = bind_definition(s_.definition, s_.syntax, s_.now, s_.store, s_.context);
     if (later.mistake) throw Error(*later.mistake);
     earlier_ = std::exchange(s_.rules, std::move(later)).maintained.program;
     s_.results.clock = s_.now;
@@ -139,7 +139,7 @@ class Workspace::State::Update {
   void drop_doubts(const std::string& view) {
     const auto frozen = s_.definition.graph_views.find(view);
     if (frozen == s_.definition.graph_views.end() || frozen->second.doubts.empty()) return;
-    frozen->second = {.schema = frozen->second.schema};
+    frozen->second = {.schema = frozen->second.schema, .notations = frozen->second.notations};
     save_definition(s_.store, s_.folder, s_.definition);
   }
 

@@ -45,9 +45,10 @@ class Workspace::State::Rebuild {
     // The clock moves on in `apply` alone, where what that changes is counted exactly.
     clock_ = s_.results.reads_clock ? s_.results.clock : s_.now;
     syntax_ = parse_definition(definition_);
-    rules_ = bind_definition(definition_, syntax_, clock_, s_.context);
+    rules_ = bind_definition(definition_, syntax_, clock_, s_.store, s_.context);
     if (rules_.mistake) throw Error(*rules_.mistake);
     gather_sources(rows);
+    count_new_weights(rules_.weights, program(), tables_, s_.store, s_.context);
     compute_views();
     check(inspector);
     if (take_) list_removed();
@@ -157,13 +158,14 @@ class Workspace::State::Rebuild {
       s_.store.drop_relation(s_.relation_name(source.relation));
       drop_ledger(s_.store, source.name);
     }
+    drop_other_weights(rules_.weights, s_.store);
     const DerivedNames derived = load_derived_names(s_.store);
     for (const std::string& name : derived.views) s_.store.drop_relation(name);
     for (const std::string& name : derived.counts) s_.store.drop_counts(name);
   }
 
   void adopt() {
-    const FrozenRules later = bind_definition(definition_, syntax_, much_later(clock_), s_.context);
+    const FrozenRules later = bind_definition(definition_, syntax_, much_later(clock_), s_.store, s_.context);
     s_.results = {.clock = clock_,
                   .reads_clock = !are_alike(rules_.bound.program, later.bound.program),
                   .layout = layout_of(rules_.maintained)};

@@ -41,6 +41,7 @@ struct MaintainedProgram {
   std::vector<IndexSpec> indexes;          // all that its views and rules probe
   std::vector<Upkeep> upkeep;              // as the relations
 };
+// To be kept up, each ir::Cells of `program` must be frozen.
 MaintainedProgram for_maintenance(const ir::Program& program);
 
 // The rows to store at first, from an engine for the maintained program. A view's rows are numbered by their places.
@@ -57,6 +58,6 @@ Lineage lineage_of(const MaintainedProgram& maintained, ir::RelationId view, con
                    const Context& context);
 
 // For `explain`: how a workspace keeps the rule up to date, or why it evaluates it afresh.
-std::string maintenance_of(const ir::Rule& rule, const ir::Program& program);
+std::string maintenance_of(const ir::Rule& rule, const ir::Program& program, bool reads_clock);
 
 }  // namespace limno

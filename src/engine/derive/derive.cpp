@@ -18,7 +18,8 @@ Table constant_rows(const ir::Constants& constants, const Schema& schema) {
 
 Table cell_rows(const ir::Cells& cells, const Schema& schema, const Runtime& runtime) {
   const Table& terms = *runtime.tables[cells.input];
-  Table table = cells.frozen ? type_terms_as(terms, schema, runtime.context) : type_terms(terms, runtime.context);
+  Table table =
+      cells.frozen ? type_terms_as(terms, schema, *cells.frozen, runtime.context) : type_terms(terms, runtime.context);
   table.lineage = one_row_each(cells.input, terms.rows, [](std::size_t row) { return static_cast<RowId>(row); });
   return table;
 }

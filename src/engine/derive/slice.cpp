@@ -12,12 +12,26 @@
 namespace limno {
 namespace {
 
+void sort_by_spelling(Buffer<RowId>& rows, const Table& input, std::span<const ColumnId> columns) {
+  const auto spelling = [&](ColumnId id, RowId row) {
+    const Column& terms = *input.columns[id];
+    return terms.state(row) == State::null ? "" : (*terms.dictionary)[static_cast<std::size_t>(terms.ints[row])];
+  };
+  std::ranges::stable_sort(rows, [&](RowId a, RowId b) {
+    for (const ColumnId id : columns) {
+      if (const auto order = spelling(id, a) <=> spelling(id, b); std::is_neq(order)) return std::is_lt(order);
+    }
+    return false;
+  });
+}
+
 // A stable sort by each key, the last one first.
-Buffer<RowId> sorted_rows(const Table& input, std::span<const ir::Slice::Key> order, const Context& context) {
+Buffer<RowId> sorted_rows(const Table& input, const ir::Slice& slice, const Context& context) {
   Buffer<RowId> rows(input.rows);
   std::iota(rows.begin(), rows.end(), 0);
   if (rows.size() < 2) return rows;
-  for (const ir::Slice::Key& key : std::views::reverse(order)) {
+  if (slice.spells_ties) sort_by_spelling(rows, input, slice.kept);
+  for (const ir::Slice::Key& key : std::views::reverse(slice.order)) {
     context.check_cancelled();
     const Buffer<std::uint32_t> ranks = rank_terms(*input.columns[key.column], context);
     const std::uint32_t flip = key.descending ? ~0U : 0U;
@@ -50,7 +64,7 @@ void cut_groups(Buffer<RowId>& rows, const Table& input, std::span<const ColumnI
 
 Table slice_rows(const ir::Slice& slice, Runtime& runtime) {
   const Table& input = *runtime.tables[slice.input];
-  Buffer<RowId> rows = sorted_rows(input, slice.order, runtime.context);
+  Buffer<RowId> rows = sorted_rows(input, slice, runtime.context);
   if (slice.distinct) {
     std::vector<ColumnId> columns = slice.kept;
     std::ranges::copy(slice.partition, std::back_inserter(columns));
@@ -61,7 +75,7 @@ Table slice_rows(const ir::Slice& slice, Runtime& runtime) {
   }
 
   Table table{.rows = rows.size()};
-  const bool unchanged = slice.order.empty() && rows.size() == input.rows;
+  const bool unchanged = slice.order.empty() && !slice.spells_ties && rows.size() == input.rows;
   for (const ColumnId id : slice.kept) {
     table.columns.push_back(unchanged ? input.columns[id] : share(input.columns[id]->take(rows)));
   }

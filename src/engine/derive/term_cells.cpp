@@ -85,7 +85,19 @@ Table type_terms(const Table& terms, const Context& context) {
   return table;
 }
 
-Table type_terms_as(const Table& terms, const Schema& schema, const Context& context) {
+std::vector<ir::Cells::Notation> notations_of(const Table& terms, const Table& typed, const Context& context) {
+  std::vector<ir::Cells::Notation> notations(typed.columns.size());
+  for (ColumnId id = 0; id < notations.size(); ++id) {
+    // Canonical spellings are read alike in any notation.
+    if (typed.columns[id]->spelling_codes.empty() && !typed.columns[id]->reread) continue;
+    const TextReader reader = type_literals(*terms.columns[id], {}, context).inference.reading;
+    notations[id] = {reader.decimal_mark == ',', reader.day_order == DayOrder::month_first};
+  }
+  return notations;
+}
+
+Table type_terms_as(const Table& terms, const Schema& schema, std::span<const ir::Cells::Notation> notations,
+                    const Context& context) {
   Table table{.rows = terms.rows, .schema = schema};
   for (ColumnId id = 0; id < schema.size(); ++id) {
     context.check_cancelled();
@@ -93,9 +105,12 @@ Table type_terms_as(const Table& terms, const Schema& schema, const Context& con
     const FrozenType frozen{.type = schema[id].mostly.value_or(schema[id].type),
                             .mostly = schema[id].mostly.has_value(),
                             .keeps_scale = true};
+    const TypeOptions options{.decimal_mark = notations[id].decimal_comma ? ',' : '.',
+                              .day_order = notations[id].month_first ? DayOrder::month_first : DayOrder::day_first,
+                              .frozen = frozen};
     const bool names = frozen.type.kind == Kind::text && has_only_names(column);
     table.columns.push_back(
-        share(names ? name_texts(column, context) : type_literals(column, {.frozen = frozen}, context).column));
+        share(names ? name_texts(column, context) : type_literals(column, options, context).column));
   }
   return table;
 }

@@ -136,20 +136,66 @@ class TfidfScorer final : public FilteringScorer {
   std::size_t vocabulary_size_ = 0;
 };
 
+Corpus corpus_of(std::span<const Records> documents, const Context& context) {
+  Corpus corpus;
+  for (const Records& records : documents) {
+    for_each_record(records.size(), context, [&](std::size_t record) {
+      if (const auto text = text_of(records, record)) corpus.add(*text);
+    });
+  }
+  return corpus;
+}
+
+Corpus corpus_of(const WordCounts& counts) {
+  Corpus corpus;
+  for (std::size_t row = 0; row < counts.words->size; ++row) {
+    const std::string_view word = (*counts.words->dictionary)[static_cast<std::size_t>(counts.words->ints[row])];
+    const auto documents = static_cast<std::uint64_t>(counts.documents->ints[row]);
+    if (word.empty()) {
+      corpus.documents = documents;
+    } else {
+      corpus.words.intern(word);
+      corpus.documents_with.push_back(documents);
+    }
+  }
+  return corpus;
+}
+
+WordCounts counts_of(const Corpus& corpus) {
+  ColumnBuilder words({Kind::text}), documents({Kind::integer});
+  words.append(Value::of_text(""));
+  documents.append(Value::integer(corpus.documents));
+  for (std::size_t code = 0; code < corpus.words.size(); ++code) {
+    words.append(Value::of_text(std::string(corpus.words[code])));
+    documents.append(Value::integer(corpus.documents_with[code]));
+  }
+  return {share(std::move(words).finish()), share(std::move(documents).finish())};
+}
+
+Matcher::Traits traits() { return {.join_method = "weighted prefix filter"}; }
+
 }  // namespace
 }  // namespace similarity
 
 MatcherPtr tfidf_matcher(std::span<const Records> corpus, const Context& context) {
-  const auto counted = std::make_shared<similarity::Corpus>();
-  for (const Records& records : corpus) {
-    similarity::for_each_record(records.size(), context, [&](std::size_t record) {
-      if (const auto text = similarity::text_of(records, record)) counted->add(*text);
-    });
-  }
-  return similarity::make_matcher({.join_method = "weighted prefix filter"},
-                                  [counted](const auto& sides, const Context& job) {
-                                    return std::make_unique<similarity::TfidfScorer>(sides, *counted, job);
-                                  });
+  using namespace similarity;
+  const auto counted = std::make_shared<const Corpus>(corpus_of(corpus, context));
+  return make_matcher(traits(), [counted](const Sides& sides, const Context& job) {
+    return std::make_unique<TfidfScorer>(sides, *counted, job);
+  });
+}
+
+WordCounts count_words(std::span<const Records> corpus, const Context& context) {
+  return similarity::counts_of(similarity::corpus_of(corpus, context));
+}
+
+MatcherPtr tfidf_matcher(LookUpWords look_up) {
+  using namespace similarity;
+  return make_matcher(traits(), [look_up = std::move(look_up)](const Sides& sides, const Context& job) {
+    Corpus needed;
+    for_each_record(sides.size(), job, [&](std::size_t record) { needed.add(sides.text(record)); });
+    return std::make_unique<TfidfScorer>(sides, corpus_of(look_up(counts_of(needed).words, job)), job);
+  });
 }
 
 }  // namespace limno

@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <array>
 #include <deque>
 
-#include "engine/delta/neighbourhood.h"
+#include "engine/delta/dirty_answers.h"
+#include "engine/delta/rule_change.h"
 #include "engine/delta/views/view_update.h"
 #include "engine/join/pair_keys.h"
 #include "engine/plan/query.h"
@@ -11,39 +11,31 @@
 namespace limno::views {
 namespace {
 
-// The joins whose answers are those that hold a changed or touched row, each once: such a row is first taken by one
-// atom after another. Makes the tables of that version the runtime's.
+// The joins whose answers are those that hold a changed or touched row. Makes the tables of that version the runtime's.
 std::vector<Inputs> affected_joins(const ir::Query& query, const Neighbourhood& near, TablePtr Vicinity::* version,
                                    Runtime& runtime) {
-  for (std::size_t id = 0; id < near.relations.size(); ++id) runtime.tables[id] = near.relations[id].*version;
-  Inputs inputs = inputs_of(query.atoms, runtime);
-  if (inputs.empty()) return {inputs};
-  std::vector<Inputs> joins;
-  for (std::size_t atom = 0; atom < inputs.size(); ++atom) {
-    const Tuples all = inputs[atom];
-    auto is_affected = Buffer<bool>::filled(all.size, true);
-    std::fill_n(is_affected.begin(), near.relations[query.atoms[atom].relation].unchanged, false);
-    for (const RowId row : near.touched[atom]) is_affected[row] = true;
-    std::array<Buffer<RowId>, 2> rows;
-    for (RowId row = 0; row < all.size; ++row) rows[is_affected[row] ? 1 : 0].push_back(row);
-    inputs[atom] = all.take(share(std::move(rows[1])));
-    if (inputs[atom].size > 0 || joins.empty()) joins.push_back(inputs);
-    inputs[atom] = all.take(share(std::move(rows[0])));
+  runtime.tables = upkeep::tables_of(near, version);
+  std::vector<upkeep::DirtyInput> inputs;
+  for (Tuples& all : inputs_of(query.atoms, runtime)) {
+    const std::size_t atom = inputs.size();
+    inputs.push_back({std::move(all), share(upkeep::dirty_rows(near, atom, query.atoms[atom].relation, version))});
   }
+  std::vector<Inputs> joins;
+  upkeep::for_dirty_joins(inputs, [&](const Inputs& join) { joins.push_back(join); });
   return joins;
 }
 
 Neighbourhood gather_for(const WatchedQuery& query, const StoredView& view, const Changes& changes) {
   const ir::Program& program = view.maintained.program;
   if (query.from.atoms.empty()) return gather_everything(query, program, view.stored, changes, true, view.context);
-  return gather(query, program, view.stored, changes, view.context);
+  return upkeep::neighbourhood_of(query, program, view.stored, changes, view.context);
 }
 
 // These outputs of the select's affected answers in one version.
 Table affected_rows(const ir::Select& select, const Neighbourhood& near, TablePtr Vicinity::* version,
                     std::span<const ColumnId> columns, Runtime& runtime) {
   const std::vector<Inputs> joins = affected_joins(select.from, near, version, runtime);
-  const Tuples answers = all_answers(select.from.conditions, joins, runtime);
+  const Tuples answers = joins.empty() ? Tuples() : all_answers(select.from.conditions, joins, runtime);
   if (answers.size == 0) return {.columns = std::vector<ColumnPtr>(select.outputs.size())};
   Table rows{.rows = answers.size, .columns = std::vector<ColumnPtr>(select.outputs.size())};
   for (const ColumnId id : columns) rows.columns[id] = column_of(select.outputs[id], answers, runtime);

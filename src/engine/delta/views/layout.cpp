@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/delta/rule_query.h"
 #include "engine/derive/derive.h"
 
 namespace limno::views {
@@ -23,23 +24,11 @@ Reads reads_of(const ir::Relation& view, const ir::Program& program) {
   if (view.derivation) {
     for (const ir::RelationId id : relations_read(view)) reads[id] = first_columns(program.relations[id].schema.size());
   }
+  upkeep::Reads cells;
   for (const ir::Select& select : view.selects) {
-    std::map<ir::VarId, std::vector<ColumnId>*> columns_of;
-    const auto enter = [&](const ir::Query& query) {
-      for (const ir::Atom& atom : query.atoms) columns_of[atom.var] = &reads[atom.relation];
-    };
-    enter(select.from);
-    for_each_expr(select, [&](const ir::ExprPtr& expr) {
-      ir::walk(*expr, [&](const ir::Expr& node) {
-        if (node.query) enter(*node.query);
-        if (ir::reads_cell(node.op)) columns_of.at(node.var)->push_back(node.column);
-      });
-    });
+    upkeep::add_reads({.from = select.from, .alternatives = {select.group_by}, .outputs = select.outputs}, cells);
   }
-  for (auto& [relation, columns] : reads) {
-    std::ranges::sort(columns);
-    columns.erase(std::ranges::unique(columns).begin(), columns.end());
-  }
+  for (const auto& [relation, read] : cells) reads[relation] = upkeep::columns_of(read);
   return reads;
 }
 

@@ -39,10 +39,8 @@ void rewrite_view(ir::RelationId id, const ir::Relation& view, Rewriter& rewrite
     const auto* step = &view.derivation->step;
     const auto* slice = std::get_if<ir::Slice>(step);
     if (slice != nullptr && !slice->traced) maintained.upkeep[id].witnesses = Upkeep::Witnesses::none;
-    if (const auto* cells = std::get_if<ir::Cells>(step)) {
+    if (std::holds_alternative<ir::Cells>(*step)) {
       maintained.upkeep[id].method = Upkeep::Method::cells;
-      maintained.program.relations[id].derivation =
-          std::make_shared<const ir::Derivation>(ir::Derivation{ir::Cells{.input = cells->input, .frozen = true}});
       return;
     }
     if (const auto* united = std::get_if<ir::GraphUnion>(step)) {
@@ -105,6 +103,7 @@ void add_indexes(MaintainedProgram& maintained) {
 MaintainedProgram for_maintenance(const ir::Program& program) {
   MaintainedProgram maintained{.program = program};
   for (const ir::Relation& relation : program.relations) maintained.upkeep.push_back({.shown = relation.schema.size()});
+  ir::settle_ties(maintained.program, 0);
   Rewriter rewriter(maintained);
   for (const ir::RelationId id : needed_views(program)) rewrite_view(id, program.relations[id], rewriter, maintained);
   for (ir::Rule& rule : maintained.program.rules) {

@@ -28,12 +28,6 @@ TablePtr unless_empty(const Table& rows, std::span<const RowId> places) {
 
 }  // namespace
 
-Buffer<RowId> numbers_of(const Table& rows) {
-  Buffer<RowId> numbers(rows.rows);
-  for (RowId row = 0; row < rows.rows; ++row) numbers[row] = rows.origins.number(row);
-  return numbers;
-}
-
 Table rows_at(const Table& rows, std::span<const RowId> places) {
   Table taken{.name = rows.name, .rows = places.size(), .schema = rows.schema, .graph = rows.graph};
   for (const ColumnPtr& column : rows.columns) taken.columns.push_back(column ? share(column->take(places)) : nullptr);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/delta/stored.h"
+#include "engine/delta/rule_query.h"
 #include "engine/join/runtime.h"
 
 // Tables of numbered rows. Only their numbers and the columns that are there are carried along.
@@ -8,8 +8,8 @@ namespace limno::views {
 
 inline TablePtr share(Table table) { return std::make_shared<const Table>(std::move(table)); }
 using limno::share;
+using upkeep::numbers_of;
 
-Buffer<RowId> numbers_of(const Table& rows);
 Table rows_at(const Table& rows, std::span<const RowId> places);
 // These columns of each table in turn. The first table gives the schema.
 Table stacked(std::span<const Table* const> tables, std::span<const ColumnId> columns, const Context& context);

@@ -27,11 +27,12 @@ Change update_afresh(const StoredView& view, const Changes& changes) {
 }
 
 Change update_cells(const StoredView& view, const Changes& changes) {
-  const Change& terms = changes[std::get<ir::Cells>(view.relation().derivation->step).input];
+  const auto& step = std::get<ir::Cells>(view.relation().derivation->step);
+  const Change& terms = changes[step.input];
   Change change;
   if (terms.removed) change.removed = share(view.stored[view.id]->take(numbers_of(*terms.removed), view.columns()));
   if (terms.added) {
-    Table cells = type_terms_as(*terms.added, view.relation().schema, view.context);
+    Table cells = type_terms_as(*terms.added, view.relation().schema, step.frozen.value(), view.context);
     cells.name = view.relation().name;
     cells.origins.set_numbers(share(numbers_of(*terms.added)));
     change.added = share(std::move(cells));
