@@ -54,6 +54,12 @@ say "Keep the good rows, and set the bad ones aside."
 show 1 "limno check accounts.limno --only login_order --only has_email --split rows --quiet"
 show 0 "cat rows/bad/account.csv"
 
+say "A workspace keeps the result up to date, and tells which violations each change brings or mends."
+rm -rf accounts.ws
+show 1 "limno init accounts.ws accounts.limno | tail -n 2"
+show 0 "sed -n '1p;\$p' account.csv > mistaken.csv"
+show 1 "limno update accounts.ws --delete account=mistaken.csv --examples 0"
+
 say "Rules can ask a language model, beside logic. The first run fetches a small one, of 90 MB."
 if [[ $(limno check models.limno --only one_account --format json || true) == *'"model-download"'* ]]; then
   echo "The model could not be fetched, so this step is left out. When online, run: limno check $folder/models.limno"

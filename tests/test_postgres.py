@@ -142,3 +142,15 @@ def test_no_report_holds_the_password(limno, server, url):
     done = limno.run("check", "rules.limno", *(f"--report={name}" for name in reports))
     assert done.returncode in (1, 2)
     assert PASSWORD not in done.stdout + done.stderr + "".join((limno.folder / name).read_text() for name in reports)
+
+
+@pytest.mark.parametrize("given_in", ["rules", "command"])
+def test_a_workspace_stores_no_password(limno, server, given_in):
+    limno.write("r.limno", 'source t = "${URL}" with table = "item"\nrule one: unique t(id)\n')
+    data = [f"t={server.url}"] if given_in == "command" else []
+    limno.run("init", "ws", "r.limno", *data, code=0, env={"URL": server.url})
+    stored = b"".join(path.read_bytes() for path in (limno.folder / "ws").rglob("*") if path.is_file())
+    assert b"unique t(id)" in stored
+    assert PASSWORD.encode() not in stored
+    synced = limno.run("sync", "ws", code=2 if data else 0, env={"URL": server.url})
+    assert ("stores no password" in synced.stderr) == bool(data)

@@ -37,10 +37,21 @@ struct Command {
   std::string examples;
   std::vector<Argument> arguments;               // those of every command are added to them
   std::function<Result(const JobOptions&)> run;  // it owns the targets of the arguments
+  // Of a command that may have results along the way: tells it where to send them.
+  std::function<void(std::function<void(const Result&)>)> send_batches_to;
 };
 
 // In the order of the help.
 std::vector<Command> all_commands();
+
+// init, update, sync and status.
+std::vector<Command> workspace_commands();
+
+inline Argument rules_argument(std::filesystem::path& rules) { return {"RULES", "", "The rules file", &rules, true}; }
+
+inline Argument data_argument(std::vector<Data>& data) {
+  return {"DATA", "", "NAME=PATH, or a PATH whose stem names its source", &data};
+}
 
 // The `run` of a command whose arguments point into `options`, a shared pointer to what `job` takes.
 template <typename OptionsPtr, typename Job>

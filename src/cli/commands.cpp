@@ -6,12 +6,6 @@
 namespace limno::cli {
 namespace {
 
-Argument rules_argument(std::filesystem::path& rules) { return {"RULES", "", "The rules file", &rules, true}; }
-
-Argument data_argument(std::vector<Data>& data) {
-  return {"DATA", "", "NAME=PATH, or a PATH whose stem names its source", &data};
-}
-
 Command check_command() {
   const auto options = std::make_shared<CheckOptions>();
   return {
@@ -245,10 +239,12 @@ Command train_command() {
 }  // namespace
 
 std::vector<Command> all_commands() {
-  return {
+  std::vector<Command> commands = {
       check_command(), explain_command(),  profile_command(), discover_command(), suspects_command(), repair_command(),
       train_command(), entities_command(), query_command(),   convert_command(),  import_command(),
   };
+  for (Command& command : workspace_commands()) commands.push_back(std::move(command));
+  return commands;
 }
 
 }  // namespace limno::cli

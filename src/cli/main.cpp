@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <system_error>
@@ -30,12 +31,38 @@ int print(std::string_view text, int code) {
   return exit_error;
 }
 
-Result run_job(const Invocation& invocation) {
+// JSON holds no line break but those between its items.
+std::string in_one_line(std::string_view json) {
+  std::string line;
+  for (std::size_t at = 0; at < json.size();) {
+    const std::size_t end = std::min(json.find('\n', at), json.size());
+    line += json.substr(at, end - at);
+    if (line.ends_with(',')) line += ' ';
+    at = json.find_first_not_of(' ', end + 1);
+  }
+  return line + '\n';
+}
+
+// The results along the way.
+struct Batches {
+  std::size_t count = 0;
+  int code = exit_passed;  // an error once one could not be printed
+};
+
+Result run_job(const Invocation& invocation, Batches& batches) {
   JobOptions job = invocation.job;
   job.cancel = &catch_interrupts();
   ProgressBar bar(Stream::error());
   if (Stream::error().interactive() && !invocation.quiet) {
     job.on_progress = [&bar](const Progress& progress) { bar.update(progress); };
+  }
+  if (invocation.command->send_batches_to) {
+    invocation.command->send_batches_to([&](const Result& batch) {
+      bar.wipe();
+      ++batches.count;
+      const TextStyle style = style_of(Stream::output(), invocation.quiet);
+      batches.code = print(invocation.json ? in_one_line(batch.json()) : batch.text(style), batches.code);
+    });
   }
   Result result = invocation.command->run(job);
   bar.wipe();
@@ -51,11 +78,17 @@ int run(int count, const char* const* words) {
     return exit_error;
   }
 
-  const Result result = run_job(invocation);
+  Batches batches;
+  const Result result = run_job(invocation, batches);
   Stream::error().write(result.messages(style_of(Stream::error(), invocation.quiet)));
   end_if_interrupted();
+  const int code = std::max(batches.code, exit_code(result.outcome()));
+  // The lines of a stream add up to its result, so only an error has more to say.
+  if (invocation.json && batches.count > 0) {
+    return result.outcome() == Outcome::error ? print(in_one_line(result.json()), code) : code;
+  }
   const std::string shown = invocation.json ? result.json() : result.text(style_of(Stream::output(), invocation.quiet));
-  return print(shown, exit_code(result.outcome()));
+  return print(shown, code);
 }
 
 }  // namespace

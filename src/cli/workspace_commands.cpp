@@ -1,0 +1,79 @@
+#include <memory>
+
+#include "cli/command.h"
+#include "limno/workspace.h"
+
+namespace limno::cli {
+namespace {
+
+Argument workspace_argument(std::filesystem::path& folder) { return {"DIR", "", "The workspace", &folder, true}; }
+
+Argument violations_argument(std::filesystem::path& file) {
+  return {"--violations", "FILE", "Write those added and removed, as .jsonl, .csv or .parquet", &file};
+}
+
+template <typename Options>
+std::vector<Argument> with_report_arguments(Options& options, std::vector<Argument> arguments) {
+  arguments.push_back({"--examples", "N", "Examples for each rule (default: up to 5)", &options.examples});
+  arguments.push_back({"--report", "FILE", "Write a .json, JUnit .xml or .html report; repeatable", &options.reports});
+  return arguments;
+}
+
+Command init_command() {
+  const auto options = std::make_shared<InitOptions>();
+  return {
+      .name = "init",
+      .summary = "Make a workspace, which keeps a check up to date as the data changes",
+      .examples =
+          "limno init accounts.ws accounts.limno\n"
+          "limno init tax.ws tax.limno tax=exports/",
+      .arguments = with_report_arguments(*options, {{"DIR", "", "A new or empty folder", &options->workspace, true},
+                                                    rules_argument(options->rules),
+                                                    data_argument(options->data)}),
+      .run = calling(init, options),
+  };
+}
+
+Command update_command() {
+  const auto options = std::make_shared<UpdateOptions>();
+  return {
+      .name = "update",
+      .summary = "Change a workspace's rows, and see which violations come and go",
+      .examples =
+          "limno update tax.ws --insert tax=new.csv --delete tax=gone.csv\n"
+          "tail -f changes.jsonl | limno update tax.ws --changes - --format json",
+      .arguments = with_report_arguments(
+          *options,
+          {
+              workspace_argument(options->workspace),
+              {"--insert", "NAME=FILE", "Add these rows to the source; repeatable", &options->inserts},
+              {"--delete", "NAME=FILE", "Remove the rows with these keys, or values; repeatable", &options->deletes},
+              {"--upsert", "NAME=FILE", "Replace the rows with these keys, or add them; repeatable", &options->upserts},
+              {"--changes", "FILE", "Apply JSON Lines of changes; - follows standard input", &options->changes},
+              violations_argument(options->violations),
+          }),
+      .run = calling(update, options),
+      .send_batches_to = [options](std::function<void(const Result&)> take) { options->on_batch = std::move(take); },
+  };
+}
+
+Command status_command() {
+  const auto options = std::make_shared<StatusOptions>();
+  return {
+      .name = "status",
+      .summary = "Show a workspace's stored result",
+      .examples =
+          "limno status tax.ws\n"
+          "limno status tax.ws --history --report tax.html",
+      .arguments = with_report_arguments(
+          *options, {workspace_argument(options->workspace),
+                     {"--history", "", "Add each rule's violations at the latest commits", &options->history}}),
+      .run = calling(status, options),
+  };
+}
+
+}  // namespace
+
+std::vector<Command> workspace_commands() { return {init_command(), update_command(), status_command()}; }
+
+}  // namespace limno::cli
