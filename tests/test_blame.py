@@ -173,3 +173,84 @@ def test_a_unit_stands_out_in_text_that_is_mostly_numbers(limno):
     cells = ["2.5 kg", "3.25 kg", "varies", *(row + 0.5 for row in range(9))]
     write_table(limno, "t", "id,weight", enumerate(cells))
     assert bets(limno, 'source t = "t.csv"\nrule r: unique t(id)') == {(1, "weight"): "2.5", (2, "weight"): "3.25"}
+
+
+UNIQUE = 'source t = "t.csv"\nrule r: unique t(id)'
+
+
+def test_neighbours_that_changed_places_are_changed_back(limno):
+    rows = [[row, f"2020-03-{row % 28 + 1:02}", ("rain", "sun")[row % 2], f"N{row}", row * 7] for row in range(300)]
+    rows[4][1:3] = rows[4][2], rows[4][1]
+    rows[9][3:5] = rows[9][4], rows[9][3]
+    write_table(limno, "t", "id,day,sky,code,count", rows)
+    assert bets(limno, UNIQUE) == {
+        (5, "day"): "2020-03-05",
+        (5, "sky"): "rain",
+        (10, "code"): "N9",
+        (10, "count"): "63",
+    }
+
+
+def test_two_dependents_that_changed_places_are_no_other_thing(limno):
+    places = [("Oslo", "Norway"), ("Lyon", "France"), ("Graz", "Austria")]
+    rows = [[places[row % 3][0], row % 3, places[row % 3][1]] for row in range(60)]
+    rows[0].reverse()
+    write_table(limno, "t", "city,zip,country", rows)
+    found = bets(limno, 'source t = "t.csv"\nrule r: t(zip) determines (city, country)')
+    assert found == {(1, "city"): "Oslo", (1, "country"): "Norway"}
+
+
+def test_among_many_rare_names_a_near_one_may_be_right(limno):
+    chance = random.Random(1)
+    rare = ["".join(chance.choices("bcdfghklmnp", k=7)) for _ in range(20)]
+    write_table(limno, "t", "id,name", enumerate(["Cortland", "PORTLAND", *rare, *["Portland", "Austin"] * 200]))
+    assert bets(limno, UNIQUE) == {(2, "name"): "Portland"}
+
+
+def test_a_rare_answer_that_recurs_is_no_slip(limno):
+    cells = ["Very unfavorably"] * 4 + ["Very favorably", "Neutral"] * 200
+    write_table(limno, "t", "id,view", enumerate(cells))
+    assert bets(limno, UNIQUE) == {}
+
+
+def test_a_stray_among_a_few_classes_is_listed_but_not_likely(limno):
+    write_table(limno, "t", "id,paid", enumerate(["?", *"YN" * 200]))
+    [stray] = suspects(limno, UNIQUE)
+    assert (stray["value"], stray["likely"], stray["suggestion"]) == ("?", False, None)
+
+
+def test_a_class_that_is_mostly_unrecorded_is_not_filled_in(limno):
+    rows = [[row % 8, row % 8 if row % 8 < 3 or row % 5 == 0 else None] for row in range(800)]
+    write_table(limno, "t", "zone,seen", rows)
+    assert bets(limno, 'source t = "t.csv"\nrule r: t(zone) determines (seen)') == {}
+
+
+def test_players_who_changed_league_are_no_errors(limno):
+    rows = [[who, "AN"[(who + (who < 30 and year < 2)) % 2]] for who in range(300) for year in range(8)]
+    write_table(limno, "t", "player,league", rows)
+    assert bets(limno, 'source t = "t.csv"\nrule r: t(player) determines (league)') == {}
+
+
+def test_an_orphan_that_recurs_gets_no_other_parent(limno):
+    write_table(limno, "ports", "code", [["ROA"], ["SFX"], ["JFK"]])
+    write_table(limno, "t", "port", [[code] for code in ["SFFX", *["KOA"] * 4, *["ROA", "SFX", "JFK"] * 30]])
+    found = bets(limno, 'source t = "t.csv"\nsource ports = "ports.csv"\nrule r: t(port) references ports(code)')
+    assert found == {(1, "port"): "SFX"} | {(row, "port"): None for row in range(2, 6)}
+
+
+def test_other_columns_tell_a_wrong_key_from_a_wrong_dependent(limno):
+    rows = [[row % 101, f"town {row % 101}", f"mayor {row % 101}"] for row in range(808)]
+    rows[3][0] = 50
+    rows[4][1] = "town 60"
+    write_table(limno, "t", "zip,town,mayor", rows)
+    assert bets(limno, 'source t = "t.csv"\nrule r: t(zip) determines (town)') == {
+        (4, "zip"): "3",
+        (5, "town"): "town 4",
+    }
+
+
+def test_a_name_of_two_words_has_not_changed_places(limno):
+    rows = [[row, f"Last{'abcdef'[row % 6]}", f"Ann {'BCDEFG'[row % 6]}ea"] for row in range(300)]
+    rows[5][1:] = "De Vries", "Jan"
+    write_table(limno, "t", "id,family,given", rows)
+    assert bets(limno, UNIQUE) == {}

@@ -30,6 +30,11 @@ def column(make, dirt=()):
         (lambda r: r.randrange(10**4), ["", ""], "required t(x)"),
         (lambda r: r.randrange(500), ["4O", "twelve"], "t.x is integer"),
         (lambda r: r.choice(["open", "closed"]), ["opne", "Closed", "clsed"], 't.x in ("closed", "open")'),
+        (lambda r: r.choice(["AL", "NL"]), ["AK", "N"], 't.x in ("AL", "NL")'),
+        (lambda r: r.randrange(2), [1000, 11], "t.x in (0, 1)"),
+        (lambda r: round(r.gauss(172, 9)), [2], "t.x >= "),
+        (lambda r: f"{r.randrange(2005, 2025)}-03-1{r.randrange(10)}", ["2121-03-14"], '<= date "2050-01-01"'),
+        (lambda r: f"{r.randrange(2005, 2025)}-03-1{r.randrange(10)}", ["03/04/2010"], r'"\d{4}-\d{2}-\d{2}"'),
         (lambda r: "metric", ["metrik"], 't.x = "metric"'),
         (lambda r: r.randrange(18, 90), [-35, -1], "t.x >= 0"),
         (lambda r: r.randrange(18, 90), [999], "t.x between 0 and "),
@@ -60,6 +65,8 @@ def test_a_third_of_the_numbers_may_carry_a_unit(limno):
         (lambda r: r.choice(["likely", "certain"]), ["unlikely"]),
         (lambda r: r.choice(["grade 1", "grade 2"]), ["grade 7"]),
         (lambda r: round(r.paretovariate(1) * 100), []),
+        (lambda r: r.randrange(2), [2, 3, 40]),
+        (lambda r: 0, [500]),
         (lambda r: round(r.gauss(25, 10), 1), []),
         (lambda r: r.randrange(100) if r.random() < 0.7 else "", []),
         (lambda r: r.randrange(100) if r.random() < 0.95 else "pending", []),
@@ -76,3 +83,18 @@ def test_a_value_that_the_sample_misses_is_listed(limno):
     text, accused = discover(limno, cells)
     assert 't.x in ("closed", "disputed", "open")' in text
     assert accused == []
+
+
+def test_a_value_that_a_dependency_accuses_is_not_listed(limno):
+    rows = [(row % 60, "ZZ" if row % 601 == 7 else ("north", "south", "east")[row % 3]) for row in range(3000)]
+    limno.write("t.csv", "shop,region\n" + "".join(f"{shop},{region}\n" for shop, region in rows))
+    limno.run("discover", "t.csv", "-o", "t.limno", code=0)
+    assert 't.region in ("east", "north", "south")' in (limno.folder / "t.limno").read_text()
+
+
+def test_a_garbled_code_that_the_sample_misses_is_not_listed(limno):
+    cells = ["AZ", "NY", "TX"] * 70_000
+    cells[123_456] = "ZZ"
+    text, accused = discover(limno, cells)
+    assert 't.x in ("AZ", "NY", "TX")' in text
+    assert accused == [1]

@@ -93,3 +93,10 @@ def test_baseball(limno, public_data):
     print(f"{len(found)} found; missed {sorted(BASEBALL - found)}; others {sorted(found - BASEBALL)}")
     assert found >= BASEBALL
     assert len(found & BASEBALL) >= 0.9 * len(found)
+
+
+def test_a_table_of_some_states_is_not_the_list_of_them(limno):
+    states = [f"S{letter}{other}" for letter in "ABCDE" for other in "FGHIJKLM"]
+    write(limno, "turnout_by_state", "state,share", [(state, at) for at, state in enumerate(states)])
+    write(limno, "people", "n,state", [(n, "ONT" if n % 150 == 0 else states[n % 40]) for n in range(2000)])
+    assert references(discover(limno, "data")) == set()

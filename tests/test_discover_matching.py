@@ -110,3 +110,16 @@ def test_papers_match_across_two_libraries(limno, public_data):
     with (folder / "DBLP-ACM_perfectMapping.csv").open() as file:
         truth = {(acm[row["idACM"]], dblp[row["idDBLP"]]) for row in csv.DictReader(file)}
     assert len(pairs & truth) >= 0.75 * max(len(pairs), len(truth))
+
+
+@pytest.mark.parametrize(("ending", "has_rule"), [(" (2012)", False), ("e", True)])
+def test_editions_are_no_duplicates(limno, ending, has_rule):
+    chance = random.Random(3)
+
+    def word():
+        return "".join(chance.choices(string.ascii_lowercase, k=8))
+
+    rows = [[f"{word()} {word()} {word()}", word(), word(), word()] for _ in range(800)]
+    rows += [[title + ending, *rest] for title, *rest in rows[:60]]
+    write(limno.folder / "t.csv", [["title", "author", "shelf", "press"], *rows])
+    assert any("title" in rule and "same(a, b)" in rule for rule in found(limno, "t.csv")) == has_rule

@@ -12,7 +12,10 @@ void Findings::add(Cell cell, Finding finding) {
                            ? std::max(known.score, finding.score)
                            : 1 - (1 - known.score) * (1 - finding.score);
   // The account that says what the value should be is the more useful one, unless it is much the weaker.
-  const auto worth = [](const Finding& account) { return account.score * (account.witness ? 2 : 1); };
+  const auto worth = [](const Finding& account) {
+    // A swap accounts for two cells at once.
+    return account.cause == Cause::swap ? 2 : account.score * (account.witness ? 2 : 1);
+  };
   if (worth(finding) > worth(known)) known = finding;
   known.score = score;
 }

@@ -16,7 +16,9 @@ constexpr std::uint32_t no_rule = UINT32_MAX;
 enum class Cause : std::uint8_t {
   misfit,
   flaw,       // it breaks a rule all by itself
+  swap,       // it has changed places with its witness
   slip,       // it is rare, and looks like a value that `others` rows hold
+  stray,      // it is rare, where `others` rows share a few values
   outvoted,   // by `others` rows with the same key
   disputed,   // its group has no clear winner
   gap,        // a null, where `others` rows with the same key have a value

@@ -1,6 +1,7 @@
 #include "repair/homes.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "repair/spelling.h"
 
@@ -55,6 +56,29 @@ std::vector<Homes::Home> Homes::of(RowId row) const {
     if (changes == 1) homes.push_back(home);
   }
   return homes;
+}
+
+bool Homes::is_more_like(RowId row, RowId home, RowId other) const {
+  constexpr std::size_t probes = 256;
+  // The logarithm of about fifty to one against a coincidence.
+  constexpr double least_surprise = 4;
+  double for_home = 0, for_other = 0;
+  for (ColumnId id = 0; id < table_.columns.size(); ++id) {
+    const Column* column = table_.columns[id].get();
+    if (column == nullptr || column->state(row) != State::value || std::ranges::count(electorate_.key, id) > 0 ||
+        std::ranges::count(polls_, id, &Poll::column) > 0)
+      continue;
+    const Value value = column->value(row);
+    const bool at_home = value == column->value(home);
+    if (at_home == (value == column->value(other))) continue;
+    double tried = 1, equal = 1;
+    for (std::size_t probe = 0; probe < column->size; probe += (column->size / probes) | 1U) {
+      tried += 1;
+      equal += column->value(probe) == value ? 1 : 0;
+    }
+    (at_home ? for_home : for_other) += std::log(tried / equal);
+  }
+  return for_home >= least_surprise + 3 * for_other;
 }
 
 }  // namespace limno::blame

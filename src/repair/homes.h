@@ -24,6 +24,9 @@ class Homes {
   // Among the groups of several rows, the share that no other such group is like.
   double distinctness() const { return distinctness_; }
 
+  // Whether, outside the key and its dependents, the row shares far more that is unusual with `home` than with `other`.
+  bool is_more_like(RowId row, RowId home, RowId other) const;
+
  private:
   template <typename RowOf>
   std::optional<std::uint64_t> signature(RowOf row_of) const;

@@ -12,6 +12,8 @@ namespace {
 // A value that looks like one this many times commoner in its column is probably a slip for it.
 constexpr std::uint32_t much_commoner = 3;
 constexpr double slip_prior = -1.5;
+// The chance that two rows agree, in a column of about five classes and in one of about twenty.
+constexpr double few_classes = 0.2, some_classes = 0.05;
 
 Electorate gather_voters(Scene& scene, const ir::Rule& rule) {
   const ir::Atom& atom = rule.premise.atoms[0];
@@ -91,6 +93,23 @@ void for_open_groups(Poll& poll, Use use) {
   }
 }
 
+// Whether a dissenter has company in its group far more often than the poll's rate of dissent explains.
+bool dissent_gathers(Poll& poll) {
+  double echoes = 0, expected = 0;
+  for_open_groups(poll, [&](std::span<const Party> parties) {
+    const auto votes = [](const Party& party) { return party.is_null ? 0 : party.size(); };
+    const Party& leader = *std::ranges::max_element(parties, {}, votes);
+    const double others = poll.outcomes[leader.group].voters - 2.0;
+    for (const Party& party : parties) {
+      if (&party == &leader || party.is_null) continue;
+      echoes += party.size() > 1 ? party.size() : 0;
+      expected += party.size() * (1 - std::pow(1 - poll.dissent, others));
+    }
+  });
+  // Echoes come in twos, which doubles their variance.
+  return echoes >= 20 && echoes > expected + 3 * std::sqrt(2 * expected);
+}
+
 // The sums start as if one pair had agreed, so that a table of three rows still has an opinion.
 void measure(Poll& poll) {
   double votes = 0, dissenting = 0, pairs = 0, agreeing = 0, neighbours = 0;
@@ -117,9 +136,14 @@ void measure(Poll& poll) {
   // A few votes are too few to show that dissent is common.
   poll.dissent = dissenting / (votes + 16);
   poll.fill = (pairs + 2) / (neighbours + 2);
-  // In a column of a few classes, a null that is common is one more class, such as "does not apply".
+  // In a column of a few classes, a null that is common is one more class, such as "does not apply". With a dozen
+  // classes it is so if it prevails, or if the key only makes a class probable.
   const Column& column = poll.values->column();
-  poll.is_sparse = poll.fill < 0.5 || (by_chance > 0.2 && column.nulls > 10 + column.size / 10);
+  poll.has_classes = poll.values->equal_pairs() > some_classes * cells * cells;
+  const bool is_class =
+      by_chance > few_classes || (poll.has_classes && (poll.dissent > 0.01 || 2 * column.nulls > column.size));
+  poll.is_sparse = poll.fill < 0.5 || (is_class && column.nulls > 10 + column.size / 10);
+  poll.is_tendency = by_chance > few_classes && dissent_gathers(poll);
 }
 
 void weigh_values(Poll& poll, ir::RelationId relation, const Findings& findings, const Context& context) {

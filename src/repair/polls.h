@@ -47,7 +47,9 @@ struct Poll {
   double agreement = 0;  // how far pairs in a group agree beyond pairs in different ones, from 0 to 1 (Cohen's kappa)
   double fill = 0;       // the chance that a row has a value, given that another in its group has
 
-  bool is_sparse = false;  // nulls are usual in the column, and so are no gaps
+  bool has_classes = false;  // the column has a few values that many rows share
+  bool is_sparse = false;    // nulls are usual in the column, and so are no gaps
+  bool is_tendency = false;  // dissent among a few classes gathers in some groups, as errors would not
 
   RowId first_row(const Party& party) const { return open_rows[party.begin]; }
   std::span<const RowId> rows(const Party& party) const { return {open_rows.data() + party.begin, party.size()}; }

@@ -45,6 +45,10 @@ class Wording {
         return "it is not " + type_name() + ", unlike most of the column";
       case Cause::flaw:
         return flaw(finding);
+      case Cause::swap:
+        return "it seems to have changed places with " + cell_named(*finding.witness);
+      case Cause::stray:
+        return "it is rare, while " + others + " keep to a few common values";
       case Cause::slip:
         return "it is rare, and looks like " + value(*finding.witness) + ", which " + others + " say";
       case Cause::outvoted:

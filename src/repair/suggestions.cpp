@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "engine/join/pair_keys.h"
+#include "match/text_measures.h"
 #include "repair/flaws.h"
 #include "repair/speller.h"
+#include "repair/spelling.h"
 #include "repair/translator.h"
 #include "table/parse_value.h"
 
@@ -26,6 +29,14 @@ Column read_as(const std::vector<std::string>& texts, Type type) {
     builder.append(value && value->type.scale <= type.scale ? *value : Value::misfit(type, text));
   }
   return std::move(builder).finish();
+}
+
+// A key without what tidying would change: letter case, signs and leading zeros.
+std::u32string essence_of(std::string_view key) {
+  std::string text = ascii_lower(key);
+  std::erase_if(text, [](char c) { return !is_letter(c) && !is_digit(c); });
+  text.erase(0, text.find_first_not_of('0'));
+  return code_points(text);
 }
 
 // The column whose values an `exists` demands of a cell, where that is all it demands.
@@ -83,11 +94,21 @@ class Respelling {
     for (Suspect* suspect : suspects) {
       const auto found = guesses.find(scene_.spelling(suspect->cell));
       if (found == guesses.end()) continue;
-      if (const Guess* best = best_guess(found->second, novelty)) suspect->suggestion = best->text;
+      const Guess* best = best_guess(found->second, novelty);
+      if (best != nullptr && !lacks_a_parent(*suspect, *best)) suspect->suggestion = best->text;
     }
   }
 
  private:
+  // An orphan is a slip for a key that far more rows use. If not, or if several edits recur, its parent is just
+  // missing.
+  bool lacks_a_parent(const Suspect& suspect, const Guess& guess) const {
+    if (clause_ == nullptr || !parent_of(*clause_)) return false;
+    const std::size_t edits = levenshtein(essence_of(scene_.spelling(suspect.cell)), essence_of(guess.text), 1);
+    const std::uint32_t rows = values_.rows_like(suspect.cell.row);
+    return rows > 1 && edits > 0 && (edits > 1 || guess.rows < 10.0 * rows);
+  }
+
   bool tests_spelling() const {
     return clause_ != nullptr && clause_->demand &&
            (clause_->demand->op == ir::Op::matches || clause_->demand->op == ir::Op::like);
@@ -202,7 +223,9 @@ void suggest(Scene& scene, const Findings& findings, std::span<Suspect> suspects
     const Cell cell = suspect.cell;
     const Finding* finding = findings.find(cell);
     if (finding == nullptr) continue;
-    if (finding->witness && !findings.is_likely(*finding->witness)) {
+    if (finding->cause == Cause::swap && finding->witness) {
+      suspect.suggestion = scene.spelling(*finding->witness);
+    } else if (finding->witness && !findings.is_likely(*finding->witness)) {
       suspect.suggestion = copy_of(scene, *finding->witness, cell, translators);
     } else if (scene.is_triple(cell)) {
       suspect.remove = suspect.likely && finding->removable;

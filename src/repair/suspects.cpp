@@ -9,6 +9,7 @@
 #include "repair/reasons.h"
 #include "repair/slips.h"
 #include "repair/suggestions.h"
+#include "repair/swaps.h"
 #include "repair/verdicts.h"
 #include "repair/voter_quality.h"
 
@@ -20,6 +21,7 @@ Findings weigh_evidence(Scene& scene) {
   Findings findings;
   find_misfits(scene, findings);
   find_flaws(scene, findings);
+  find_swaps(scene, findings);
   find_slips(scene, findings);
   for (ir::RelationId relation = 0; relation < scene.program.relations.size(); ++relation) {
     Election election = hold_election(scene, relation, findings);

@@ -24,14 +24,17 @@ struct Complaint {
   const Party* party = nullptr;
   double score = 0;
   bool is_slip = false;
+  double unconfirmed = 0;  // the score if no other poll sided with the row
 
   bool has_in_key(ColumnId column) const { return std::ranges::count(poll->electorate->key, column) > 0; }
 };
 using Complaints = std::vector<Complaint>;
 
-// Whether more rows of a group share a losing value than the poll's rate of error could make, in any of its groups.
+// Whether more rows of a group share a losing value, or lack one, than the poll's rate of that could make in any group.
 bool is_systematic(const Poll& poll, const Party& party) {
-  const double rows = party.size(), expected = poll.dissent * poll.outcomes[party.group].voters;
+  const double rows = party.size(), voters = poll.outcomes[party.group].voters;
+  if (party.is_null && (!poll.has_classes || rows <= 2 * voters)) return false;
+  const double expected = party.is_null ? (1 - poll.fill) * (rows + voters) : poll.dissent * voters;
   if (rows < 2 || rows <= expected) return false;
   const double log_tail = rows - expected - rows * std::log(rows / expected);  // Chernoff's bound
   return log_tail + std::log(static_cast<double>(poll.outcomes.size())) < std::log(0.05);
@@ -78,11 +81,12 @@ class Judge {
     const ColumnValues& values = *poll.values;
     const bool is_slip = loses && values.rows_like(first) < values.rows_like(winner) &&
                          looks_alike(values.column().spelling(first), values.column().spelling(winner));
-    if (loses)
-      odds *= values.oddness(first) * (is_slip ? if_slip : 1) * (is_systematic(poll, party) ? if_systematic : 1);
+    if (loses) odds *= values.oddness(first) * (is_slip ? if_slip : 1);
+    const bool is_usual = poll.is_tendency && 20 * std::size_t{values.rows_like(first)} > values.column().size;
+    if ((loses && is_usual) || ((loses || party.is_null) && is_systematic(poll, party))) odds *= if_systematic;
     for (const RowId row : poll.rows(party)) {
       const double own = odds * (party.is_null ? 1 : confirmation(poll, row));
-      complaints.push_back({row, &poll, &party, doubt * own / (1 + own), is_slip});
+      complaints.push_back({row, &poll, &party, doubt * own / (1 + own), is_slip, doubt * odds / (1 + odds)});
     }
   }
 
@@ -123,12 +127,22 @@ class Judge {
     };
     drop_misplaced();
     for (const Electorate& electorate : election_.electorates) {
-      if (blame_key(row, electorate, complaints)) drop_misplaced();
+      if (blame_key(row, electorate, complaints) || blame_key_of_stranger(row, electorate, complaints))
+        drop_misplaced();
     }
     while (!complaints.empty()) {
       blame_next_column(row, complaints);
       drop_misplaced();
     }
+  }
+
+  // Whether each of two cells holds what the other should.
+  bool are_swapped(RowId row, const std::vector<Complaint*>& lost) const {
+    const auto holds_due_of = [&](const Complaint* own, const Complaint* other) {
+      const RowId winner = other->poll->outcomes[other->party->group].winner;
+      return scene_.spelling(cell(row, own->poll->column)) == scene_.spelling(cell(winner, other->poll->column));
+    };
+    return lost.size() == 2 && holds_due_of(lost[0], lost[1]) && holds_due_of(lost[1], lost[0]);
   }
 
   // One wrong key explains dissent on several dependents, or on one if the key that fits looks like this one.
@@ -147,7 +161,7 @@ class Judge {
     if (lost.size() == 1 && !alike) return false;
     if (homes.empty()) {
       // The row is like no other, so it may be another thing that happens to have the same key.
-      if (count_agreements(row, electorate.key.front()) == 0) {
+      if (count_agreements(row, electorate.key.front()) == 0 && !are_swapped(row, lost)) {
         for (Complaint* complaint : lost) complaint->score /= 2;
       }
       return false;
@@ -159,6 +173,28 @@ class Judge {
       finding.others = home.size;
     }
     findings_.add(cell(row, home.column), finding);
+    return true;
+  }
+
+  // Or the columns that the dependency does not name may show that the row belongs with the group that it matches.
+  bool blame_key_of_stranger(RowId row, const Electorate& electorate, const Complaints& complaints) {
+    const auto lost = std::ranges::find_if(complaints, [&](const Complaint& complaint) {
+      return complaint.poll->electorate == &electorate && !complaint.party->is_null && !complaint.is_slip &&
+             complaint.party->size() == 1 && complaint.unconfirmed >= betting_score &&
+             complaint.poll->dissent < rare_dissent;
+    });
+    if (lost == complaints.end()) return false;
+    const Homes& homes = homes_in(electorate);
+    std::vector<Homes::Home> found = homes.of(row);
+    if (found.size() >= Homes::most_homes) return false;
+    const RowId neighbour = lost->poll->outcomes[lost->party->group].winner;
+    std::erase_if(found, [&](const Homes::Home& home) { return !homes.is_more_like(row, home.row, neighbour); });
+    if (found.size() != 1) return false;
+    findings_.add(cell(row, found[0].column), {.score = lost->unconfirmed,
+                                               .cause = Cause::wrong_key,
+                                               .rule = lost->poll->rule,
+                                               .witness = cell(found[0].row, found[0].column),
+                                               .others = found[0].size});
     return true;
   }
 

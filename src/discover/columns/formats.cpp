@@ -119,7 +119,8 @@ std::optional<std::string> learn_regex(const Subject& subject) {
   std::vector<Tokens> texts;
   for (const Spelling& spelling : subject.spellings) {
     if (spelling.text.size() > longest_text) return std::nullopt;
-    texts.push_back(tokenise(spelling.text, static_cast<double>(spelling.count)));
+    // Cells under suspicion must not make their form a right one.
+    if (spelling.aside < spelling.count) texts.push_back(tokenise(spelling.text, static_cast<double>(spelling.count)));
   }
   Pattern whole;
   Resemblance usual;
@@ -149,7 +150,7 @@ std::optional<std::string> learn_regex(const Subject& subject) {
     const auto count = static_cast<double>(exception->count);
     all += count;
     if (count >= std::max(3.0, repeats / 2)) established += count;
-    if (!usual.is_near_miss(exception->text)) unrelated += count;
+    if (!usual.is_near_miss(exception->text)) unrelated += count - static_cast<double>(exception->aside);
   }
   if (2 * established > all || unrelated > most_unrelated * subject.filled) return std::nullopt;
   return whole.regex;
@@ -185,6 +186,12 @@ Candidate format_rule(const Subject& subject, std::string_view regex) {
 
 std::optional<Candidate> find_format(const Subject& subject) {
   if (subject.spellings.size() < fewest_texts) return std::nullopt;
+  if (subject.field.type.kind == Kind::date && subject.field.typing == Typing::inferred) {
+    // The type says enough, unless a few dates are written in another way.
+    const auto regex = learn_regex(subject);
+    if (!regex || std::ranges::none_of(exceptions_to(*regex, subject), &Spelling::fits)) return std::nullopt;
+    return format_rule(subject, *regex);
+  }
   if (subject.field.type.kind != Kind::text) {
     const bool is_written = subject.field.type.kind == Kind::integer && subject.field.typing == Typing::inferred;
     const auto regex = is_written ? digit_code_regex(subject) : std::nullopt;

@@ -28,19 +28,23 @@ Findings study(const MinedTable& table, ColumnId column, double min_confidence, 
   found.spelling = columns::find_values(subject);
   if (found.spelling) return found;
   found.type = columns::find_type(subject);
-  if (!found.type || subject.field.type.kind == Kind::integer) found.spelling = columns::find_format(subject);
-  if (found.spelling) {
+  const Kind kind = subject.field.type.kind;
+  if (!found.type || kind == Kind::integer || kind == Kind::date) found.spelling = columns::find_format(subject);
+  if (found.spelling && kind != Kind::date) {
     found.type.reset();
-  } else if (found.type || subject.field.type.kind != Kind::text) {
+  } else if (found.type || kind != Kind::text) {
     found.range = columns::find_range(subject, read_all_rows);
   }
   return found;
 }
 
 Candidate required_rule(const MinedTable& table, std::vector<ColumnId> ids) {
+  constexpr std::size_t most_names = 12;
+  const std::string many = fmt::format("Every row of {} must have a value in {} columns.", table.name, ids.size());
   return {.kind = Family::required,
           .name = (ids.size() == 1 ? table.field(ids[0]).name : table.name) + " required",
           .body = "required " + table.name + columns_text(*table.table, ids),
+          .english = ids.size() > most_names ? many : "",
           .table = table.name,
           .columns = std::move(ids)};
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cmath>
 
 #include "discover/columns/subject.h"
@@ -94,11 +95,22 @@ double roundest(double low, double high) {
   return (low + high) / 2;
 }
 
+// The first day of a round year, if there is one between these days.
+double roundest_day(double low, double high) {
+  constexpr double days_a_year = 365.2425, epoch = 1970, last_year = 9999;
+  const double first = std::ceil(epoch + (low + 2) / days_a_year), last = std::floor(epoch + (high - 2) / days_a_year);
+  if (first > last || first < 1 || last > last_year) return (low + high) / 2;
+  const std::chrono::year year(static_cast<int>(roundest(first, last)));
+  return static_cast<double>(std::chrono::sys_days(year / 1 / 1).time_since_epoch().count());
+}
+
 // A bound in a gap that sets far outliers apart, above the median if `side` is 1 and below it if -1. Distances from
 // the median are taken as logarithms, on which scale even a power law has an exponential tail. There, a gap of c times
-// the span of the m points before it has a chance of about m^-c.
-std::optional<double> fence(const Numbers& numbers, double side) {
-  constexpr double odds = 2000, least_ratio = 4;
+// the span of the m points before it has a chance of about m^-c. A tail that ends sooner than an exponential one would,
+// as that of heights does, is no power law, and a smaller gap will do.
+std::optional<double> fence(const Numbers& numbers, double side, bool is_date) {
+  constexpr double odds = 2000, least_ratio = 4, least_ratio_if_light = 3.5;
+  constexpr std::size_t fewest_to_show_a_tail = 100;
   const double median = numbers[numbers.size() / 2];
   Numbers distances;
   for (const double number : numbers) {
@@ -110,11 +122,13 @@ std::optional<double> fence(const Numbers& numbers, double side) {
   for (std::size_t cut = std::max(base + 10, distances.size() - std::min(most, distances.size()));
        cut < distances.size(); ++cut) {
     const double inner = distances[cut - 1], ratio = distances[cut] / inner;
-    if (ratio < least_ratio || !std::isfinite(ratio)) continue;
+    const bool is_light =
+        cut >= fewest_to_show_a_tail && inner / distances[base] <= 0.75 * std::log2(static_cast<double>(cut));
+    if (ratio < (is_light ? least_ratio_if_light : least_ratio) || !std::isfinite(ratio)) continue;
     const double spans = std::max(1.0, std::log(odds) / std::log(static_cast<double>(cut - base)));
-    if (std::log(ratio) < spans * std::log(inner / distances[base])) continue;
+    if (!is_light && std::log(ratio) < spans * std::log(inner / distances[base])) continue;
     const double near = median + side * 1.5 * inner, far = median + side * std::min(ratio / 1.5, 10.0) * inner;
-    return roundest(std::min(near, far), std::max(near, far));
+    return (is_date ? roundest_day : roundest)(std::min(near, far), std::max(near, far));
   }
   return std::nullopt;
 }
@@ -135,7 +149,7 @@ Bounds find_bounds(const Subject& subject, const Numbers& numbers) {
     const auto scale = natural_scale(numbers, subject.kind() == Kind::integer);
     if (scale && credible(*scale)) return *scale;
   }
-  Bounds bounds{fence(numbers, -1), fence(numbers, 1)};
+  Bounds bounds{fence(numbers, -1, is_date), fence(numbers, 1, is_date)};
   if (!credible({.low = bounds.low})) bounds.low.reset();
   if (!credible({.high = bounds.high})) bounds.high.reset();
   if (!is_date && bounds.low.value_or(-1) < 0 && is_not_negative(numbers) && credible({.low = 0})) bounds.low = 0;

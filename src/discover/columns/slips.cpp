@@ -34,4 +34,9 @@ std::optional<std::size_t> Wording::slip_from(const Wording& other) const {
                                                                            : std::nullopt;
 }
 
+bool Wording::garbles_code(const Wording& other) const {
+  const std::size_t size = other.points_.size();
+  return size >= 2 && size <= 3 && signs_ == other.signs_ && levenshtein(points_, other.points_, 1) <= 1;
+}
+
 }  // namespace limno::discovery::columns

@@ -15,6 +15,8 @@ class Wording {
   // The edits by which one text could be a slip for the other: 0 where only case, spaces or punctuation differ.
   // Nothing where they are too far apart, or differ as two right values often do, by a number or a syllable.
   std::optional<std::size_t> slip_from(const Wording& other) const;
+  // Whether `other` is a code of two or three characters and this is one edit from it, which alone proves little.
+  bool garbles_code(const Wording& other) const;
 
  private:
   std::u32string points_;

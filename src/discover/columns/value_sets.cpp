@@ -13,6 +13,7 @@ namespace {
 // A list is for people to read. A long one earns its place by being of short codes or by catching slips.
 constexpr std::size_t short_list = 12, long_list = 60, longest_text = 1200, longest_value = 200, longest_code = 3;
 constexpr std::size_t most_numbers = 5;
+constexpr double wide_gap = 100;
 // The greatest chance that the next row has a right value which the list lacks.
 constexpr double most_unseen_mass = 0.02;
 
@@ -30,22 +31,28 @@ class ValueSet {
   bool add(const Spelling& spelling) {
     if (spelling.text.size() > longest_value) return false;
     Member added{&spelling, Wording(spelling.text)};
+    past_gap_ = past_gap_ || (!members_.empty() && is_far_rarer(spelling, members_.back()));
     std::vector<std::pair<Member*, std::size_t>> neighbours;
     for (Member& member : members_) {
       if (const auto edits = added.wording.slip_from(member.wording)) neighbours.emplace_back(&member, *edits);
     }
-    // Suspicion counts only against a value that hardly recurs, or this rule would confirm its own first guess.
-    const bool suspected = spelling.aside == spelling.count && spelling.count <= 2;
+    // Suspicion of a value that recurs must come from elsewhere, or this rule would confirm its own first guess.
+    const bool suspected = spelling.aside == spelling.count && (spelling.count <= 2 || neighbours.empty());
     const auto is_source = [&](const auto& near) { return suspected || is_slip(spelling, *near.first, near.second); };
-    if (std::ranges::any_of(neighbours, is_source) && !subject_.is_explained(spelling.places)) {
+    const auto is_garbled = [&](const Member& member) {
+      return is_far_rarer(spelling, member) && added.wording.garbles_code(member.wording);
+    };
+    const bool slipped =
+        std::ranges::any_of(neighbours, is_source) || (past_gap_ && std::ranges::any_of(members_, is_garbled));
+    if (slipped && !subject_.is_explained(spelling.places)) {
       slips_ += static_cast<double>(spelling.count);
       return true;
     }
-    if (spelling.count == 1) ++singletons_;
     if (suspected && !subject_.is_explained(spelling.places)) {
       suspects_ += static_cast<double>(spelling.count);
       return true;
     }
+    if (spelling.count == 1) ++singletons_;
     for (const auto& [member, edits] : neighbours) member->crowded = added.crowded = true;
     members_.push_back(std::move(added));
     return members_.size() <= long_list;
@@ -76,6 +83,15 @@ class ValueSet {
   }
 
  private:
+  bool is_far_rarer(const Spelling& spelling, const Member& member) const {
+    // A text that the sample lacks was counted in the whole column.
+    const auto share = [&](const Spelling& of) {
+      return static_cast<double>(of.count) /
+             static_cast<double>(of.places.empty() ? subject_.cells.size : subject_.table.sample.size());
+    };
+    return wide_gap * share(spelling) <= share(*member.spelling);
+  }
+
   static bool is_slip(const Spelling& spelling, const Member& source, std::size_t edits) {
     if (source.crowded && edits > 0) return false;
     // The same several edits seldom happen again and again.
@@ -86,6 +102,7 @@ class ValueSet {
   const Subject& subject_;
   std::vector<Member> members_;
   double slips_ = 0, suspects_ = 0, singletons_ = 0;
+  bool past_gap_ = false;  // what comes now is far rarer than all of the common values
 };
 
 // The texts of the whole column that the sample lacks, the commonest first: a right one must not be left off the list.
@@ -119,24 +136,41 @@ std::vector<std::string> text_constants(const Subject& subject) {
   return set.constants();
 }
 
-// Numbers are a set only as flags or grades are: few, small and all common. Counts have a tail.
+// Numbers are a set only as flags or grades are: few, small and all common. Counts have a tail, so a rare number is
+// dirt only if it lies far from the others.
 std::vector<std::string> number_constants(const Subject& subject) {
   const CodedColumn& coded = subject.coded;
-  if (coded.distinct() > most_numbers || coded.set_aside > 0 || subject.cells.misfits > 0) return {};
-  if (1 / subject.filled > most_unseen_mass) return {};
+  if (subject.cells.misfits > 0 || 1 / subject.filled > most_unseen_mass) return {};
   std::set<Int128> members;
   std::vector<std::string> constants;
   for (Code code = 0; code < std::ssize(coded.counts); ++code) {
+    if (coded.counts[code] < std::max(5.0, 0.05 * subject.filled)) continue;
     const Value value = subject.table.value(subject.table.sample, subject.id, code);
-    if (coded.counts[code] < std::max(5.0, 0.05 * subject.filled)) return {};
-    if (coded.distinct() > 1 && (value.units < -1 || value.units > 9)) return {};
     members.insert(value.units);
     constants.push_back(spell_literal(value));
   }
+  if (members.empty() || members.size() > most_numbers) return {};
+  const Int128 least = *members.begin(), greatest = *members.rbegin();
+  if (members.size() > 1 && (least < -1 || greatest > 9)) return {};
+
+  const auto is_stray = [&](RowId row) {
+    return subject.cells.state(row) == State::value && !members.contains(subject.cells.ints[row]);
+  };
+  // Beside nothing but zeros, any number is a rare event.
+  const bool may_have_strays = least != 0 || greatest != 0;
+  const Int128 reach = 2 * (greatest - least) + 3;
+  double strays = 0;
   for (RowId row = 0; row < subject.cells.size; ++row) {
-    if (subject.cells.state(row) == State::value && !members.contains(subject.cells.ints[row])) return {};
+    if (!is_stray(row)) continue;
+    const Int128 number = subject.cells.ints[row];
+    if (!may_have_strays || (number >= least - reach && number <= greatest + reach)) return {};
+    if (++strays > most_unseen_mass * static_cast<double>(subject.cells.size - subject.cells.nulls)) return {};
   }
-  return constants;
+  std::vector<RowId> places;
+  for (RowId place = 0; place < subject.table.sample.size(); ++place) {
+    if (is_stray(subject.table.sample.rows[place])) places.push_back(place);
+  }
+  return subject.is_explained(places) ? std::vector<std::string>() : constants;
 }
 
 }  // namespace

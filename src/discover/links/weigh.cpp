@@ -117,13 +117,16 @@ std::optional<double> judge_numbers(const Link& link, const Containment& found, 
 std::optional<double> judge_texts(const Link& link, const Containment& found) {
   // Texts seldom meet by chance, but tables may share a vocabulary, such as states, without one listing it.
   const double log_chance = log_chance_of_at_least(found.values_found, found.values, 0.1);
-  if (link.names == Likeness::names_table) return log_chance;
+  const bool is_id = is_identifier(split_name(link.child->field(link.columns[0]).name));
+  // "states" lists the states, while "turnout by state" only has some.
+  if (link.names == Likeness::names_table && (is_id || split_name(link.key->table->name).size() <= 2))
+    return log_chance;
   const bool exact = found.values_found == found.values;
   if (found.is_one_to_one() && link.child != link.key->table && (!exact || link.names == Likeness::none)) return {};
   // Orphans are slips, each of them rare. A value that the parent lacks again and again shows a wider domain.
   const double orphans = found.rows - found.rows_found, orphan_values = found.values - found.values_found;
   if (link.contained < 0.99 && orphans > std::max(3.0, found.rows / found.values / 2) * orphan_values) return {};
-  if (link.contained < 0.97 && !is_identifier(split_name(link.child->field(link.columns[0]).name))) return {};
+  if (!is_id && (link.contained < 0.97 || (orphans >= 5 && orphans > 1.5 * orphan_values))) return {};
   if (link.names != Likeness::none) {
     return found.values_found >= 5 || link.coverage >= 0.5 ? std::optional(log_chance) : std::nullopt;
   }

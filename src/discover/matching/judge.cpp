@@ -6,6 +6,8 @@
 #include <set>
 
 #include "discover/statistics.h"
+#include "match/text_measures.h"
+#include "table/ascii.h"
 
 namespace limno::discovery::matching {
 namespace {
@@ -32,6 +34,22 @@ struct Outcome {
   std::vector<std::pair<RowId, RowId>> matches;
 };
 
+// "Almanac 2011" beside "Almanac 2012" or "Almanac": words that differ only by a number name two things of a series.
+bool are_editions(const Trial& trial, const RowPair& pair) {
+  const std::optional<std::size_t> column = trial.likeness.column;
+  if (!column || !trial.pairing.is_self()) return false;
+  const auto parts = [&](RowId row) {
+    std::pair<std::vector<std::string>, std::vector<std::string>> words_and_numbers;
+    for (std::string& word : words_of(trial.pairing.left_column(*column).spelling(row))) {
+      auto& [words, numbers] = words_and_numbers;
+      (std::ranges::all_of(word, ascii::is_digit) ? numbers : words).push_back(std::move(word));
+    }
+    return words_and_numbers;
+  };
+  const auto left = parts(pair.left), right = parts(pair.right);
+  return !left.first.empty() && left.first == right.first && left.second != right.second;
+}
+
 Outcome observe(const Trial& trial, const Conclusion& conclusion, double bound) {
   const Likeness& likeness = trial.likeness;
   const Conclusion identity{.premise = conclusion.premise | (conclusion.column ? bit(*conclusion.column) : 0),
@@ -42,8 +60,9 @@ Outcome observe(const Trial& trial, const Conclusion& conclusion, double bound) 
     if (!likeness.reaches(trial.scores[i], bound)) continue;
     const RowPair& pair = trial.pool.pairs[i];
     outcome.matches.emplace_back(pair.left, pair.right);
-    const std::optional<bool> holds = conclusion.holds(pair);
+    std::optional<bool> holds = conclusion.holds(pair);
     if (!holds) continue;
+    if (*holds && !conclusion.column && are_editions(trial, pair)) holds = false;
     outcome.all.add(*holds);
     if (!*holds && !identity.holds(pair).value_or(true)) ++outcome.strangers;
     if (likeness.column ? (pair.equal & likeness.bits()) != 0 : pair.equal == pair.compared) continue;
