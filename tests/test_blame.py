@@ -226,7 +226,7 @@ def test_a_class_that_is_mostly_unrecorded_is_not_filled_in(limno):
 
 
 def test_players_who_changed_league_are_no_errors(limno):
-    rows = [[who, "AN"[(who + (who < 30 and year < 2)) % 2]] for who in range(300) for year in range(8)]
+    rows = [[who, ("AL", "NL")[(who + (who < 45 and year < 2)) % 2]] for who in range(300) for year in range(8)]
     write_table(limno, "t", "player,league", rows)
     assert bets(limno, 'source t = "t.csv"\nrule r: t(player) determines (league)') == {}
 
@@ -247,6 +247,13 @@ def test_other_columns_tell_a_wrong_key_from_a_wrong_dependent(limno):
         (4, "zip"): "3",
         (5, "town"): "town 4",
     }
+
+
+def test_equal_cells_have_not_changed_places(limno):
+    rows = [[row, "Sonora" if row < 30 else "TX", f"Town{'abc'[row % 3]}"] for row in range(900)]
+    rows[0][2] = "Sonora"
+    write_table(limno, "t", "id,state,town", rows)
+    assert bets(limno, UNIQUE) == {}
 
 
 def test_a_name_of_two_words_has_not_changed_places(limno):

@@ -33,7 +33,7 @@ def column(make, dirt=()):
         (lambda r: r.choice(["AL", "NL"]), ["AK", "N"], 't.x in ("AL", "NL")'),
         (lambda r: r.randrange(2), [1000, 11], "t.x in (0, 1)"),
         (lambda r: round(r.gauss(172, 9)), [2], "t.x >= "),
-        (lambda r: f"{r.randrange(2005, 2025)}-03-1{r.randrange(10)}", ["2121-03-14"], '<= date "2050-01-01"'),
+        (lambda r: f"{r.randrange(2005, 2025)}-03-1{r.randrange(10)}", ["2121-03-14"], '<= date "2060-01-01"'),
         (lambda r: f"{r.randrange(2005, 2025)}-03-1{r.randrange(10)}", ["03/04/2010"], r'"\d{4}-\d{2}-\d{2}"'),
         (lambda r: "metric", ["metrik"], 't.x = "metric"'),
         (lambda r: r.randrange(18, 90), [-35, -1], "t.x >= 0"),

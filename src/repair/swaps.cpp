@@ -20,7 +20,8 @@ std::string outline_of(std::string_view text) {
   for (const char c : text) {
     char sign = c;
     if (is_digit(c)) sign = '0';
-    if (is_letter(c) || c == ' ') sign = word;
+    const bool joins_words = outline.ends_with(word) && (c == '\'' || c == '-');
+    if (is_letter(c) || c == ' ' || joins_words) sign = word;
     if (outline.empty() || outline.back() != sign) outline += sign;
   }
   return outline;
@@ -94,7 +95,8 @@ void find_between(const Side& left, const Side& right, Findings& findings) {
       return from.column.state(row) != State::null &&
              to.habits.suit_better_than(from.habits, from.column.spelling(row));
     };
-    if (!belongs(left, right) || !belongs(right, left)) continue;
+    if (!belongs(left, right) || !belongs(right, left) || left.column.spelling(row) == right.column.spelling(row))
+      continue;
     const Cell a{left.place.first, row, left.place.second}, b{right.place.first, row, right.place.second};
     findings.add(a, {.score = swap_score, .cause = Cause::swap, .witness = b});
     findings.add(b, {.score = swap_score, .cause = Cause::swap, .witness = a});

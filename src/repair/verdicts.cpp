@@ -79,10 +79,10 @@ class Judge {
     double odds = std::max(by_rarity, odds_at_full_agreement * poll.agreement);
     const bool loses = !party.is_null && !poll.wins(party);
     const ColumnValues& values = *poll.values;
-    const bool is_slip = loses && values.rows_like(first) < values.rows_like(winner) &&
+    const bool is_usual = poll.is_tendency && 100 * std::size_t{values.rows_like(first)} > values.column().size;
+    const bool is_slip = loses && !is_usual && values.rows_like(first) < values.rows_like(winner) &&
                          looks_alike(values.column().spelling(first), values.column().spelling(winner));
     if (loses) odds *= values.oddness(first) * (is_slip ? if_slip : 1);
-    const bool is_usual = poll.is_tendency && 20 * std::size_t{values.rows_like(first)} > values.column().size;
     if ((loses && is_usual) || ((loses || party.is_null) && is_systematic(poll, party))) odds *= if_systematic;
     for (const RowId row : poll.rows(party)) {
       const double own = odds * (party.is_null ? 1 : confirmation(poll, row));
