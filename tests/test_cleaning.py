@@ -1,4 +1,4 @@
-"""`discover`, `suspects` and `repair` together, on public tables. The floors are well under the measured figures."""
+"""`discover`, `suspects` and `repair` together, on public tables. The floors are a little under the measured figures."""
 
 import pytest
 
@@ -9,7 +9,7 @@ pytestmark = pytest.mark.usefixtures("program")
 
 
 @pytest.mark.parametrize(
-    ("name", "detection", "repairs"), [("hospital", 0.93, 0.9), ("flights", 0.85, 0.7), ("beers", 0.85, 0.7)]
+    ("name", "detection", "repairs"), [("hospital", 0.98, 0.95), ("flights", 0.95, 0.83), ("beers", 0.97, 0.8)]
 )
 def test_labelled_errors(public_data, tmp_path, name, detection, repairs):
     dirty, clean = (read(public_data / "errors" / name / file) for file in ("dirty.csv", "clean.csv"))
@@ -17,7 +17,7 @@ def test_labelled_errors(public_data, tmp_path, name, detection, repairs):
     assert cleaning.detection(clean).f1 >= detection
     assert cleaning.repairs(clean).f1 >= repairs
     hold, rules = cleaning.rules_that_hold(clean)
-    assert hold >= max(1, int(0.75 * rules))
+    assert hold >= 0.9 * rules > 0
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,7 @@ def countries(public_data):
 
 
 @pytest.mark.parametrize(
-    ("kind", "floor"), [("typos", 0.5), ("swaps", 0.45), ("nulls", 0.8), ("units", 0.5), ("other row", 0.35)]
+    ("kind", "floor"), [("typos", 0.68), ("swaps", 0.6), ("nulls", 0.95), ("units", 0.62), ("other row", 0.5)]
 )
 def test_errors_of_other_kinds(countries, tmp_path, kind, floor):
     score = Cleaning(tmp_path, spoil(countries, kind, seed=1)).detection(countries)
