@@ -75,11 +75,14 @@ std::filesystem::path PieceFiles::path_of(std::uint64_t id, Worth worth) const {
 }
 
 Diagnostic PieceFiles::damage(std::uint64_t id, Worth worth, const std::string& problem) const {
-  return {.code = "damaged-workspace",
-          .message = fmt::format("{} is damaged: {}", path_of(id, worth).string(), problem),
-          .hint = worth == Worth::derived
-                      ? fmt::format("it holds only what is derived: `limno sync {}` rebuilds that", workspace_.string())
-                      : "restore the workspace from a copy, or make a new one with `limno init`"};
+  return {
+      .code = "damaged-workspace",
+      .message = fmt::format("{} is damaged: {}", path_of(id, worth).string(), problem),
+      .hint = worth == Worth::derived
+                  ? fmt::format("it holds only what is derived: `limno sync {}` rebuilds that", workspace_.string())
+                  : fmt::format("restore the workspace from a copy, or try `limno sync {}`, which reads again what the "
+                                "sources still hold",
+                                workspace_.string())};
 }
 
 void PieceFiles::map(std::uint64_t id, File& file) const {
