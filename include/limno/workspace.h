@@ -50,7 +50,9 @@ LIMNO_API Result update(const UpdateOptions& options);
 
 struct SyncOptions {
   std::filesystem::path workspace;
-  bool retype = false;  // work out the sources' dialects and types again
+  std::vector<Data> data;  // paths for sources that are new or have moved; they are remembered
+  bool retype = false;     // work out the sources' dialects and types again
+  bool verify = false;     // test every stored checksum, and not only those of files that were touched
 
   std::filesystem::path violations;  // as in UpdateOptions
   std::optional<std::size_t> examples;

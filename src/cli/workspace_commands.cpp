@@ -57,6 +57,27 @@ Command update_command() {
   };
 }
 
+Command sync_command() {
+  const auto options = std::make_shared<SyncOptions>();
+  return {
+      .name = "sync",
+      .summary = "Apply what changed in a workspace's source files and rules",
+      .examples =
+          "limno sync tax.ws --violations changed.jsonl\n"
+          "limno sync tax.ws --retype",
+      .arguments = with_report_arguments(
+          *options,
+          {
+              workspace_argument(options->workspace),
+              data_argument(options->data),
+              {"--retype", "", "Work out the sources' dialects, columns and types again", &options->retype},
+              {"--verify", "", "Test every stored checksum, and mend what is damaged", &options->verify},
+              violations_argument(options->violations),
+          }),
+      .run = calling(limno::sync, options),
+  };
+}
+
 Command status_command() {
   const auto options = std::make_shared<StatusOptions>();
   return {
@@ -74,6 +95,8 @@ Command status_command() {
 
 }  // namespace
 
-std::vector<Command> workspace_commands() { return {init_command(), update_command(), status_command()}; }
+std::vector<Command> workspace_commands() {
+  return {init_command(), update_command(), sync_command(), status_command()};
+}
 
 }  // namespace limno::cli

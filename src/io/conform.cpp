@@ -104,7 +104,7 @@ void conform(Table& table, Reading& reading, std::span<const LoadedFile> files, 
   }
   for (ColumnId id = 0; id < schema.size() && !known.change; ++id) {
     if (present[id]) continue;
-    if (reading.files.size() == 1 && !reading.omits_nulls()) {
+    if (reading.files.size() == files.size() && !reading.omits_nulls()) {
       throw Error(
           {.code = "missing-column",
            .message = fmt::format("{}: the column '{}' is gone", files[0].name.empty() ? table.name : files[0].name,

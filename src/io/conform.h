@@ -11,7 +11,7 @@ namespace limno {
 Reading reading_of_files(std::span<const LoadedFile> files, const SourceSpec& spec);
 
 // Gives a table that was read from `files`, and its reading, the columns of the spec's reading in their order.
-// Throws Error for a column that does not belong, or that the source's only file has lost.
+// Throws Error for a column that does not belong, or that all the source's files have lost.
 void conform(Table& table, Reading& reading, std::span<const LoadedFile> files, const ReadRequest& request);
 
 ColumnPtr null_column(const Field& field, std::size_t rows);

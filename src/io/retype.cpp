@@ -20,11 +20,14 @@ bool keeps_values(const Field& field, const Column& cells, const SourceSpec& spe
 }
 
 // Null markers are part of what was written.
-ColumnPtr as_written(const Column& column) {
+ColumnPtr as_written(const Column& column, char decimal_mark) {
   std::string text;
   return loose_cells(column.size, [&](RowId row) {
     text.clear();
     column.append_spelling(text, row);
+    // A change file may have brought a point into a column of decimal commas.
+    const bool is_canonical = column.spelling_codes.empty() || column.spelling_codes[row] < 0;
+    if (is_canonical && is_number(column.type.kind)) std::ranges::replace(text, '.', decimal_mark);
     return std::string_view(text);
   });
 }
@@ -53,7 +56,8 @@ Source type_rows(const Table& rows, SourceSpec spec, bool keep_values, const Con
     const Field& field = rows.schema[ids[i]];
     const bool kept = (keep_values || field.typing == Typing::stored) && keeps_values(field, *cells, spec);
     const bool is_loose = cells->type.kind == Kind::text && cells->spelling_codes.empty();
-    block.columns[i].cells = kept || is_loose ? cells : as_written(*cells);
+    const char mark = spec.reading ? spec.reading->columns[find_columns(wanted, field.name)[0]].decimal_mark : '.';
+    block.columns[i].cells = kept || is_loose ? cells : as_written(*cells, mark);
     block.columns[i].typing = kept ? Typing::stored : Typing::inferred;
   });
   files[0].expects_decimal_comma = spec.reading != nullptr;

@@ -101,7 +101,7 @@ struct Envelope {
                      std::string(shape_hint));
     }
     event.kind = *kind;
-    event.is_debezium = event.is_debezium || operation.size() == 1;
+    event.is_debezium = event.is_debezium || is_among(operation, {"c", "r", "u", "d"});
     event.is_update = operation == "u" || operation == "update";
     if (kind == EditKind::remove ? !has_rows : event.row.empty())
       throw BadEvent("the change has no row", std::string(shape_hint));

@@ -38,6 +38,24 @@ bool sets_dialect(const SourceSpec& spec) {
           options.escape || options.format || options.extract || options.sheet);
 }
 
+// Whether the file's first row could be read as the source's files are without taking a name for a value or for
+// another.
+bool may_go_by_position(const SourceSpec& spec, std::span<const FilePiece> pieces, const Context& context) {
+  const Schema known = spec.reading->schema();
+  try {
+    const Schema own = read_pieces({.name = spec.name}, pieces, context).table->schema;
+    for (ColumnId id = 0; id < own.size(); ++id) {
+      // A blank first cell is given such a name too.
+      if (own[id].name.starts_with("column_")) continue;
+      const std::vector<ColumnId> places = find_columns(known, own[id].name);
+      if (!places.empty() && (places[0] != id || spec.options.header == 0U)) return false;
+    }
+  } catch (const Error&) {
+    return true;
+  }
+  return true;
+}
+
 Source read_change_file(SourceSpec spec, const std::string& location, const Context& context) {
   spec.location = location;
   const SourceSpec own = with_own_dialect(spec);
@@ -52,7 +70,7 @@ Source read_change_file(SourceSpec spec, const std::string& location, const Cont
     return read_pieces(own, pieces, context);
   } catch (const Error& error) {
     // It may be written as the source's files are: with no header, for one.
-    if (!sets_dialect(spec)) throw;
+    if (!sets_dialect(spec) || !may_go_by_position(spec, pieces, context)) throw;
     try {
       return read_pieces(spec, pieces, context);
     } catch (const Error&) {

@@ -81,6 +81,25 @@ void append_numbers(Buffer<RowId>& numbers, std::span<const NumberRun> runs) {
   }
 }
 
+Buffer<RowId> numbers_outside(std::span<const NumberRun> runs, RowId end) {
+  std::vector<NumberRun> gaps;
+  RowId next = 0;
+  for (const NumberRun run : runs) {
+    gaps.push_back({next, run.first - next});
+    next = run.first + run.count;
+  }
+  gaps.push_back({next, end - std::min(next, end)});
+  Buffer<RowId> numbers;
+  append_numbers(numbers, gaps);
+  return numbers;
+}
+
+Buffer<RowId> in_rising_order(std::span<const RowId> numbers) {
+  auto sorted = Buffer<RowId>::copy_of(numbers);
+  if (!std::ranges::is_sorted(sorted)) std::ranges::sort(sorted);
+  return sorted;
+}
+
 Source read_new_source(Store& store, const SourceSpec& spec, const Context& context) {
   Survey survey = survey_files(spec, {}, context);
   Source source = read_source(spec, {.all = true}, context);

@@ -41,8 +41,12 @@ struct Ledger {
   std::vector<NumberRun> all_rows() const;
 };
 
-// `runs` rise.
+// `runs` rise in these two.
 bool has_number(std::span<const NumberRun> runs, RowId number);
+// The numbers below `end` that no file has: those of rows that updates made, and of rows that are gone.
+Buffer<RowId> numbers_outside(std::span<const NumberRun> runs, RowId end);
+
+Buffer<RowId> in_rising_order(std::span<const RowId> numbers);
 void append_numbers(Buffer<RowId>& numbers, std::span<const NumberRun> runs);
 
 // Reads all the columns of a source that the store does not have yet, and starts its ledger, with rows numbered by

@@ -12,9 +12,8 @@ namespace {
 
 bool is_flawed(std::span<const SourceNote> notes) {
   // The workspace keeps the notes on misfits up to date itself.
-  return std::ranges::any_of(notes, [](const SourceNote& note) {
-    return note.severity != Severity::note && !note.text.starts_with("column '");
-  });
+  return std::ranges::any_of(
+      notes, [](const SourceNote& note) { return note.severity != Severity::note && !is_of_misfits(note); });
 }
 
 std::string summarise(const Survey& survey) {

@@ -108,6 +108,7 @@ class Recovery {
       Table rows = run.take(places, every_column(source_.schema), true);
       rows.name = source_.name;
       rows.schema = source_.schema;
+      if (const auto& graph = source_.spec.reading->graph) rows.graph = std::make_shared<const GraphFacts>(*graph);
       return std::make_shared<const Table>(std::move(rows));
     } catch (const Error&) {
       return nullptr;

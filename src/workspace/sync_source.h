@@ -26,7 +26,8 @@ FileChanges read_file_changes(const Workspace& workspace, const SourceSpec& spec
 
 struct SyncedSource {
   Change change;
-  std::vector<SourceNote> notes;  // on what was done
+  std::string summary;  // of the files; empty if none differs
+  MergeOutcome outcome;
 };
 
 // Writes the source's ledger and notes. The workspace must have the types of `files.read`; the change is to be applied.
@@ -34,13 +35,15 @@ SyncedSource merge_file_changes(Workspace& workspace, FileChanges files, const C
 
 struct RetypedSource {
   Source source;  // all its rows, with their numbers
-  std::vector<SourceNote> notes;
+  MergeOutcome outcome;
 };
 
 // Reads all the files with no frozen reading, and merges them with the stored rows, whose types are then worked out
 // again. Writes the ledger; the rows are to be given to Workspace::define. `key` names columns.
 RetypedSource retype_source(Workspace& workspace, SourceSpec spec, std::span<const std::string> key,
                             const Context& context);
+
+bool is_of_misfits(const SourceNote& note);
 
 // Whether two statements read the same bytes as the same cells.
 bool read_alike(const SourceSpec& a, const SourceSpec& b);

@@ -1,0 +1,245 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "api/data_names.h"
+#include "api/workspace_run.h"
+#include "base/text.h"
+#include "io/location.h"
+#include "limno/workspace.h"
+#include "workspace/recover_rows.h"
+#include "workspace/sync_source.h"
+#include "workspace/widen.h"
+
+namespace limno {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Data comes first and rules second, so that a rule that stays has its exact added and removed violations.
+class Sync {
+ public:
+  Sync(const SyncOptions& options, const Job& job, CheckReport& report)
+      : options_(options),
+        job_(job),
+        report_(report),
+        workspace_(options.workspace, Store::Access::write, job.now, job.context) {}
+
+  void run() && {
+    FileGuard guard = guard_workspace(options_.workspace, workspace_);
+    open_rules_if_needed();
+    if (!report_.errors.empty()) return;
+    for (const SourceNeed& need : rules_ ? rules_->sources : std::vector<SourceNeed>()) guard.protect(need.spec);
+    WorkspaceRun run(workspace_, {options_.examples, options_.violations, options_.reports}, std::move(guard), job_,
+                     report_);
+    // Rules that no longer bind, as when a model has moved, cannot follow a change.
+    const bool can_follow = !rules_ || !attempt([&] { workspace_.bound(); });
+    mend_damage(can_follow);
+    if (can_follow) follow_files(run);
+    if (rules_ && !redefine(run)) return;
+    if (!can_follow) follow_files(run);
+    run.commit();
+    tell();
+    run.finish();
+  }
+
+ private:
+  // The paths that were given to `init`, or now, for those of the rules' sources that are left.
+  std::vector<Data> given_data(const fs::path& rules) const {
+    const Definition& definition = workspace_.definition();
+    std::vector<Data> data;
+    for (const Data& one : options_.data) {
+      const bool stays = is_url(one.location) || one.location == "-" || fs::current_path() == definition.home;
+      data.push_back({name_of(one), stays ? one.location : fs::absolute(one.location).string()});
+    }
+    CheckReport unheeded;
+    for (const SourceNeed& need : find_sources(open_rules(rules, {}, {}, unheeded).syntax)) {
+      const auto known = definition.sources.find(need.spec.name);
+      const auto is_for_it = [&](const Data& one) { return fold_name(one.name) == fold_name(need.spec.name); };
+      if (known == definition.sources.end() || known->second.location.empty() || std::ranges::any_of(data, is_for_it))
+        continue;
+      data.push_back({need.spec.name, known->second.location});
+    }
+    return data;
+  }
+
+  void open_rules_if_needed() {
+    const Definition& definition = workspace_.definition();
+    const std::optional<std::string> edited = workspace_.edited_rules_file();
+    if (!edited && !options_.retype && options_.data.empty()) return;
+    const fs::path& name = definition.texts.front().name;
+    const fs::path path = fs::current_path() == definition.home ? name : definition.home / name;
+    if (std::error_code ignored; !fs::exists(path, ignored) && !options_.retype && options_.data.empty()) {
+      return report_.remarks.push_back(fmt::format("{} is gone, so the rules stay as they were", path.string()));
+    }
+    data_ = given_data(path);
+    rules_ = open_rules(path, data_, {}, report_);
+    for (SourceNeed& need : rules_->sources) need.spec.base = definition.home / need.spec.base;
+    if (edited) said_.push_back(*edited + " was edited");
+  }
+
+  void mend_damage(bool can_define) {
+    const std::vector<Store::Damage> damages = workspace_.store().find_damage(options_.verify);
+    std::vector<std::string> mended;
+    for (const Store::Damage& damage : damages) {
+      if (std::ranges::count(mended, damage.name) > 0) continue;
+      const auto is_hit = [&](const Workspace::Source& source) {
+        return damage.name == "source/" + source.name || damage.name == set_aside_name(source.name);
+      };
+      const auto source = std::ranges::find_if(workspace_.sources(), is_hit);
+      if (damage.part != Store::Damage::Part::rows || source == workspace_.sources().end()) continue;
+      RecoveredRows recovered = recover_rows(workspace_, *source, damage, job_.context);
+      if (recovered.rows) recovered_[source->name] = recovered.rows;
+      said_.push_back(std::move(recovered.note));
+      mended.push_back(damage.name);
+    }
+    if (damages.empty()) return;
+    if (mended.empty()) said_.push_back(damages.front().error.message + "; all that is derived was built again");
+    if (!can_define) return;
+    workspace_.define(workspace_.definition(), recovered_, {}, {});
+    recovered_.clear();
+  }
+
+  // How to read a source that keeps its reading. Nothing if the rules drop it, or now read it otherwise.
+  std::optional<SourceSpec> kept_spec(const Workspace::Source& source) const {
+    if (!rules_) return workspace_.spec(source);
+    const auto need =
+        std::ranges::find(rules_->sources, source.name, [](const SourceNeed& one) { return one.spec.name; });
+    if (need == rules_->sources.end() || need->broken || need->spec.location.empty() || need->unset_variable ||
+        !read_alike(need->spec, source.spec)) {
+      return std::nullopt;
+    }
+    if (need->spec.location == source.spec.location && need->spec.location.find("***") != std::string::npos)
+      return workspace_.spec(source);
+    SourceSpec spec = need->spec;
+    spec.reading = source.spec.reading;
+    return spec;
+  }
+
+  void follow_files(WorkspaceRun& run) {
+    std::vector<FileChanges> found;
+    auto snapshots = new_database_snapshots();
+    for (const Workspace::Source& source : workspace_.sources()) {
+      std::optional<SourceSpec> spec = kept_spec(source);
+      if (!spec) continue;
+      spec->snapshots = snapshots;
+      const auto error = attempt([&] { found.push_back(read_file_changes(workspace_, *spec, job_.context)); });
+      // With `retype`, files that the frozen reading does not fit are read without it.
+      if (error && !options_.retype) throw Error(*error);
+    }
+    snapshots.reset();
+    for (const FileChanges& files : found) {
+      if (files.read.reading) widen_source(workspace_, files.source, *files.read.reading, job_.context);
+    }
+    Changes changes(workspace_.sources().size());
+    for (FileChanges& files : found) {
+      const std::string name = files.source;
+      SyncedSource synced = merge_file_changes(workspace_, std::move(files), job_.context);
+      changes[find_source(workspace_, name)->relation] = std::move(synced.change);
+      if (!synced.summary.empty()) keep_outcome(name, synced.summary, synced.outcome);
+    }
+    run.apply(std::move(changes), true);
+  }
+
+  std::vector<std::string> key_of(const std::string& source) const {
+    std::vector<std::string> names;
+    for (const syntax::Source& statement : rules_->syntax.sources) {
+      if (statement.name.text != source) continue;
+      for (const auto& column : statement.key) names.push_back(column.text);
+    }
+    return names;
+  }
+
+  // False, with errors in the report, if the rules have mistakes.
+  bool redefine(WorkspaceRun& run) {
+    std::map<std::string, TablePtr> rows = recovered_;
+    std::vector<std::string> kept;
+    const auto read = [&](const SourceSpec& spec, const ColumnChoice& /*all are read*/) {
+      Source source;
+      const auto known = std::ranges::find(workspace_.sources(), spec.name, &Workspace::Source::name);
+      if (known == workspace_.sources().end()) {
+        source = read_new_source(workspace_.store(), spec, job_.context);
+      } else if (options_.retype || !read_alike(spec, known->spec)) {
+        RetypedSource retyped = retype_source(workspace_, spec, key_of(spec.name), job_.context);
+        keep_outcome(spec.name, "its types were worked out again", retyped.outcome);
+        source = std::move(retyped.source);
+      } else {
+        kept.push_back(spec.name);
+        return Source{.table = rows.contains(spec.name) ? rows[spec.name] : workspace_.table(*known)};
+      }
+      rows[spec.name] = source.table;
+      return source;
+    };
+    const LoadedRules loaded = bind_rules(*rules_, load_sources(rules_->sources, read), job_, report_);
+    if (!report_.errors.empty()) return false;
+    const Definition& old = workspace_.definition();
+    Definition definition = definition_of(*rules_, loaded, data_);
+    definition.home = old.home;
+    for (auto& [name, frozen] : definition.sources) {
+      if (std::ranges::count(kept, name) > 0) {
+        const std::string location = frozen.location;
+        frozen = old.sources.at(name);
+        frozen.location = location;
+      }
+      const Ledger ledger = load_ledger(workspace_.store(), name);
+      frozen.files = std::ranges::count_if(ledger.files, [](const LedgerFile& file) { return !file.name.empty(); });
+    }
+    run.define(std::move(definition), rows);
+    return true;
+  }
+
+  void keep_outcome(const std::string& source, const std::string& summary, const MergeOutcome& outcome) {
+    std::string counts;
+    const std::string_view noun = workspace_.definition().sources.at(source).graph ? "triple" : "row";
+    for (const auto& [rows, verb] :
+         {std::pair(outcome.added, "added"), {outcome.changed, "changed"}, {outcome.removed, "removed"}}) {
+      if (rows > 0) counts += fmt::format("{}{} {}", counts.empty() ? "" : ", ", counted(rows, noun), verb);
+    }
+    said_.push_back(fmt::format("{}: {}: {}", source, summary, counts.empty() ? "nothing differs" : counts));
+    total_.added += outcome.added;
+    total_.changed += outcome.changed;
+    total_.removed += outcome.removed;
+    for (const std::string& conflict : outcome.first_conflicts)
+      conflicts_[source].push_back({Severity::warn, "conflict: " + conflict});
+    if (const std::uint64_t more = outcome.conflicts - outcome.first_conflicts.size(); more > 0)
+      conflicts_[source].push_back({Severity::warn, counted(more, "more conflict") + " not shown"});
+  }
+
+  // After the commit, so that conflicts are in this result and no later one.
+  void tell() {
+    // A row whose line has moved is stored anew, but has not changed.
+    report_.update->inserted = total_.added;
+    report_.update->updated = total_.changed;
+    report_.update->deleted = total_.removed;
+    report_.remarks.insert(report_.remarks.end(), said_.begin(), said_.end());
+    for (const auto& [name, conflicts] : conflicts_) {
+      FrozenSource source = workspace_.definition().sources.at(name);
+      source.notes.insert(source.notes.end(), conflicts.begin(), conflicts.end());
+      workspace_.set_source(name, std::move(source));
+    }
+  }
+
+  const SyncOptions& options_;
+  const Job& job_;
+  CheckReport& report_;
+  Workspace workspace_;
+  std::optional<RulesFile> rules_;  // as they are now, if they are to replace the stored ones
+  std::vector<Data> data_;
+  std::map<std::string, TablePtr> recovered_;
+  std::vector<std::string> said_;
+  MergeOutcome total_;
+  std::map<std::string, std::vector<SourceNote>> conflicts_;
+};
+
+}  // namespace
+
+Result sync(const SyncOptions& options) {
+  const auto report = std::make_shared<CheckReport>();
+  return run_job(options.job, report, [&](const Job& job) {
+    report->update.emplace();
+    require_workspace(options.workspace, "sync");
+    Sync(options, job, *report).run();
+  });
+}
+
+}  // namespace limno

@@ -1,0 +1,122 @@
+#include <algorithm>
+
+#include "io/reading.h"
+#include "workspace/row_picks.h"
+#include "workspace/sync_source.h"
+#include "workspace/widen.h"
+
+namespace limno {
+namespace {
+
+std::vector<ColumnId> columns_named(const Schema& schema, std::span<const std::string> names) {
+  std::vector<ColumnId> columns;
+  for (const std::string& name : names) {
+    const std::vector<ColumnId> found = find_columns(schema, name);
+    if (found.size() != 1) return {};
+    columns.push_back(found[0]);
+  }
+  return columns;
+}
+
+TablePtr rows_numbered(const TablePtr& table, std::span<const RowId> numbers, const Context& context) {
+  Buffer<RowPick> picks;
+  for (RowId row = 0; row < table->rows; ++row) {
+    const RowId number = table->origins.number(row);
+    if (std::ranges::binary_search(numbers, number)) picks.push_back({number, 0, row});
+  }
+  const TablePtr rows = pick_rows({&table, 1}, std::move(picks), context);
+  return rows ? rows : without_rows(*table);
+}
+
+// Types for the rows as they now are, which updates may have made other than the files'.
+ReadingPtr reading_for(const Table& rows, const Reading& of_files, SourceSpec spec, const Context& context) {
+  spec.reading = nullptr;
+  const Source inferred = retype_rows(rows, spec, context);
+  auto reading = std::make_shared<Reading>(of_files);
+  for (std::size_t id = 0; id < reading->columns.size(); ++id) {
+    const ColumnReading& found = inferred.reading->columns[id];
+    ColumnReading& own = reading->columns[id];
+    // The files' dialect may have settled a decimal mark that the values alone do not.
+    if (own.field.typing == Typing::stored ||
+        (own.decimal_mark == ',' && is_number(found.field.type.kind) && found.decimal_mark != ','))
+      continue;
+    own = found;
+  }
+  return reading;
+}
+
+}  // namespace
+
+RetypedSource retype_source(Workspace& workspace, SourceSpec spec, std::span<const std::string> key,
+                            const Context& context) {
+  Store& store = workspace.store();
+  const Workspace::Source& source = *find_source(workspace, spec.name);
+  const ReadingPtr old = source.spec.reading;
+  const Ledger before = load_ledger(store, spec.name);
+  Survey survey = survey_files(spec, before, context);
+  TablePtr rows = workspace.table(source);
+  if (survey.ledger.read_once) {
+    if (old->graph) return {{.table = rows, .reading = old}};
+    spec.reading = nullptr;
+    return {retype_rows(*rows, spec, context)};
+  }
+  // A graph has no types, and its files keep their blank nodes.
+  spec.reading = old->graph && read_alike(spec, source.spec) ? old : nullptr;
+  Source fresh = read_source(spec, {.all = true}, context);
+  survey.forget_what_changed_since(spec);
+
+  TablePtr aside = set_aside_rows(store, spec.name, source.schema, context);
+  spec.reading = fresh.reading;
+  const auto convert = [&](const TablePtr& table) {
+    if (!table || old->graph.has_value() != fresh.reading->graph.has_value()) return without_rows(*fresh.table);
+    return old->graph ? table : retype_rows(*table, spec, context).table;
+  };
+  Buffer<RowId> numbers;
+  for (const LedgerFile& file : before.files) append_numbers(numbers, file.rows);
+  const bool has_updates = aside || rows->rows != numbers.size();
+  // Rows that updates made may need more digits than the files do.
+  if (!old->graph && !fresh.reading->graph) {
+    for (const TablePtr& table : {rows, aside}) {
+      if (table && table->rows > 0) spec.reading = retype_rows(*table, spec, context).reading;
+    }
+  }
+  const TablePtr file_rows =
+      have_same_types(*spec.reading, *fresh.reading) ? fresh.table : rescale_rows(*fresh.table, spec, context).table;
+  rows = convert(rows);
+  aside = convert(aside);
+
+  const RowId next = workspace.rows(source.relation).next_number();
+  const Schema& schema = file_rows->schema;
+  const MergedRows merged =
+      merge_rows({.fresh = file_rows,
+                  .numbers = numbers,
+                  .stored = rows_numbered(rows, in_rising_order(numbers), context),
+                  .aside = aside,
+                  .others = rows_numbered(rows, numbers_outside(before.all_rows(), next), context),
+                  .key = fresh.table->graph ? every_column(schema) : columns_named(schema, key),
+                  .next_number = next},
+                 context);
+  rows = with_change(rows, merged.change, context);
+  aside = with_change(aside, merged.aside, context);
+  survey.ledger.add_rows(*file_rows, merged.numbers);
+  save_ledger(store, spec.name, survey.ledger);
+
+  if (!fresh.reading->graph) {
+    spec.reading = has_updates ? reading_for(*rows, *fresh.reading, spec, context) : fresh.reading;
+    spec.reading = retype_rows(*aside, spec, context).reading;
+    const Source typed = retype_rows(*rows, spec, context);
+    rows = typed.table;
+    fresh.reading = spec.reading = typed.reading;
+    aside = convert(aside);
+    // The notes on columns are now those of the rows, not of the files.
+    if (has_updates) {
+      std::erase_if(fresh.notes, [](const SourceNote& note) { return note.text.starts_with("column '"); });
+      std::ranges::copy_if(typed.notes, std::back_inserter(fresh.notes), is_of_misfits);
+    }
+  }
+  put_set_aside_rows(store, spec.name, aside);
+  fresh.table = rows;
+  return {std::move(fresh), merged.outcome};
+}
+
+}  // namespace limno
