@@ -30,7 +30,7 @@ Parts unchanged_rows(ir::RelationId relation, const std::vector<Parts>& by_node,
 
 Vicinity vicinity_of(Parts parts, const Change& change, const ir::Relation& relation, std::span<const ColumnId> columns,
                      const Context& context) {
-  const auto stack = [&](std::span<const TablePart> some) {
+  const auto stack = [&](const Parts& some) {
     Table table = stack_rows(some, relation.schema, columns, context);
     table.name = relation.name;
     return std::make_shared<const Table>(std::move(table));
@@ -38,8 +38,8 @@ Vicinity vicinity_of(Parts parts, const Change& change, const ir::Relation& rela
   Vicinity vicinity;
   for (const TablePart& part : parts) vicinity.unchanged += part.size();
   if (vicinity.unchanged == 0 && !change.empty()) {
-    vicinity.before = change.removed ? stack({{{change.removed}}}) : stack({});
-    vicinity.after = change.added ? stack({{{change.added}}}) : stack({});
+    vicinity.before = stack(change.removed ? Parts{{change.removed}} : Parts());
+    vicinity.after = stack(change.added ? Parts{{change.added}} : Parts());
     return vicinity;
   }
   if (change.removed) parts.push_back({change.removed});
@@ -47,12 +47,12 @@ Vicinity vicinity_of(Parts parts, const Change& change, const ir::Relation& rela
   // Both are cut from one table, so that their texts are united once, and have the same codes.
   const TablePtr whole = stack(parts);
   const std::size_t removed = change.removed ? change.removed->rows : 0;
-  vicinity.before = change.added ? stack({{{whole, share(first_rows(vicinity.unchanged + removed))}}}) : whole;
+  vicinity.before = change.added ? stack({{whole, share(first_rows(vicinity.unchanged + removed))}}) : whole;
   vicinity.after = whole;
   if (removed > 0) {
     Buffer<RowId> rows = first_rows(whole->rows - removed);
     for (std::size_t i = vicinity.unchanged; i < rows.size(); ++i) rows[i] += removed;
-    vicinity.after = stack({{{whole, share(std::move(rows))}}});
+    vicinity.after = stack({{whole, share(std::move(rows))}});
   }
   return vicinity;
 }

@@ -190,7 +190,7 @@ const std::vector<std::string> rules = {
 TEST(Neighbourhood, HoldsAllThatAChangeAffects) {
   const ir::Program program = program_of(rules);
   // Fixed seeds, so that a failure can be replayed.
-  for (std::uint32_t seed = 0; seed < 30; ++seed) {
+  for (std::uint32_t seed = 0; seed < 80; ++seed) {
     RandomData data(seed);
     MemoryRelation t(data.rows(numbers_from(0, 1 + data.below(seed % 5 == 0 ? 700 : 150))));
     MemoryRelation u(data.rows(numbers_from(3, 1 + data.below(60))));
@@ -338,8 +338,8 @@ TEST(Index, KeepsItsNamesAndBytes) {
   spec.covered = {0, 2};
   const Buffer<std::byte> bytes =
       build_index(spec, table_of_cells(numbers_from(0, 300), cell_of, cells.size()), context);
-  EXPECT_EQ(spec.name(), "NAME");
-  EXPECT_EQ(probing::stable_hash({reinterpret_cast<const char*>(bytes.data()), bytes.size()}), 0U);
+  EXPECT_EQ(spec.name(), "f837b93d2c23ed86");
+  EXPECT_EQ(probing::stable_hash({reinterpret_cast<const char*>(bytes.data()), bytes.size()}), 1580546458667044856U);
 }
 
 }  // namespace

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "engine/expression/row_number.h"
+
 namespace limno::probing {
 namespace {
 
@@ -56,7 +58,8 @@ std::string Hop::fingerprint() const {
 Hop hop_between(ir::VarId from, const ir::Atom& to, std::span<const Tie> ties) {
   Hop hop{.relation = to.relation, .spec = {.relation = to.relation}};
   for (const Tie& tie : ties_between(from, to.var, ties)) {
-    if (tie.left->op == Op::row && tie.left->column == 0) return {.way = Hop::Way::same_rows, .relation = to.relation};
+    if (tie.left->op == Op::row && !is_row_number(*tie.left))
+      return {.way = Hop::Way::same_rows, .relation = to.relation};
     if (tie.op == Op::equal || tie.op == Op::same_value) {
       hop.spec.keys.push_back(tie.left);
       hop.keys.push_back(tie.right);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/expression/row_number.h"
 #include "engine/plan/bands.h"
 #include "engine/plan/normal_form.h"
 
@@ -17,8 +18,7 @@ constexpr std::size_t most_cases = 64;
 
 // Whether it has the same value for a row in any table that holds that row, and is cheap.
 bool is_portable(const ir::Expr& expr) {
-  // With a column, Op::row is the row's number rather than its place.
-  if (expr.query || expr.match || (expr.op == Op::row && expr.column == 0)) return false;
+  if (expr.query || expr.match || (expr.op == Op::row && !is_row_number(expr))) return false;
   return std::ranges::all_of(expr.args, [](const ExprPtr& arg) { return is_portable(*arg); });
 }
 
