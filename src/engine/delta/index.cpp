@@ -1,6 +1,7 @@
 #include "engine/delta/index.h"
 
 #include <fmt/format.h>
+#include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
 
@@ -51,16 +52,28 @@ IndexSpec serving_index(std::span<const IndexSpec> specs, IndexSpec wanted) {
 
 Table find_by_keys(const StoredRelation& relation, const IndexSpec& spec, std::span<const ColumnPtr> keys,
                    std::span<const ColumnId> columns, const Context& context) {
+  const Table found = find_cells_by_keys(relation, spec, keys, {}, {}, context);
+  Buffer<RowId> numbers(found.rows);
+  for (RowId row = 0; row < found.rows; ++row) numbers[row] = found.origins.number(row);
+  return relation.take(numbers, columns);
+}
+
+Table find_cells_by_keys(const StoredRelation& relation, const IndexSpec& spec, std::span<const ColumnPtr> keys,
+                         const Schema& schema, std::span<const ColumnId> columns, const Context& context) {
   const probing::Lookup lookup{.spec = spec,
                                .null_is_key = std::vector<bool>(keys.size(), true),
                                .batches = {{keys.empty() ? 1 : keys.front()->size, {keys.begin(), keys.end()}}}};
-  const std::vector<TablePtr> found = *probing::look_up(relation, lookup, {}, {}, {}, context);
-  Buffer<RowId> numbers;
-  for (const TablePtr& table : found) {
-    for (RowId row = 0; row < table->rows; ++row) numbers.push_back(table->origins.number(row));
-  }
-  std::ranges::sort(numbers);
-  return relation.take(numbers, columns);
+  const auto tables = probing::look_up(relation, lookup, {}, schema, columns, context);
+  std::vector<TablePart> parts;
+  for (const TablePtr& table : *tables) parts.push_back({table});
+  const auto found = std::make_shared<const Table>(stack_rows(parts, schema, columns, context));
+  Buffer<std::uint64_t> order(found->rows);
+  for (RowId row = 0; row < found->rows; ++row) order[row] = std::uint64_t{found->origins.number(row)} << 32U | row;
+  if (order.size() > 1) hwy::VQSort(order.data(), order.size(), hwy::SortAscending());
+  Buffer<RowId> rows(order.size());
+  std::ranges::transform(order, rows.begin(), [](std::uint64_t entry) { return static_cast<RowId>(entry); });
+  const TablePart sorted{found, share(std::move(rows))};
+  return stack_rows({&sorted, 1}, schema, columns, context);
 }
 
 }  // namespace limno

@@ -36,4 +36,8 @@ Buffer<std::byte> build_index(const IndexSpec& spec, const TablePtr& rows, const
 Table find_by_keys(const StoredRelation& relation, const IndexSpec& spec, std::span<const ColumnPtr> keys,
                    std::span<const ColumnId> columns, const Context& context);
 
+// The same with only cells and rising numbers, which are read from the index where it covers them.
+Table find_cells_by_keys(const StoredRelation& relation, const IndexSpec& spec, std::span<const ColumnPtr> keys,
+                         const Schema& schema, std::span<const ColumnId> columns, const Context& context);
+
 }  // namespace limno

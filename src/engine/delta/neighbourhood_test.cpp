@@ -298,6 +298,9 @@ TEST(Index, FindsKeysByValue) {
   std::vector<RowId> numbers;
   for (RowId row = 0; row < found.rows; ++row) numbers.push_back(found.origins.number(row));
   EXPECT_EQ(numbers, (std::vector<RowId>{10, 11, 12, 14}));
+  const Table cells = find_cells_by_keys(t, spec, keys, schema, key, context);
+  EXPECT_EQ(cells.origins.number(3), 14);
+  EXPECT_EQ(cells.columns[2]->spelling(3), "1.5");
 }
 
 TEST(Index, MissesNothingWhereHashesCollide) {

@@ -71,6 +71,8 @@ CodedColumn::CodedColumn(ColumnPtr column, std::uint64_t& record_size) : cells(s
   const UInt128 span = static_cast<UInt128>(coding.last) - static_cast<UInt128>(coding.first);
   while (span >> coding.shift > UINT64_MAX - 3) ++coding.shift;
   coding.odd = coding.code(coding.last) + 1;
+  coding.kind = static_cast<std::uint32_t>(cells->type.kind);
+  coding.scale = cells->type.scale;
   coding.has_nulls = cells->nulls > 0 ? 1 : 0;
   coding.has_odd = cells->misfits > 0 ? 1 : 0;
   coding.slot = Slot::add(record_size, coding.odd);

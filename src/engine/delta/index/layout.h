@@ -69,7 +69,8 @@ struct TextList {
 struct Coding {
   Int128 first = 0, last = 0;
   std::uint64_t shift = 0, odd = 0;
-  std::uint64_t has_nulls = 0, has_odd = 0;
+  std::uint32_t has_nulls = 0, has_odd = 0;
+  std::uint32_t kind = 0, scale = 0;  // when the index was built; a column may have grown wider since
   Slot slot;
   TextList texts;
 

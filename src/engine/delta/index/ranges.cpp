@@ -42,23 +42,23 @@ Range range_of(Op order, Between value, const Coding& coding) {
 
 // Calls use(row, between) for each row that has a value.
 template <typename Use>
-void for_each_value(const Column& values, Type type, const Coding& coding, const IndexReader& index, Use use) {
+void for_each_value(const Column& values, const Coding& coding, const IndexReader& index, Use use) {
   const auto each = [&](auto between) {
     for (std::size_t row = 0; row < values.size; ++row) {
       if (values.state(row) == State::value) use(row, between(row));
     }
   };
-  if (type.kind == Kind::text) {
+  if (values.type.kind == Kind::text) {
     const TextReader texts = index.texts(coding.texts);
     const Buffer<std::uint32_t> found = recode_texts(values, [&](std::string_view text) {
       const std::size_t rank = texts.rank(text);
       return static_cast<std::uint32_t>(2 * rank + (rank < texts.size() && texts[rank] == text ? 1 : 0));
     });
     each([&](std::size_t row) { return Between{Int128{found[row] / 2} - 1 + found[row] % 2, found[row] / 2}; });
-  } else if (type.kind == Kind::floating) {
+  } else if (values.type.kind == Kind::floating) {
     each([&](std::size_t row) { return Between{ordinal_of(values.reals[row]), ordinal_of(values.reals[row])}; });
   } else {
-    const int digits = type.scale - values.type.scale;
+    const int digits = static_cast<int>(coding.scale) - values.type.scale;
     each([&](std::size_t row) {
       const Int128 units = values.ints[row];
       return digits == 0 ? Between{units, units} : rescale(units, digits);
@@ -100,7 +100,7 @@ CodedLimits::CodedLimits(const Lookup& lookup, const IndexReader& index) {
       }
     };
     for (const ProbeBatch& batch : lookup.batches) {
-      for_each_value(*batch.values[i], lookup.spec.ordered[limit.operand]->type, coding, index, narrow);
+      for_each_value(*batch.values[i], coding, index, narrow);
       first += batch.size;
     }
   }

@@ -125,6 +125,7 @@ ColumnPtr IndexReader::cells(ColumnId column, Type type, std::span<const std::by
   const auto covered = std::ranges::find(covered_, column, &Covered::column);
   if (covered == covered_.end()) return nullptr;
   const Coding& coding = covered->coding;
+  if (coding.kind != static_cast<std::uint32_t>(type.kind) || coding.scale != type.scale) return nullptr;
   const auto fill = [&]<typename T>(T* out, Slot slot, auto decode) {
     parallel_ranges(context, records.size(), [&](std::size_t begin, std::size_t end, unsigned /*worker*/) {
       for (std::size_t i = begin; i < end; ++i) out[i] = static_cast<T>(decode(slot.get(records[i])));

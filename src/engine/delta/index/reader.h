@@ -70,7 +70,7 @@ class IndexReader {
     return place(record) + static_cast<RowId>(header_.number_less_place.get(record));
   }
 
-  // The cells of these records, or null if the index does not hold that column.
+  // The cells of these records, or null if the index does not hold that column in that type.
   ColumnPtr cells(ColumnId column, Type type, std::span<const std::byte* const> records, const Context& context) const;
 
  private:
