@@ -30,29 +30,30 @@ Parts unchanged_rows(ir::RelationId relation, const std::vector<Parts>& by_node,
 
 Vicinity vicinity_of(Parts parts, const Change& change, const ir::Relation& relation, std::span<const ColumnId> columns,
                      const Context& context) {
-  const auto stack = [&](const Parts& some) {
+  const auto stack = [&](std::span<const TablePart> some) {
     Table table = stack_rows(some, relation.schema, columns, context);
     table.name = relation.name;
     return std::make_shared<const Table>(std::move(table));
   };
-  Vicinity vicinity;
-  for (const TablePart& part : parts) vicinity.unchanged += part.size();
-  if (vicinity.unchanged == 0 && !change.empty()) {
-    vicinity.before = stack(change.removed ? Parts{{change.removed}} : Parts());
-    vicinity.after = stack(change.added ? Parts{{change.added}} : Parts());
-    return vicinity;
-  }
+  const auto cut = [&](const TablePtr& table, RowList rows) {
+    const TablePart part{table, std::move(rows)};
+    return stack(std::span(&part, table ? 1 : 0));
+  };
+  std::size_t unchanged = 0;
+  for (const TablePart& part : parts) unchanged += part.size();
+  if (unchanged == 0 && !change.empty()) return {cut(change.removed, nullptr), cut(change.added, nullptr)};
+
   if (change.removed) parts.push_back({change.removed});
   if (change.added) parts.push_back({change.added});
   // Both are cut from one table, so that their texts are united once, and have the same codes.
   const TablePtr whole = stack(parts);
+  Vicinity vicinity{whole, whole, unchanged};
   const std::size_t removed = change.removed ? change.removed->rows : 0;
-  vicinity.before = change.added ? stack({{whole, share(first_rows(vicinity.unchanged + removed))}}) : whole;
-  vicinity.after = whole;
+  if (change.added) vicinity.before = cut(whole, share(first_rows(unchanged + removed)));
   if (removed > 0) {
     Buffer<RowId> rows = first_rows(whole->rows - removed);
-    for (std::size_t i = vicinity.unchanged; i < rows.size(); ++i) rows[i] += removed;
-    vicinity.after = stack({{whole, share(std::move(rows))}});
+    for (std::size_t i = unchanged; i < rows.size(); ++i) rows[i] += removed;
+    vicinity.after = cut(whole, share(std::move(rows)));
   }
   return vicinity;
 }

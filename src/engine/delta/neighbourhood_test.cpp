@@ -282,7 +282,8 @@ TEST(Index, FindsKeysByValue) {
   const MemoryRelation t(table_of_cells(numbers_from(10, cells.size()), cell_of, 3));
   const std::vector<ColumnId> key = {2, 0};
   const IndexSpec ordered{.keys = {ir::column(0, 0, schema[0].type), ir::column(0, 2, schema[2].type)},
-                          .ordered = {ir::column(0, 1, schema[1].type)}};
+                          .ordered = {ir::column(0, 1, schema[1].type)},
+                          .covered = {2}};
   const IndexSpec spec = serving_index({&ordered, 1}, index_on_columns(0, schema, key));
   EXPECT_EQ(spec.name(), ordered.name());
   t.runs()[0]->index(ordered);
@@ -298,9 +299,9 @@ TEST(Index, FindsKeysByValue) {
   std::vector<RowId> numbers;
   for (RowId row = 0; row < found.rows; ++row) numbers.push_back(found.origins.number(row));
   EXPECT_EQ(numbers, (std::vector<RowId>{10, 11, 12, 14}));
-  const Table cells = find_cells_by_keys(t, spec, keys, schema, key, context);
-  EXPECT_EQ(cells.origins.number(3), 14);
-  EXPECT_EQ(cells.columns[2]->spelling(3), "1.5");
+  const Table covered = find_cells_by_keys(t, spec, keys, schema, key, context);
+  EXPECT_EQ(covered.origins.number(3), 14);
+  EXPECT_EQ(covered.columns[2]->spelling(3), "1.5");
 }
 
 TEST(Index, MissesNothingWhereHashesCollide) {
