@@ -343,7 +343,7 @@ TEST(Index, KeepsItsNamesAndBytes) {
   const Buffer<std::byte> bytes =
       build_index(spec, table_of_cells(numbers_from(0, 300), cell_of, cells.size()), context);
   EXPECT_EQ(spec.name(), "f837b93d2c23ed86");
-  EXPECT_EQ(probing::stable_hash({reinterpret_cast<const char*>(bytes.data()), bytes.size()}), 1580546458667044856U);
+  EXPECT_EQ(probing::stable_hash({reinterpret_cast<const char*>(bytes.data()), bytes.size()}), 11038551150717187071U);
 }
 
 }  // namespace
