@@ -34,7 +34,10 @@ void freeze(TypeOptions& options, const ColumnReading& column, bool is_change) {
   if (field.untyped) return;
   options.decimal_mark = column.decimal_mark;
   options.day_order = column.month_first ? DayOrder::month_first : DayOrder::day_first;
-  options.frozen = {field.mostly.value_or(field.type), field.mostly.has_value(), column.late, is_change};
+  options.frozen = FrozenType{.type = field.mostly.value_or(field.type),
+                              .mostly = field.mostly.has_value(),
+                              .integer_may_widen = column.late,
+                              .takes_points = is_change};
 }
 
 }  // namespace
