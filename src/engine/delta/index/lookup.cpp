@@ -11,7 +11,7 @@
 namespace limno::probing {
 namespace {
 
-using Records = Buffer<const std::byte*>;
+using Records = Buffer<Record>;
 
 constexpr std::size_t probes_per_task = 1024;
 constexpr std::size_t records_per_task = std::size_t{1} << 19U;
@@ -107,8 +107,8 @@ Records search_all(const StoredRun& run, const IndexReader& index, const CodedLi
   parallel_for(context, found.size(), [&](std::size_t task, unsigned /*worker*/) {
     Records& own = found[task];
     search(index, limits, visits.subspan(starts[task], starts[task + 1] - starts[task]), own);
-    const auto is_gone = [&](const std::byte* record) {
-      return left_out.contains(index.number(record)) || (!all_live && !run.is_live(index.place(record)));
+    const auto is_gone = [&](Record record) {
+      return left_out.contains(index.number(record.bytes)) || (!all_live && !run.is_live(index.place(record.bytes)));
     };
     own.resize(std::remove_if(own.begin(), own.end(), is_gone) - own.begin());
   });
@@ -131,12 +131,12 @@ TablePtr read_rows(const StoredRun& run, const IndexReader& index, const Records
   }
   Buffer<RowId> rows(records.size());
   if (!missing.empty()) {
-    for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = index.place(records[i]);
+    for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = index.place(records[i].bytes);
     const Table rest = run.take(rows, missing, false);
     for (const ColumnId column : missing) table.columns[column] = rest.columns[column];
   }
   parallel_ranges(context, rows.size(), [&](std::size_t begin, std::size_t end, unsigned /*worker*/) {
-    for (std::size_t i = begin; i < end; ++i) rows[i] = index.number(records[i]);
+    for (std::size_t i = begin; i < end; ++i) rows[i] = index.number(records[i].bytes);
   });
   table.origins.set_numbers(share(std::move(rows)));
   return std::make_shared<const Table>(std::move(table));

@@ -120,7 +120,7 @@ const std::byte* IndexReader::zones(std::size_t level, std::size_t begin, std::s
   return zones_.read((before + begin) * header_.zone_size, (end - begin) * header_.zone_size);
 }
 
-ColumnPtr IndexReader::cells(ColumnId column, Type type, std::span<const std::byte* const> records,
+ColumnPtr IndexReader::cells(ColumnId column, Type type, std::span<const Record> records,
                              const Context& context) const {
   const auto covered = std::ranges::find(covered_, column, &Covered::column);
   if (covered == covered_.end()) return nullptr;
@@ -128,7 +128,7 @@ ColumnPtr IndexReader::cells(ColumnId column, Type type, std::span<const std::by
   if (coding.kind != static_cast<std::uint32_t>(type.kind) || coding.scale != type.scale) return nullptr;
   const auto fill = [&]<typename T>(T* out, Slot slot, auto decode) {
     parallel_ranges(context, records.size(), [&](std::size_t begin, std::size_t end, unsigned /*worker*/) {
-      for (std::size_t i = begin; i < end; ++i) out[i] = static_cast<T>(decode(slot.get(records[i])));
+      for (std::size_t i = begin; i < end; ++i) out[i] = static_cast<T>(decode(slot.get(records[i].bytes)));
     });
   };
   const std::uint64_t odd = coding.odd, base = static_cast<std::uint64_t>(coding.first) - 1;

@@ -8,6 +8,11 @@
 
 namespace limno::probing {
 
+// Valid while the index's bytes are.
+struct Record {
+  const std::byte* bytes;
+};
+
 // The records that have one hash.
 struct Group {
   std::size_t begin = 0, end = 0;
@@ -71,7 +76,7 @@ class IndexReader {
   }
 
   // The cells of these records, or null if the index does not hold that column in that type.
-  ColumnPtr cells(ColumnId column, Type type, std::span<const std::byte* const> records, const Context& context) const;
+  ColumnPtr cells(ColumnId column, Type type, std::span<const Record> records, const Context& context) const;
 
  private:
   const StoredBytes& bytes_;

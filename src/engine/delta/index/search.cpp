@@ -7,18 +7,18 @@
 namespace limno::probing {
 namespace {
 
-void report(const IndexReader& index, std::size_t begin, std::size_t end, Buffer<const std::byte*>& found) {
+void report(const IndexReader& index, std::size_t begin, std::size_t end, Buffer<Record>& found) {
   const std::byte* const records = index.records(begin, end);
   const std::size_t before = found.size(), size = index.header().record_size;
   found.resize(before + end - begin);
-  for (std::size_t i = 0; i < end - begin; ++i) found[before + i] = records + i * size;
+  for (std::size_t i = 0; i < end - begin; ++i) found[before + i] = {records + i * size};
 }
 
 // Descends the zones of a group with the probes that meet each. While those are many, a tree of them stands in.
 template <std::size_t Dimensions>
 class Searcher {
  public:
-  Searcher(const IndexReader& index, const CodedLimits& limits, Buffer<const std::byte*>& found)
+  Searcher(const IndexReader& index, const CodedLimits& limits, Buffer<Record>& found)
       : index_(index), limits_(limits), found_(found) {}
 
   void run(const Visit& visit) {
@@ -112,7 +112,7 @@ class Searcher {
       if (!read_record(record, cell)) continue;
       if (probes.empty() ? tree_.collect(cell, {&met, 1}) > 0
                          : std::ranges::any_of(probes, [&](const Own& probe) { return probe.meets(cell); })) {
-        found_.push_back(record);
+        found_.push_back({record});
       }
     }
   }
@@ -143,7 +143,7 @@ class Searcher {
 
   const IndexReader& index_;
   const CodedLimits& limits_;
-  Buffer<const std::byte*>& found_;
+  Buffer<Record>& found_;
   std::vector<Own> boxes_, sorted_;
   Buffer<hwy::K64V64> order_;
   BoxTree<Dimensions> tree_;
@@ -152,7 +152,7 @@ class Searcher {
 
 template <std::size_t Dimensions>
 void search_in(const IndexReader& index, const CodedLimits& limits, std::span<const Visit> visits,
-               Buffer<const std::byte*>& found) {
+               Buffer<Record>& found) {
   if constexpr (Dimensions < most_limited_operands) {
     if (limits.dimensions.size() > Dimensions) return search_in<Dimensions + 1>(index, limits, visits, found);
   }
@@ -162,8 +162,7 @@ void search_in(const IndexReader& index, const CodedLimits& limits, std::span<co
 
 }  // namespace
 
-void search(const IndexReader& index, const CodedLimits& limits, std::span<const Visit> visits,
-            Buffer<const std::byte*>& found) {
+void search(const IndexReader& index, const CodedLimits& limits, std::span<const Visit> visits, Buffer<Record>& found) {
   if (!limits.dimensions.empty()) return search_in<1>(index, limits, visits, found);
   for (const Visit& visit : visits) report(index, visit.group.begin, visit.group.end, found);
 }

@@ -12,7 +12,6 @@ struct Visit {
 
 // Appends the records that meet a probe, each once and in order. The work is bounded by a multiple of the records and
 // probes, not their product: where probes are too tangled for that, it appends records untested.
-void search(const IndexReader& index, const CodedLimits& limits, std::span<const Visit> visits,
-            Buffer<const std::byte*>& found);
+void search(const IndexReader& index, const CodedLimits& limits, std::span<const Visit> visits, Buffer<Record>& found);
 
 }  // namespace limno::probing

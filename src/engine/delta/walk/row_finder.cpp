@@ -22,8 +22,9 @@ void add_kept(Parts& parts, const TablePart& part, Keep keep) {
     if (keep(part.number(item))) rows[kept++] = part.row(item);
   }
   if (kept == 0) return;
+  if (kept == part.size()) return parts.push_back(part);
   rows.resize(kept);
-  parts.push_back(kept == part.size() ? part : TablePart{part.table, share(std::move(rows))});
+  parts.push_back({part.table, share(std::move(rows))});
 }
 
 }  // namespace
