@@ -90,6 +90,11 @@ ColumnPtr null_column(const Field& field, std::size_t rows) {
 
 void conform(Table& table, Reading& reading, std::span<const LoadedFile> files, const ReadRequest& request) {
   const Reading& known = *request.spec.reading;
+  if (known.graph) {
+    throw Error({.code = "mixed-source",
+                 .message = fmt::format("{} holds rows, and {} is a graph", files[0].name, table.name),
+                 .hint = known.change ? "write the change as N-Triples, N-Quads or Turtle" : std::string(retype_hint)});
+  }
   const Schema schema = known.schema();
   std::vector<ColumnReading> readings = known.columns;
   std::vector<ColumnPtr> columns(schema.size());

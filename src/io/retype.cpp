@@ -10,6 +10,8 @@ namespace {
 
 // A typed column that is only to be rescaled need not be read again, which could misread a cell from another file.
 bool keeps_values(const Field& field, const Column& cells, const SourceSpec& spec) {
+  // Uniting columns does not keep the style of timestamps.
+  if (cells.style) return false;
   if (!spec.reading) return field.typing == Typing::stored;
   const Schema schema = spec.reading->schema();
   const std::vector<ColumnId> places = find_columns(schema, field.name);
@@ -55,9 +57,9 @@ Source type_rows(const Table& rows, SourceSpec spec, bool keep_values, const Con
     const ColumnPtr& cells = rows.columns[ids[i]];
     const Field& field = rows.schema[ids[i]];
     const bool kept = (keep_values || field.typing == Typing::stored) && keeps_values(field, *cells, spec);
-    const bool is_loose = cells->type.kind == Kind::text && cells->spelling_codes.empty();
     const char mark = spec.reading ? spec.reading->columns[find_columns(wanted, field.name)[0]].decimal_mark : '.';
-    block.columns[i].cells = kept || is_loose ? cells : as_written(*cells, mark);
+    const bool spells_itself = cells->type.kind == Kind::text ? cells->spelling_codes.empty() : mark == '.';
+    block.columns[i].cells = kept || spells_itself ? cells : as_written(*cells, mark);
     block.columns[i].typing = kept ? Typing::stored : Typing::inferred;
   });
   files[0].expects_decimal_comma = spec.reading != nullptr;

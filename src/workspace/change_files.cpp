@@ -80,11 +80,10 @@ Source read_change_file(SourceSpec spec, const std::string& location, const Cont
 }
 
 void refuse_flaws(const Source& read, const Reading& known, const ChangeFile& file) {
-  if (read.reading->graph.has_value() != known.graph.has_value()) {
+  if (read.reading->graph && !known.graph) {
     throw Error({.code = "mixed-source",
-                 .message = fmt::format("{} holds {}, and {} does not", file.location, known.graph ? "rows" : "triples",
-                                        read.table->name),
-                 .hint = known.graph ? "write the change as N-Triples, N-Quads or Turtle" : "give a table"});
+                 .message = fmt::format("{} holds triples, and {} is a table", file.location, read.table->name),
+                 .hint = "give a file of rows"});
   }
   if (!read.broken.empty()) {
     const BrokenRow& row = read.broken.front();

@@ -32,6 +32,8 @@ class Merge {
   Merge(const MergeInputs& inputs, const Context& context)
       : in_(inputs), fresh_(*inputs.fresh), stored_(*inputs.stored), aside_(*inputs.aside), context_(context) {
     for (ColumnId id = 0; id < fresh_.columns.size(); ++id) {
+      // A format with types of its own has no spellings to keep.
+      if (fresh_.schema[id].typing == Typing::stored) continue;
       const Column& a = *fresh_.columns[id];
       const Column& b = *stored_.columns[id];
       const auto is_canonical = [](const Column& column) {
@@ -198,6 +200,9 @@ bool are_written_alike(const Column& a, RowId row_a, const Column& b, RowId row_
     return column.places.empty() ? Int128{column.type.scale} : column.places[row];
   };
   if (a.state(row_a) != b.state(row_b)) return false;
+  if (a.type.kind == Kind::text && a.state(row_a) == State::value)
+    return (*a.dictionary)[static_cast<std::size_t>(a.ints[row_a])] ==
+           (*b.dictionary)[static_cast<std::size_t>(b.ints[row_b])];
   if (!is_exact(a.type.kind) || a.style != b.style || has_spelling(a, row_a) || has_spelling(b, row_b))
     return a.spelling(row_a) == b.spelling(row_b);
   return a.state(row_a) != State::value || (a.ints[row_a] == b.ints[row_b] && places(a, row_a) == places(b, row_b));

@@ -33,7 +33,8 @@ class Recovery {
     }
     auto is_settled = Buffer<bool>::zeroed(stored.next_number());
     for (const RowPick pick : picks) is_settled[pick.number] = true;
-    const TablePtr aside = set_aside_rows(workspace_.store(), source_.name, source_.schema, context_);
+    const TablePtr aside =
+        unless_damaged_too([&] { return set_aside_rows(workspace_.store(), source_.name, source_.schema, context_); });
     for (RowId row = 0; aside && row < aside->rows; ++row) is_settled[aside->origins.number(row)] = true;
 
     const std::size_t intact = picks.size();
@@ -63,7 +64,7 @@ class Recovery {
                          name_of(*changed_[0])),
              true);
     }
-    const TablePtr stored = workspace_.table(source_);
+    const TablePtr stored = unless_damaged_too([&] { return workspace_.table(source_); });
     Buffer<RowPick> picks;
     for (const RowPick pick : in_files_) {
       const RowId place = place_of_number(*stored, pick.number);
@@ -97,6 +98,18 @@ class Recovery {
     }
     refuse(fmt::format("{} has lost {}", source_.name, loss),
            of_updates == 0 && changed != nullptr && !changed->hash.empty());
+  }
+
+  // The rows and those that were set aside can each be had from the other and the files, but not both.
+  TablePtr unless_damaged_too(const std::function<TablePtr()>& read) const {
+    try {
+      return read();
+    } catch (const Error&) {
+      const StoredRelation* const aside = workspace_.store().relation(set_aside_name(source_.name));
+      refuse(fmt::format("{} has lost its updates, which changed or deleted {} of its files and may have added others",
+                         source_.name, counted(aside != nullptr ? aside->rows() : 0, "row")),
+             false);
+    }
   }
 
   TablePtr intact_rows(const StoredRun& run) const {

@@ -61,21 +61,24 @@ RetypedSource retype_source(Workspace& workspace, SourceSpec spec, std::span<con
     return {retype_rows(*rows, spec, context)};
   }
   // A graph has no types, and its files keep their blank nodes.
-  spec.reading = old->graph && read_alike(spec, source.spec) ? old : nullptr;
+  const bool same_options = read_alike(spec, source.spec);
+  spec.reading = old->graph && same_options ? old : nullptr;
   Source fresh = read_source(spec, {.all = true}, context);
   survey.forget_what_changed_since(spec);
 
   TablePtr aside = set_aside_rows(store, spec.name, source.schema, context);
   spec.reading = fresh.reading;
+  ReadingPtr current = same_options ? old : nullptr;  // that of `rows` and `aside`
+  const auto is_current = [&] { return current && have_same_types(*current, *spec.reading); };
   const auto convert = [&](const TablePtr& table) {
     if (!table || old->graph.has_value() != fresh.reading->graph.has_value()) return without_rows(*fresh.table);
-    return old->graph ? table : retype_rows(*table, spec, context).table;
+    return old->graph || is_current() ? table : retype_rows(*table, spec, context).table;
   };
   Buffer<RowId> numbers;
   for (const LedgerFile& file : before.files) append_numbers(numbers, file.rows);
   const bool has_updates = aside || rows->rows != numbers.size();
   // Rows that updates made may need more digits than the files do.
-  if (!old->graph && !fresh.reading->graph) {
+  if (!old->graph && !fresh.reading->graph && !is_current()) {
     for (const TablePtr& table : {rows, aside}) {
       if (table && table->rows > 0) spec.reading = retype_rows(*table, spec, context).reading;
     }
@@ -84,6 +87,7 @@ RetypedSource retype_source(Workspace& workspace, SourceSpec spec, std::span<con
       have_same_types(*spec.reading, *fresh.reading) ? fresh.table : rescale_rows(*fresh.table, spec, context).table;
   rows = convert(rows);
   aside = convert(aside);
+  current = spec.reading;
 
   const RowId next = workspace.rows(source.relation).next_number();
   const Schema& schema = file_rows->schema;
@@ -103,15 +107,18 @@ RetypedSource retype_source(Workspace& workspace, SourceSpec spec, std::span<con
 
   if (!fresh.reading->graph) {
     spec.reading = has_updates ? reading_for(*rows, *fresh.reading, spec, context) : fresh.reading;
-    spec.reading = retype_rows(*aside, spec, context).reading;
-    const Source typed = retype_rows(*rows, spec, context);
-    rows = typed.table;
-    fresh.reading = spec.reading = typed.reading;
+    if (!is_current()) {
+      for (const TablePtr& table : {rows, aside}) spec.reading = retype_rows(*table, spec, context).reading;
+    }
+    rows = convert(rows);
     aside = convert(aside);
-    // The notes on columns are now those of the rows, not of the files.
+    fresh.reading = spec.reading;
     if (has_updates) {
+      // The notes on columns are of the files, which the rows no longer are.
       std::erase_if(fresh.notes, [](const SourceNote& note) { return note.text.starts_with("column '"); });
-      std::ranges::copy_if(typed.notes, std::back_inserter(fresh.notes), is_of_misfits);
+      FrozenSource counted{.schema = rows->schema, .misfits = std::vector<std::uint64_t>(rows->schema.size())};
+      recount_misfits(counted, nullptr, rows.get());
+      fresh.notes.insert(fresh.notes.end(), counted.notes.begin(), counted.notes.end());
     }
   }
   put_set_aside_rows(store, spec.name, aside);
