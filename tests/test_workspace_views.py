@@ -15,7 +15,7 @@ AGGREGATES = [
     "count(t.n",
     "count(distinct t.n",
     "sum(t.n",
-    "sum(t.d",
+    "sum(t.d + 0.00",
     "sum(t.f",
     "avg(t.n",
     "avg(t.d",
@@ -104,7 +104,14 @@ def test_a_group_stays_the_same_violation_and_names_all_its_rows(limno):
     (fresh,) = limno.json("check", "rules.limno")["rules"][0]["examples"]
     (kept,) = rule["examples"]
     assert kept["s"]["values"] == fresh["s"]["values"]
-    assert [row["row"] for row in kept["s"]["rows"]] == [1, 3, 4]
+    assert [row["row"] for row in kept["s"]["from"]] == [1, 3, 4]
+
+
+def test_a_view_sees_a_change_that_is_only_in_its_subquery(limno):
+    limno.write("u.csv", "g\na\n")
+    view = 'source u = "u.csv"\nview used = select u.g for u(u), exists(t(t), t.g = u.g)\n'
+    start(limno, "id,g\n1,b\n", view + "rule r: never used(s)")
+    assert upsert(limno, "id,g\n2,a\n")["added"] == 1
 
 
 def test_a_view_that_reads_the_clock_follows_it(limno):

@@ -45,5 +45,6 @@ class Watcher:
         self.totals = self.run("update", "ws", "--violations", "listed.jsonl", *arguments)
         for change, row in listed(self.limno):
             self.rows[row] += 1 if change == "added" else -1
-        assert self.rows == fresh_rows(self.limno)
+        fresh = fresh_rows(self.limno)
+        assert self.rows == fresh, f"extra: {self.rows - fresh}\nmissing: {fresh - self.rows}"
         assert +Counter(self.totals) == Counter(rule for rule, _ in self.rows.elements())

@@ -96,6 +96,15 @@ class Freezer {
   std::map<std::string, std::string> versions_;
 };
 
+bool is_readable(const StoredRelation* counts, const Context& context) {
+  try {
+    return counts != nullptr && counts->all(both_columns, context).rows > 0;
+  } catch (const Error& error) {
+    if (error.diagnostic().code != "damaged-workspace") throw;
+    return false;
+  }
+}
+
 TablePtr count_words_of(const WeightSource& source, Engine& engine, const Context& context) {
   std::vector<Records> corpus;
   for (const auto& [atom, texts] : source.corpus) {
@@ -141,7 +150,7 @@ void count_new_weights(std::span<const WeightSource> weights, const ir::Program&
   Engine engine(program, tables, context);
   const std::array indexes = {word_index()};
   for (const WeightSource& source : weights) {
-    if (store.relation(source.name) != nullptr) {
+    if (is_readable(store.relation(source.name), context)) {
       store.set_indexes(source.name, indexes);
       continue;
     }

@@ -21,7 +21,7 @@ struct WeightSource {
 std::vector<WeightSource> freeze_matchers(ir::Program& program, const syntax::File& file, const Store& store,
                                           const Context& context);
 
-// Counts the words of those that the store lacks. `tables` is as for an Engine.
+// Counts the words of those that the store lacks, or has damaged. `tables` is as for an Engine.
 void count_new_weights(std::span<const WeightSource> weights, const ir::Program& program,
                        const std::vector<TablePtr>& tables, Store& store, const Context& context);
 void drop_other_weights(std::span<const WeightSource> weights, Store& store);

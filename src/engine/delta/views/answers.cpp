@@ -11,10 +11,14 @@
 namespace limno::views {
 namespace {
 
-// The joins whose answers are those that hold a changed or touched row. Makes the tables of that version the runtime's.
+// Each version needs its own, since a cached result names the tables of its subqueries only by their relations.
+Runtime runtime_of(const Neighbourhood& near, TablePtr Vicinity::* version, const Context& context) {
+  return {context, {}, upkeep::tables_of(near, version)};
+}
+
+// The joins whose answers are those that hold a changed or touched row.
 std::vector<Inputs> affected_joins(const ir::Query& query, const Neighbourhood& near, TablePtr Vicinity::* version,
-                                   Runtime& runtime) {
-  runtime.tables = upkeep::tables_of(near, version);
+                                   const Runtime& runtime) {
   std::vector<upkeep::DirtyInput> inputs;
   for (Tuples& all : inputs_of(query.atoms, runtime)) {
     const std::size_t atom = inputs.size();
@@ -33,7 +37,8 @@ Neighbourhood gather_for(const WatchedQuery& query, const StoredView& view, cons
 
 // These outputs of the select's affected answers in one version.
 Table affected_rows(const ir::Select& select, const Neighbourhood& near, TablePtr Vicinity::* version,
-                    std::span<const ColumnId> columns, Runtime& runtime) {
+                    std::span<const ColumnId> columns, const Context& context) {
+  Runtime runtime = runtime_of(near, version, context);
   const std::vector<Inputs> joins = affected_joins(select.from, near, version, runtime);
   const Tuples answers = joins.empty() ? Tuples() : all_answers(select.from.conditions, joins, runtime);
   if (answers.size == 0) return {.columns = std::vector<ColumnPtr>(select.outputs.size())};
@@ -63,8 +68,8 @@ Change update_answers(const StoredView& view, const Changes& changes) {
   for (const ir::Select& select : view.relation().selects) {
     if (!feels(select, changes)) continue;
     const Neighbourhood near = gather_for({.from = select.from, .outputs = select.outputs}, view, changes);
-    before.push_back(affected_rows(select, near, &Vicinity::before, identity, runtime));
-    after.push_back(affected_rows(select, near, &Vicinity::after, columns, runtime));
+    before.push_back(affected_rows(select, near, &Vicinity::before, identity, view.context));
+    after.push_back(affected_rows(select, near, &Vicinity::after, columns, view.context));
   }
   const Table old = view.find(united(before, view, identity), runtime);
   return view.replace(old, united(after, view, columns), runtime);
@@ -73,8 +78,8 @@ Change update_answers(const StoredView& view, const Changes& changes) {
 Change update_count(const StoredView& view, const Changes& changes) {
   const ir::Query& query = *view.relation().selects.front().outputs.front()->query;
   const Neighbourhood near = gather_for({.from = query}, view, changes);
-  Runtime runtime = view.runtime();
   const auto count_in = [&](TablePtr Vicinity::* version) {
+    Runtime runtime = runtime_of(near, version, view.context);
     Tally tally({});
     for (const Inputs& inputs : affected_joins(query, near, version, runtime)) {
       count_answers(query.conditions, inputs, tally, runtime);
@@ -85,6 +90,7 @@ Change update_count(const StoredView& view, const Changes& changes) {
   ColumnBuilder count({Kind::integer});
   count.append(Value::integer(old.columns.front()->ints[0] - count_in(&Vicinity::before) + count_in(&Vicinity::after)));
   const Table fresh{.rows = 1, .schema = view.relation().schema, .columns = {share(std::move(count).finish())}};
+  Runtime runtime = view.runtime();
   return view.replace(old, fresh, runtime);
 }
 

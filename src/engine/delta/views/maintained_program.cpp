@@ -84,7 +84,8 @@ void add_indexes(MaintainedProgram& maintained) {
   };
   for (const ir::Rule& rule : program.rules) add_all(indexes_for(rule, program));
   for (const ir::RelationId id : maintained.view_order) {
-    const Upkeep& upkeep = maintained.upkeep[id];
+    Upkeep& upkeep = maintained.upkeep[id];
+    if (!upkeep.members.keys.empty()) upkeep.members = serving_index(maintained.indexes, upkeep.members);
     for (const IndexSpec& spec : {upkeep.finder, upkeep.members}) {
       if (!spec.keys.empty()) add_index(maintained.indexes, spec);
     }
