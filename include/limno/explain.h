@@ -16,7 +16,8 @@ struct ExplainOptions {
   JobOptions job;
 };
 
-// Gives each rule in English, with its plan and its SQL. The data is read, since types and plans depend on it.
+// Gives each rule in English, with its plan, its SQL and how a workspace keeps it up to date.
+// The data is read, since types and plans depend on it.
 LIMNO_API Result explain(const ExplainOptions& options);
 
 }  // namespace limno

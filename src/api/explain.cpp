@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "api/explain_view.h"
 #include "api/loaded_rules.h"
-#include "engine/engine.h"
+#include "engine/delta/view_delta.h"
 #include "report/job_reports.h"
+#include "rules/clock.h"
 #include "rules/sql.h"
 
 namespace limno {
@@ -39,10 +42,17 @@ std::string sql_of(const BoundRule& rule, const ir::Program& program, SqlDialect
   return sql + detection_sql(program, program.rules[*rule.index], dialect);
 }
 
+bool reads_clock(const BoundRule& rule, const syntax::File& file) {
+  return std::ranges::any_of(file.rules, [&](const syntax::Rule& written) {
+    return written.name.text == rule.name && syntax::reads_clock(written, file);
+  });
+}
+
 void run_explain(const ExplainOptions& options, const Job& job, ExplainReport& report) {
   const SqlDialect dialect = dialect_named(options.sql);
   report.as_script = !options.sql.empty();
-  const LoadedRules loaded = load_rules(open_rules(options.rules, options.data, options.only, report), job, report);
+  const RulesFile file = open_rules(options.rules, options.data, options.only, report);
+  const LoadedRules loaded = load_rules(file, job, report);
   const ir::Program& program = loaded.bound.program;
   Engine engine(program, loaded.tables, job.context);
   for (const BoundRule& stated : loaded.bound.rules) {
@@ -52,6 +62,7 @@ void run_explain(const ExplainOptions& options, const Job& job, ExplainReport& r
     for (const ir::RelationId view : stated.graph_views) rule.english += " " + loaded.graph_views.at(view).english;
     const auto error = attempt([&] {
       rule.plan = plan_of(stated, loaded, engine);
+      rule.maintenance = maintenance_of(program.rules[*stated.index], program, reads_clock(stated, file.syntax));
       rule.sql = sql_of(stated, program, dialect);
     });
     // A rule that has no SQL can still be explained, unless SQL is what was asked for.

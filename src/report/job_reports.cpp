@@ -27,6 +27,7 @@ void write_plan(TextWriter& out, const ExplainReport::Rule& rule) {
   }
   out.pad_to(indent).put("Plan:", Tone::faint).end_line();
   for (const std::string& step : rule.plan) out.pad_to(2 * indent).put(step).end_line();
+  if (rule.maintenance) out.pad_to(indent).put("Updates: ", Tone::faint).paragraph(*rule.maintenance);
 }
 
 }  // namespace
@@ -44,7 +45,7 @@ void ExplainReport::write_fields(JsonWriter& out) const {
     std::optional<std::string> plan;
     for (const std::string& step : rule.plan) plan = plan ? *plan + "\n" + step : step;
     out.begin_object().field("name", rule.name).field("english", rule.english);
-    out.field("plan", plan).field("sql", rule.sql).end();
+    out.field("plan", plan).field("maintenance", rule.maintenance).field("sql", rule.sql).end();
   }
   out.end();
 }

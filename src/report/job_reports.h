@@ -14,7 +14,7 @@ struct ExplainReport final : Report {
   struct Rule {
     std::string name, description, english;
     std::vector<std::string> plan;  // empty when it could not be made
-    std::optional<std::string> sql;
+    std::optional<std::string> sql, maintenance;
   };
   std::vector<Rule> rules;
   bool as_script = false;  // the text is the queries, with the rest in comments
