@@ -1,57 +1,20 @@
 #include "engine/delta/rule_change.h"
 
 #include <algorithm>
-#include <bit>
+
+#include "engine/delta/views/rows.h"
 
 namespace limno::upkeep {
 namespace {
 
 bool is_on_one_row(const WatchedQuery& query) { return query.from.atoms.size() == 1 && !has_subquery(query); }
 
-// Sets the mark of each pair whose cells differ in value or in spelling, and returns whether there is one.
-bool mark_differences(const Column& before, const Column& after, const PairedRows& pairs, Buffer<std::uint8_t>& marks) {
-  bool any = false;
-  const auto mark = [&](auto differ) {
-    for (std::size_t i = 0; i < marks.size(); ++i) {
-      const RowId was = pairs.before[i], is = pairs.after[i];
-      if (before.state(was) == after.state(is) && !differ(was, is)) continue;
-      marks[i] = 1;
-      any = true;
-    }
-  };
-  if (before.type.kind == Kind::text) {
-    const auto text = [](const Column& column, RowId row) {
-      return (*column.dictionary)[static_cast<std::size_t>(column.ints[row])];
-    };
-    mark(
-        [&](RowId was, RowId is) { return before.state(was) == State::value && text(before, was) != text(after, is); });
-  } else if (is_exact(before.type.kind)) {
-    mark([&](RowId was, RowId is) { return before.state(was) == State::value && before.ints[was] != after.ints[is]; });
-  } else {
-    const auto bits = [](const Column& column, RowId row) { return std::bit_cast<std::uint64_t>(column.reals[row]); };
-    mark([&](RowId was, RowId is) { return bits(before, was) != bits(after, is); });
+bool is_edited(const Change& change, const PairedRows& pairs, ColumnId column) {
+  const Column &before = *change.removed->columns[column], &after = *change.added->columns[column];
+  for (std::size_t i = 0; i < pairs.before.size(); ++i) {
+    if (!views::is_same_cell(before, pairs.before[i], after, pairs.after[i])) return true;
   }
-  const auto is_canonical = [](const Column& column) { return column.spelling_codes.empty() && column.places.empty(); };
-  if (!is_canonical(before) || !is_canonical(after) || before.style != after.style)
-    mark([&](RowId was, RowId is) { return before.spelling(was) != after.spelling(is); });
-  return any;
-}
-
-// Without the rows of the pairs that have no mark.
-TablePtr without_unmarked(const Table& table, const Buffer<RowId>& paired, const Buffer<std::uint8_t>& marks,
-                          std::span<const ColumnId> columns) {
-  Buffer<RowId> rows, numbers;
-  for (RowId row = 0, pair = 0; row < table.rows; ++row) {
-    if (pair < paired.size() && paired[pair] == row && marks[pair++] == 0) continue;
-    rows.push_back(row);
-    numbers.push_back(table.origins.number(row));
-  }
-  if (rows.empty()) return nullptr;
-  Table kept{.name = table.name, .rows = rows.size(), .schema = table.schema};
-  kept.columns.resize(table.columns.size());
-  for (const ColumnId id : columns) kept.columns[id] = share(table.columns[id]->take(rows));
-  kept.origins.set_numbers(share(std::move(numbers)));
-  return std::make_shared<const Table>(std::move(kept));
+  return false;
 }
 
 }  // namespace
@@ -61,23 +24,17 @@ bool SeenChanges::empty() const { return std::ranges::all_of(changes, &Change::e
 SeenChanges changes_seen_by(const WatchedQuery& query, const Changes& changes) {
   SeenChanges seen{.changes = Changes(changes.size())};
   for (const auto& [relation, cells] : reads_of(query)) {
-    Change& change = seen.changes[relation] = changes[relation];
+    const Change& change = seen.changes[relation] = changes[relation];
     if (!change.removed || !change.added) continue;
-    const std::vector<ColumnId> columns = columns_of(cells);
-    // Testing both versions of a row costs no more than comparing them.
-    if (is_on_one_row(query)) {
-      for (const ColumnId id : columns) seen.edited.emplace(relation, id);
-      continue;
-    }
     const PairedRows pairs = pair_rows(*change.removed, *change.added, 0);
-    auto marks = Buffer<std::uint8_t>::zeroed(pairs.before.size());
-    for (const ColumnId id : columns) {
-      if (mark_differences(*change.removed->columns[id], *change.added->columns[id], pairs, marks))
-        seen.edited.emplace(relation, id);
+    if (pairs.before.empty()) continue;
+    std::vector<ColumnId> edited = columns_of(cells);
+    // Testing both versions of a row costs no more than comparing them.
+    if (!is_on_one_row(query)) {
+      std::erase_if(edited, [&](ColumnId id) { return !is_edited(change, pairs, id); });
+      seen.changes[relation] = views::narrowed(changes[relation], edited);
     }
-    if (std::ranges::count(marks, 0) == 0) continue;
-    change = {without_unmarked(*change.removed, pairs.before, marks, columns),
-              without_unmarked(*change.added, pairs.after, marks, columns)};
+    for (const ColumnId id : edited) seen.edited.emplace(relation, id);
   }
   return seen;
 }

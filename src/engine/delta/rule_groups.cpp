@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "engine/delta/stack_rows.h"
+#include "engine/delta/views/rows.h"
 #include "engine/join/grouping.h"
 #include "engine/key_groups.h"
 #include "engine/violations.h"
@@ -107,7 +108,7 @@ std::pair<GroupTotals, GroupTotals> totals_from_rows(const RuleInputs& inputs, c
   const ir::Rule& rule = inputs.after;
   const ir::RelationId relation = rule.premise.atoms[0].relation;
   const TablePtr stored = find_groups(rule, inputs.program, *inputs.stored[relation], {&before, &after}, context);
-  const Buffer<RowId> numbers = numbers_of(*stored);
+  const Buffer<RowId> numbers = views::numbers_of(*stored);
   const Buffer<Count> counts = inputs.counts[0]->at(numbers);
 
   // Rows that did not move are in both versions, and the others are among the members.
@@ -137,7 +138,7 @@ Members leading_groups(const ir::Rule& rule, const StoredRelation& stored, const
     if (leads.table->rows == 0) return leads;
     const Grouping grouping = group_by_key(rule, leads.table, nullptr, runtime);
     if (grouping.first_items.size() < wanted && numbers.size() == asked && asked < most_rows) continue;
-    const Buffer<Count> violations = counts.at(numbers_of(*leads.table));
+    const Buffer<Count> violations = counts.at(views::numbers_of(*leads.table));
     auto weights = Buffer<Count>::zeroed(grouping.first_items.size());
     for (std::size_t row = 0; row < violations.size(); ++row) weights[grouping.group_of_item[row]] += violations[row];
     std::vector<RowId> groups(weights.size());
@@ -188,7 +189,7 @@ void describe_key_groups(const ir::Rule& rule, const ir::Program& program, const
   const Members leads = leading_groups(rule, stored, counts, std::min(wanted, detection.key_group_count), runtime);
   if (leads.rows.empty()) return;
   Members members{find_groups(rule, program, stored, {&leads}, context)};
-  const Buffer<RowId> numbers = numbers_of(*members.table);
+  const Buffer<RowId> numbers = views::numbers_of(*members.table);
 
   // The index may have given some rows of other groups.
   const Grouping grouping = group_by_key(rule, members.table, nullptr, runtime);

@@ -156,14 +156,8 @@ WatchedQuery eligibility_query(const ir::Rule& rule, ir::RelationId relation) {
 
 IndexSpec key_group_index(const ir::Rule& rule, const ir::Program& program) {
   const ir::RelationId relation = rule.premise.atoms[0].relation;
-  IndexSpec plain = index_on_columns(relation, program.relations[relation].schema, rule.dependency->key);
-  const auto is_same = [](const ir::ExprPtr& a, const ir::ExprPtr& b) {
-    return ir::fingerprint(*a) == ir::fingerprint(*b);
-  };
-  for (IndexSpec& own : indexes_for(violations_query(rule), program)) {
-    if (own.relation == relation && std::ranges::is_permutation(own.keys, plain.keys, is_same)) return std::move(own);
-  }
-  return plain;
+  return serving_index(indexes_for(violations_query(rule), program),
+                       index_on_columns(relation, program.relations[relation].schema, rule.dependency->key));
 }
 
 bool count_alike(const ir::Rule& a, const ir::Rule& b) {
@@ -191,12 +185,6 @@ ir::Rule order_rows_by_number(const ir::Rule& rule) {
     return ir::condition(node->op, {row_number(node->args[0]->var), row_number(node->args[1]->var)});
   };
   return with_conditions(rule, [&](const ir::ExprPtr& condition) { return ir::rewrite(condition, by_number); });
-}
-
-Buffer<RowId> numbers_of(const Table& table) {
-  Buffer<RowId> numbers(table.rows);
-  for (RowId row = 0; row < table.rows; ++row) numbers[row] = table.origins.number(row);
-  return numbers;
 }
 
 void sort_without_repeats(Buffer<RowId>& numbers) {

@@ -28,7 +28,7 @@ WatchedQuery violations_query(const ir::Rule& rule);
 WatchedQuery violations_query(const ir::Rule& before, const ir::Rule& after);
 // The rows of one relation that a percentage is of.
 WatchedQuery eligibility_query(const ir::Rule& rule, ir::RelationId relation);
-// Finds the rows of a key group, for a rule with a dependency. Its keys are the key's columns, in some order.
+// Finds the rows of a key group, for a rule with a dependency.
 IndexSpec key_group_index(const ir::Rule& rule, const ir::Program& program);
 
 // Whether the state of one is the state of the other, on any data.
@@ -42,7 +42,6 @@ ir::ExprPtr move_to_atoms(const ir::ExprPtr& expr, const ir::Rule& from, const i
 // The engine orders rows by their places, which in a neighbourhood mean nothing.
 ir::Rule order_rows_by_number(const ir::Rule& rule);
 
-Buffer<RowId> numbers_of(const Table& table);
 void sort_without_repeats(Buffer<RowId>& numbers);
 
 }  // namespace limno::upkeep
