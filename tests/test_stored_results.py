@@ -46,3 +46,19 @@ def test_counts_pass_64_bits(updated):
     update, check = updated(rule, "x", ["1"] * 8000, ["1"], "--examples", "0")
     tally = f"{8001**6:,} violations among 8,001 rows"
     assert figures(tally, update) == figures(tally, check) == [tally]
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "rule r: sum(a.x for t(a), a.day <= today()) >= 0",
+        "view v = select a.day for t(a), a.day <= today(), a.x < 0\nrule r: never v(b)",
+    ],
+)
+def test_the_clock_brings_a_misfit_into_view(limno, rules):
+    limno.write("t.csv", "day,x\n2024-01-01,1\n2024-03-01,?\n")
+    limno.write("new.csv", "day,x\n2024-01-02,1\n")
+    limno.write("rules.limno", f'source t = "t.csv" with types = (day: date, x: integer)\n{rules}')
+    assert limno.json("init", "space", "rules.limno", "--now", "2024-02-01")["rules"][0]["status"] == "pass"
+    later = limno.json("update", "space", "--insert", "t=new.csv", "--now", "2024-04-01")
+    assert later["rules"][0]["status"] == "warn"

@@ -17,7 +17,7 @@ struct RuleState {
   std::uint64_t rows = 0, excess = 0, skipped = 0, eligible_rows = 0, misfit_rows = 0, self_pairs = 0;
   std::uint64_t key_group_count = 0;
   // What tells when `misfit_rows` has to be counted afresh: the most digits that were ever seen in a column of
-  // arithmetic on several rows, and a digest of the views beneath the rule.
+  // arithmetic on several rows, and a digest of the written rule and the views beneath it.
   std::uint64_t widest_digits = 0, view_digest = 0;
 };
 

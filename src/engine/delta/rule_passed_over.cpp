@@ -22,7 +22,7 @@ class Basis {
   }
 
   const Reads& reads() const { return reads_; }
-  std::uint64_t view_digest() const { return std::hash<std::string>()(views_); }
+  std::uint64_t digest() const { return std::hash<std::string>()(text_); }
 
   // The most digits that a cell of arithmetic on several rows may have. A table may be null.
   std::uint64_t widest_digits(const std::function<TablePtr(ir::RelationId)>& table_of) const {
@@ -60,18 +60,21 @@ class Basis {
   }
 
  private:
+  void add_text(const ir::Exprs& exprs) {
+    for (const ir::ExprPtr& expr : exprs) text_ += ir::fingerprint(*expr);
+  }
+
   void add(const WatchedQuery& query) {
+    for (const ir::Atom& atom : query.from.atoms) text_ += ';' + std::to_string(atom.relation);
+    add_text(query.from.conditions);
+    for (const ir::Exprs& conditions : query.alternatives) add_text(conditions);
+    add_text(query.outputs);
     add_reads(query, reads_);
     add_reads(query, arithmetic_, is_arithmetic_on_several_rows);
     for (const auto& [relation, cells] : reads_of(query)) {
       if (!seen_.insert(relation).second) continue;
-      for (const ir::Select& select : program_.relations[relation].selects) {
-        for (const ir::Exprs* exprs : {&select.from.conditions, &select.outputs}) {
-          for (const ir::ExprPtr& expr : *exprs) views_ += ir::fingerprint(*expr);
-        }
-        views_ += ';' + std::to_string(relation);
+      for (const ir::Select& select : program_.relations[relation].selects)
         add({.from = select.from, .outputs = select.outputs});
-      }
     }
   }
 
@@ -79,7 +82,7 @@ class Basis {
   const ir::Program& program_;
   Reads reads_, arithmetic_;
   std::set<ir::RelationId> seen_;
-  std::string views_;
+  std::string text_;
 };
 
 std::vector<TablePtr> tables_of(const Changes& changes, TablePtr Change::* side) {
@@ -110,7 +113,7 @@ TablePtr whole_table(const RuleInputs& inputs, ir::RelationId relation, const ir
 
 void start_passed_over(const ir::Rule& rule, const ir::Program& program, Engine& engine, RuleState& state) {
   const Basis basis(rule, program);
-  state.view_digest = basis.view_digest();
+  state.view_digest = basis.digest();
   state.widest_digits = basis.widest_digits([&](ir::RelationId relation) { return engine.table(relation); });
 }
 
@@ -121,7 +124,7 @@ void update_passed_over(const RuleInputs& inputs, bool afresh, std::span<const T
     const auto table_of = [&](ir::RelationId relation) { return tables[relation]; };
     state.widest_digits = std::max(state.widest_digits, basis.widest_digits(table_of));
   };
-  if (!afresh && basis.view_digest() == state.view_digest) {
+  if (!afresh && basis.digest() == state.view_digest) {
     if (std::ranges::all_of(basis.reads(), [&](const auto& cells) { return inputs.changes[cells.first].empty(); }))
       return;
     const std::vector<TablePtr> added = tables_of(inputs.changes, &Change::added);
@@ -138,7 +141,7 @@ void update_passed_over(const RuleInputs& inputs, bool afresh, std::span<const T
   for (const auto& [relation, cells] : basis.reads())
     tables[relation] = whole_table(inputs, relation, cells, whole_tables, context);
   widen(tables);
-  state.view_digest = basis.view_digest();
+  state.view_digest = basis.digest();
   std::tie(state.skipped, state.misfit_rows) = basis.count(std::move(tables), context);
 }
 
