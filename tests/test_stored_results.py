@@ -28,7 +28,7 @@ def figures(pattern, report):
 @pytest.mark.parametrize("body", ["a.x > b.x, a.y < b.y", "abs(a.y - b.y) > 30000", "a.x >= b.x, a.y <= b.y - 30000"])
 def test_rows_with_many_partners_lead_the_examples(updated, body):
     rows = [f"{i},{i}" for i in range(20_000)]
-    update, check = updated(f"rule r: never t(a), t(b), {body}", "x,y", rows, ["5000,45000", "12000,38000"])
+    update, check = updated(f"rule r: never t(a), t(b), {body}", "x,y", rows, ["5000,45000", "12000,46000"])
     leads = r"\(in ([\d,]+) pairs\)"
     assert len(figures(leads, check)) == 2
     assert figures(leads, update) == figures(leads, check)
