@@ -2,7 +2,6 @@
 
 #include "engine/delta/rule_examples.h"
 #include "engine/delta/rule_groups.h"
-#include "engine/delta/views/rows.h"
 #include "engine/detect.h"
 
 namespace limno {
@@ -23,7 +22,7 @@ std::vector<Buffer<RowId>> rows_of_aggregates(const ir::Rule& rule, const ir::Pr
   if (examples.empty() || !has_aggregate || rule.form == ir::Form::periods) return numbers;
   if (rule.premise.atoms.empty()) {
     for (const auto& [relation, cells] : reads_of(query))
-      numbers[relation] = views::numbers_of(stored[relation]->all({}, context));
+      numbers[relation] = numbers_of(stored[relation]->all({}, context));
     return numbers;
   }
   std::set<RowId> firsts;
@@ -31,7 +30,7 @@ std::vector<Buffer<RowId>> rows_of_aggregates(const ir::Rule& rule, const ir::Pr
   const std::vector<TablePtr> tables =
       gather_around(query, program, stored, 0, std::vector(firsts.begin(), firsts.end()), context);
   for (std::size_t relation = 0; relation < tables.size(); ++relation) {
-    if (tables[relation]) numbers[relation] = views::numbers_of(*tables[relation]);
+    if (tables[relation]) numbers[relation] = numbers_of(*tables[relation]);
   }
   return numbers;
 }

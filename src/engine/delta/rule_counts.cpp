@@ -3,6 +3,7 @@
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
+#include <atomic>
 
 namespace limno::upkeep {
 namespace {
@@ -15,43 +16,64 @@ void set_amounts(CountChanges& changes, Buffer<Int128> amounts) {
   changes.wide_amounts = std::move(amounts);
 }
 
-template <typename Amount>
-MovedCounts move_counts(const Versions& versions, ir::RelationId relation) {
-  const Vicinity& vicinity = versions.vicinity(relation);
-  const auto old_rows = static_cast<RowId>(vicinity.before->rows), unchanged = static_cast<RowId>(vicinity.unchanged);
-  // One for each old row, and then one for each added row.
-  const std::size_t slots = old_rows + vicinity.after->rows - unchanged;
-  auto sums = Buffer<Amount>::zeroed(slots);
-  auto is_listed = Buffer<std::uint8_t>::zeroed(slots);
-  Buffer<std::uint64_t> listed;  // numbers above slots
-  listed.reserve(slots);
-  const auto add = [&](RowId slot, const Table& table, RowId place, Amount amount) {
-    sums[slot] += amount;
-    if (std::exchange(is_listed[slot], 1) == 0)
-      listed.push_back(std::uint64_t{table.origins.number(place)} << 32U | slot);
-  };
-  const std::vector<ir::Atom>& atoms = versions.after().rule.premise.atoms;
-  for (std::size_t atom = 0; atom < atoms.size(); ++atom) {
-    if (atoms[atom].relation != relation) continue;
-    versions.before().found.by_row[atom]->for_each(
-        [&](RowId row, Count count) { add(row, *vicinity.before, row, -static_cast<Amount>(count)); });
-    versions.after().found.by_row[atom]->for_each([&](RowId row, Count count) {
-      const RowId old_row = row < unchanged ? row : versions.counterpart(versions.after(), relation, row);
-      add(old_row != no_row ? old_row : old_rows + row - unchanged, *vicinity.after, row, static_cast<Amount>(count));
-    });
-  }
-  if (!std::ranges::is_sorted(listed)) hwy::VQSort(listed.data(), listed.size(), hwy::SortAscending());
+// A row's number above an amount of 32 bits, so that millions of them sort as plain integers.
+struct NarrowMoves {
+  using Move = std::uint64_t;
+  using Amount = std::int64_t;
+  static Move make(RowId number, Amount amount) { return Move{number} << 32U | static_cast<std::uint32_t>(amount); }
+  static RowId number(Move move) { return static_cast<RowId>(move >> 32U); }
+  static Amount amount(Move move) { return static_cast<std::int32_t>(move); }
+  static void sort(Buffer<Move>& moves) { hwy::VQSort(moves.data(), moves.size(), hwy::SortAscending()); }
+};
 
-  MovedCounts moved{.changes = {.numbers = Buffer<RowId>(listed.size())}, .places = Buffer<RowId>(listed.size())};
-  Buffer<Amount> amounts(listed.size());
-  for (std::size_t i = 0; i < listed.size(); ++i) {
-    const auto slot = static_cast<RowId>(listed[i]);
-    moved.changes.numbers[i] = static_cast<RowId>(listed[i] >> 32U);
-    moved.places[i] = slot < old_rows ? slot : slot + unchanged;
-    amounts[i] = sums[slot];
+struct WideMoves {
+  using Amount = Int128;
+  struct Move {
+    RowId number;
+    Amount amount;
+  };
+  static Move make(RowId number, Amount amount) { return {number, amount}; }
+  static RowId number(Move move) { return move.number; }
+  static Amount amount(Move move) { return move.amount; }
+  static void sort(Buffer<Move>& moves) { std::ranges::sort(moves, {}, &Move::number); }
+};
+
+// Calls use(table, row, count, sign) for each count of each atom in both versions. The sign is that of its version.
+template <typename Use>
+void for_counts(const Versions& versions, ir::RelationId relation, Use use) {
+  const std::vector<ir::Atom>& atoms = versions.after().rule.premise.atoms;
+  for (const Versions::Version* version : {&versions.before(), &versions.after()}) {
+    const Table& table = *(versions.vicinity(relation).*version->table);
+    const int sign = version == &versions.before() ? -1 : 1;
+    for (std::size_t atom = 0; atom < atoms.size(); ++atom) {
+      if (atoms[atom].relation != relation) continue;
+      version->found.by_row[atom]->for_each([&](RowId row, Count count) { use(table, row, count, sign); });
+    }
   }
-  set_amounts(moved.changes, std::move(amounts));
-  return moved;
+}
+
+template <typename Moves>
+CountChanges sum_moves(const Versions& versions, ir::RelationId relation, std::size_t size) {
+  using Amount = typename Moves::Amount;
+  Buffer<typename Moves::Move> moves(size);
+  std::size_t next = 0;
+  for_counts(versions, relation, [&](const Table& table, RowId row, Count count, int sign) {
+    moves[next++] = Moves::make(table.origins.number(row), sign * static_cast<Amount>(count));
+  });
+  Moves::sort(moves);
+  CountChanges changes;
+  Buffer<Amount> amounts;
+  changes.numbers.reserve(size);
+  amounts.reserve(size);
+  for (const auto move : moves) {
+    if (changes.numbers.empty() || changes.numbers.back() != Moves::number(move)) {
+      changes.numbers.push_back(Moves::number(move));
+      amounts.push_back(0);
+    }
+    amounts.back() += Moves::amount(move);
+  }
+  set_amounts(changes, std::move(amounts));
+  return changes;
 }
 
 template <typename Amount>
@@ -76,11 +98,28 @@ CountChanges sum_counts(std::span<const RowCounts* const> by_atom, const Table& 
 
 }  // namespace
 
-MovedCounts moved_counts(const Versions& versions, ir::RelationId relation) {
-  const Count most = std::max(versions.before().found.total, versions.after().found.total);
-  if (most == 0) return {};
-  return fits_64_bits(most, versions.after().inputs.size()) ? move_counts<std::int64_t>(versions, relation)
-                                                            : move_counts<Int128>(versions, relation);
+CountChanges moved_counts(const Versions& versions, ir::RelationId relation) {
+  std::size_t size = 0;
+  Count bits = 0;
+  for_counts(versions, relation, [&](const Table& /*table*/, RowId /*row*/, Count count, int /*sign*/) {
+    ++size;
+    bits |= count;
+  });
+  if (size == 0) return {};
+  return bits <= INT32_MAX ? sum_moves<NarrowMoves>(versions, relation, size)
+                           : sum_moves<WideMoves>(versions, relation, size);
+}
+
+std::int64_t gain_of_rows(const CountChanges& moved, const StoredCounts& stored, const Context& context) {
+  std::atomic<std::int64_t> gain = 0;
+  parallel_ranges(context, moved.numbers.size(), [&](std::size_t begin, std::size_t end, unsigned /*worker*/) {
+    const Buffer<Count> counts = stored.at({moved.numbers.data() + begin, end - begin});
+    std::int64_t own = 0;
+    for (std::size_t i = 0; i < counts.size(); ++i)
+      own += (count_after(moved, begin + i, counts[i]) > 0 ? 1 : 0) - (counts[i] > 0 ? 1 : 0);
+    gain += own;
+  });
+  return gain;
 }
 
 CountChanges without_zeros(CountChanges changes) {

@@ -4,20 +4,17 @@
 
 namespace limno::upkeep {
 
-// The rows of one relation that are in a violation that Versions found, and how their counts move.
-struct MovedCounts {
-  CountChanges changes;  // an amount may be 0
-  // A row's place in the old table of the vicinity. An inserted row has the size of that table plus its new place.
-  Buffer<RowId> places;
+// How the counts move of the rows of one relation that are in a violation that `versions` found. An amount may be 0.
+CountChanges moved_counts(const Versions& versions, ir::RelationId relation);
 
-  std::size_t size() const { return places.size(); }
-  // The new count, given the old one.
-  Count apply(std::size_t row, Count count) const {
-    return count + static_cast<Count>(changes.wide_amounts.empty() ? changes.amounts[row] : changes.wide_amounts[row]);
-  }
-};
+// The new count of the row at this place in `moved`, given its old one.
+inline Count count_after(const CountChanges& moved, std::size_t place, Count count) {
+  return count + static_cast<Count>(moved.wide_amounts.empty() ? moved.amounts[place] : moved.wide_amounts[place]);
+}
 
-MovedCounts moved_counts(const Versions& versions, ir::RelationId relation);
+// How many more rows have a count once `moved` is added to `stored`.
+std::int64_t gain_of_rows(const CountChanges& moved, const StoredCounts& stored, const Context& context);
+
 CountChanges without_zeros(CountChanges changes);
 
 // All the counts of a relation, from a full check.

@@ -56,19 +56,16 @@ void update_counts(const RuleInputs& inputs, Versions& versions, bool whole, Rul
   RuleState& state = update.state;
   const std::vector<ir::RelationId> relations = counted_relations(rule);
   for (std::size_t i = 0; i < relations.size(); ++i) {
-    MovedCounts moved = moved_counts(versions, relations[i]);
-    Buffer<Count> old_counts;
+    CountChanges moved = moved_counts(versions, relations[i]);
     if (rule.premise.atoms.size() == 1) {
       state.rows += static_cast<std::uint64_t>(versions.added() - versions.removed());
-    } else if (moved.size() > 0) {
-      old_counts = inputs.counts[i]->at(moved.changes.numbers);
-      for (std::size_t row = 0; row < moved.size(); ++row)
-        state.rows += (moved.apply(row, old_counts[row]) > 0 ? 1 : 0) - (old_counts[row] > 0 ? 1 : 0);
+    } else {
+      state.rows += static_cast<std::uint64_t>(gain_of_rows(moved, *inputs.counts[i], versions.runtime().context));
     }
     state.excess = state.rows;
     state.key_group_count = 0;
-    if (rule.dependency) update_key_groups(inputs, versions, moved, old_counts, whole, state);
-    update.counts[i] = without_zeros(std::move(moved.changes));
+    if (rule.dependency) update_key_groups(inputs, versions, moved, whole, state);
+    update.counts[i] = without_zeros(std::move(moved));
   }
 }
 

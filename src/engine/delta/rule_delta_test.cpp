@@ -51,7 +51,8 @@ class MemoryCounts final : public StoredCounts {
  public:
   void add(const CountChanges& changes) {
     for (std::size_t i = 0; i < changes.numbers.size(); ++i) {
-      if ((counts[changes.numbers[i]] += changes.amounts[i]) == 0) counts.erase(changes.numbers[i]);
+      counts[changes.numbers[i]] += changes.amounts[i];
+      if (counts[changes.numbers[i]] == 0) counts.erase(changes.numbers[i]);
     }
   }
   Buffer<Count> at(std::span<const RowId> numbers) const override {

@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "engine/delta/stack_rows.h"
-#include "engine/delta/views/rows.h"
 #include "engine/join/grouping.h"
 #include "engine/key_groups.h"
 #include "engine/violations.h"
@@ -58,7 +57,8 @@ TablePtr find_groups(const ir::Rule& rule, const ir::Program& program, const Sto
   const Table members = stack_members(lists, program.relations[index.relation].schema, rule.dependency->key, context);
   std::vector<ColumnPtr> keys;
   for (const ir::ExprPtr& key : index.keys) keys.push_back(members.columns[key->column]);
-  return std::make_shared<const Table>(find_by_keys(stored, index, keys, columns_of(*rule.dependency), context));
+  return std::make_shared<const Table>(find_cells_by_keys(stored, index, keys, program.relations[index.relation].schema,
+                                                          columns_of(*rule.dependency), context));
 }
 
 // What a check finds in these whole groups.
@@ -100,22 +100,46 @@ GroupTotals totals_from_counts(const ir::Rule& rule, Members members, Runtime& r
   return {excess.size(), std::accumulate(excess.begin(), excess.end(), std::uint64_t{0})};
 }
 
+// Of the rows that are in a violation that was found in either version, those that violate the rule in this one.
+Members moved_members(const Versions& versions, const Versions::Version& version, const CountChanges& moved,
+                      const Buffer<Count>& old_counts) {
+  const ir::RelationId relation = versions.after().rule.premise.atoms[0].relation;
+  const bool is_new = &version == &versions.after();
+  const Versions::Version& other = is_new ? versions.before() : versions.after();
+  Members members{versions.vicinity(relation).*version.table};
+  auto is_moved = Buffer<std::uint8_t>::zeroed(members.table->rows);
+  for (std::size_t atom = 0; atom < 2; ++atom) {
+    version.found.by_row[atom]->mark(0, is_moved);
+    other.found.by_row[atom]->for_each([&](RowId row, Count /*count*/) {
+      const RowId own = versions.counterpart(other, relation, row);
+      if (own != no_row) is_moved[own] = 1;
+    });
+  }
+  for (RowId row = 0; row < is_moved.size(); ++row) {
+    if (is_moved[row] == 0) continue;
+    const std::size_t place =
+        std::ranges::lower_bound(moved.numbers, members.table->origins.number(row)) - moved.numbers.begin();
+    members.add(row, is_new ? count_after(moved, place, old_counts[place]) : old_counts[place]);
+  }
+  return members;
+}
+
 // Before and after, from all the stored rows of the members' groups.
-std::pair<GroupTotals, GroupTotals> totals_from_rows(const RuleInputs& inputs, const MovedCounts& moved,
+std::pair<GroupTotals, GroupTotals> totals_from_rows(const RuleInputs& inputs, const CountChanges& moved,
                                                      const Members& before, const Members& after,
                                                      const Context& context) {
   if (before.rows.empty() && after.rows.empty()) return {};
   const ir::Rule& rule = inputs.after;
   const ir::RelationId relation = rule.premise.atoms[0].relation;
   const TablePtr stored = find_groups(rule, inputs.program, *inputs.stored[relation], {&before, &after}, context);
-  const Buffer<RowId> numbers = views::numbers_of(*stored);
+  const Buffer<RowId> numbers = numbers_of(*stored);
   const Buffer<Count> counts = inputs.counts[0]->at(numbers);
 
   // Rows that did not move are in both versions, and the others are among the members.
   Members old_rows{stored}, unmoved{stored};
   for (RowId row = 0; row < stored->rows; ++row) {
     old_rows.add(row, counts[row]);
-    if (!std::ranges::binary_search(moved.changes.numbers, numbers[row])) unmoved.add(row, counts[row]);
+    if (!std::ranges::binary_search(moved.numbers, numbers[row])) unmoved.add(row, counts[row]);
   }
   const Schema& schema = inputs.program.relations[relation].schema;
   Members new_rows{
@@ -138,7 +162,7 @@ Members leading_groups(const ir::Rule& rule, const StoredRelation& stored, const
     if (leads.table->rows == 0) return leads;
     const Grouping grouping = group_by_key(rule, leads.table, nullptr, runtime);
     if (grouping.first_items.size() < wanted && numbers.size() == asked && asked < most_rows) continue;
-    const Buffer<Count> violations = counts.at(views::numbers_of(*leads.table));
+    const Buffer<Count> violations = counts.at(numbers_of(*leads.table));
     auto weights = Buffer<Count>::zeroed(grouping.first_items.size());
     for (std::size_t row = 0; row < violations.size(); ++row) weights[grouping.group_of_item[row]] += violations[row];
     std::vector<RowId> groups(weights.size());
@@ -152,19 +176,12 @@ Members leading_groups(const ir::Rule& rule, const StoredRelation& stored, const
 
 }  // namespace
 
-void update_key_groups(const RuleInputs& inputs, Versions& versions, const MovedCounts& moved,
-                       const Buffer<Count>& old_counts, bool whole, RuleState& state) {
+void update_key_groups(const RuleInputs& inputs, Versions& versions, const CountChanges& moved, bool whole,
+                       RuleState& state) {
   const ir::Rule& rule = inputs.after;
-  const ir::RelationId relation = rule.premise.atoms[0].relation;
-  const Vicinity& vicinity = versions.vicinity(relation);
-  const auto old_size = static_cast<RowId>(vicinity.before->rows);
-  Members before{vicinity.before}, after{vicinity.after};
-  for (std::size_t i = 0; i < moved.size(); ++i) {
-    const RowId place = moved.places[i];
-    if (!whole) before.add(place, old_counts[i]);
-    after.add(place < old_size ? versions.counterpart(versions.before(), relation, place) : place - old_size,
-              moved.apply(i, old_counts[i]));
-  }
+  const Buffer<Count> old_counts = inputs.counts[0]->at(moved.numbers);
+  Members before = whole ? Members() : moved_members(versions, versions.before(), moved, old_counts);
+  Members after = moved_members(versions, versions.after(), moved, old_counts);
 
   Runtime& runtime = versions.runtime();
   // A null in one of several dependent columns lets a row agree with two that conflict.
@@ -189,7 +206,7 @@ void describe_key_groups(const ir::Rule& rule, const ir::Program& program, const
   const Members leads = leading_groups(rule, stored, counts, std::min(wanted, detection.key_group_count), runtime);
   if (leads.rows.empty()) return;
   Members members{find_groups(rule, program, stored, {&leads}, context)};
-  const Buffer<RowId> numbers = views::numbers_of(*members.table);
+  const Buffer<RowId> numbers = numbers_of(*members.table);
 
   // The index may have given some rows of other groups.
   const Grouping grouping = group_by_key(rule, members.table, nullptr, runtime);

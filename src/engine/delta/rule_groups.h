@@ -5,10 +5,10 @@
 // The key groups of a rule with a dependency.
 namespace limno::upkeep {
 
-// Sets the excess and the number of key groups in `state`, whose other totals are up to date. `old_counts` are as
-// `moved`. With `whole`, that has every violating row.
-void update_key_groups(const RuleInputs& inputs, Versions& versions, const MovedCounts& moved,
-                       const Buffer<Count>& old_counts, bool whole, RuleState& state);
+// Sets the excess and the number of key groups in `state`, whose other totals are up to date. With `whole`, `moved` has
+// every violating row.
+void update_key_groups(const RuleInputs& inputs, Versions& versions, const CountChanges& moved, bool whole,
+                       RuleState& state);
 
 // Sets the examples and the key groups, with rows by their numbers, from the groups of the rows in most violations.
 void describe_key_groups(const ir::Rule& rule, const ir::Program& program, const StoredRelation& stored,

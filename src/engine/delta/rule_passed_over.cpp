@@ -94,7 +94,7 @@ std::vector<TablePtr> tables_of(const Changes& changes, TablePtr Change::* side)
 // All of a relation's rows after the change, with the columns of these cells.
 TablePtr whole_table(const RuleInputs& inputs, ir::RelationId relation, const ir::Exprs& cells,
                      std::span<const TablePtr> at_hand, const Context& context) {
-  const TablePtr table = at_hand.empty() ? nullptr : at_hand[relation];
+  TablePtr table = at_hand.empty() ? nullptr : at_hand[relation];
   if (table && std::ranges::all_of(cells, [&](const ir::ExprPtr& cell) { return !!table->columns[cell->column]; }))
     return table;
   if (inputs.stored[relation] == nullptr) return nullptr;

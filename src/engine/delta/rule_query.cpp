@@ -187,6 +187,12 @@ ir::Rule order_rows_by_number(const ir::Rule& rule) {
   return with_conditions(rule, [&](const ir::ExprPtr& condition) { return ir::rewrite(condition, by_number); });
 }
 
+Buffer<RowId> numbers_of(const Table& table) {
+  Buffer<RowId> numbers(table.rows);
+  for (RowId row = 0; row < table.rows; ++row) numbers[row] = table.origins.number(row);
+  return numbers;
+}
+
 void sort_without_repeats(Buffer<RowId>& numbers) {
   std::ranges::sort(numbers);
   numbers.resize(std::ranges::unique(numbers).begin() - numbers.begin());

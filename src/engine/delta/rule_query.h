@@ -42,6 +42,7 @@ ir::ExprPtr move_to_atoms(const ir::ExprPtr& expr, const ir::Rule& from, const i
 // The engine orders rows by their places, which in a neighbourhood mean nothing.
 ir::Rule order_rows_by_number(const ir::Rule& rule);
 
+Buffer<RowId> numbers_of(const Table& table);
 void sort_without_repeats(Buffer<RowId>& numbers);
 
 }  // namespace limno::upkeep
