@@ -8,6 +8,7 @@
 
 #include "limno/check.h"      // IWYU pragma: export
 #include "limno/convert.h"    // IWYU pragma: export
+#include "limno/decide.h"     // IWYU pragma: export
 #include "limno/discover.h"   // IWYU pragma: export
 #include "limno/entities.h"   // IWYU pragma: export
 #include "limno/explain.h"    // IWYU pragma: export

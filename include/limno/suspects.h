@@ -11,7 +11,7 @@
 namespace limno {
 
 struct SuspectsOptions {
-  std::filesystem::path rules;
+  std::filesystem::path rules;    // or a workspace, whose rows and decisions then hold
   std::vector<Data> data;         // binds sources, or overrides their paths
   std::vector<std::string> only;  // the rules to heed; empty for all
 

@@ -5,6 +5,8 @@
 #include "api/describe_sources.h"
 #include "api/evidence.h"
 #include "api/repaired_copies.h"
+#include "api/reviewed_workspace.h"
+#include "api/workspace_copies.h"
 
 namespace limno {
 namespace {
@@ -21,10 +23,9 @@ void vet(const RepairOptions& options) {
 }
 
 // As loaded.sources.
-std::vector<SourceChanges> suggested_changes(const LoadedRules& loaded, Evidence& evidence,
+std::vector<SourceChanges> suggested_changes(const LoadedRules& loaded, blame::Suspects suspects,
                                              std::optional<double> min_score, RepairReport& report) {
   std::vector<SourceChanges> changes(loaded.sources.size());
-  blame::Suspects suspects = evidence.rank({.only_likely = !min_score});
   for (blame::Suspect& suspect : suspects.ranked) {
     const bool likely = suspect.likely;
     if (!likely && !(min_score && suspect.score >= *min_score)) continue;
@@ -34,19 +35,41 @@ std::vector<SourceChanges> suggested_changes(const LoadedRules& loaded, Evidence
 }
 
 // Without one of the rules, a change could break it unseen. So after any error, nothing is written.
+bool count_before(const ir::Program& program, const Evidence& evidence, RepairReport& report) {
+  if (!report.errors.empty()) return false;
+  for (const std::optional<Detection>& detection : evidence.detections()) {
+    report.rules.push_back({program.rules[report.rules.size()].name, detection->violations});
+  }
+  return true;
+}
+
 void draft_copies(const RepairOptions& options, RulesFile& file, RepairedCopies& copies, const Job& job,
                   RepairReport& report) {
   const LoadedRules loaded = load_all_columns(file, job, report);
   report.sources = describe_sources(loaded, report);
   if (!report.errors.empty()) return;
-  const ir::Program& program = loaded.bound.program;
-  Evidence evidence(program, loaded.tables, job.context, report);
-  if (!report.errors.empty()) return;
-  for (const std::optional<Detection>& detection : evidence.detections()) {
-    report.rules.push_back({program.rules[report.rules.size()].name, detection->violations});
-  }
-  std::vector<SourceChanges> changes = suggested_changes(loaded, evidence, options.min_score, report);
+  Evidence evidence(loaded.bound.program, loaded.tables, job.context, report);
+  if (!count_before(loaded.bound.program, evidence, report)) return;
+  std::vector<SourceChanges> changes =
+      suggested_changes(loaded, evidence.rank({.only_likely = !options.min_score}), options.min_score, report);
   copies.write(file, loaded, changes, job.context, report);
+}
+
+void draft_copies(const RepairOptions& options, ReviewedWorkspace& reviewed, RepairedCopies& copies, const Job& job,
+                  RepairReport& report) {
+  LoadedRules& loaded = reviewed.loaded;
+  report.sources = reviewed.sources;
+  std::optional<Evidence> evidence(std::in_place, loaded.bound.program, loaded.tables, job.context, report);
+  if (!count_before(loaded.bound.program, *evidence, report)) return;
+  if (reviewed.without_rejected) evidence.emplace(*reviewed.without_rejected, loaded.tables, job.context, report);
+  blame::Suspects suspects = evidence->rank({.only_likely = !options.min_score, .kept = reviewed.kept});
+  std::erase_if(suspects.ranked, [&](const blame::Suspect& suspect) { return reviewed.edited.contains(suspect.cell); });
+  std::vector<SourceChanges> changes = suggested_changes(loaded, std::move(suspects), options.min_score, report);
+  for (const Workspace::Source& source : reviewed.workspace.sources()) {
+    restate_from_files(reviewed.workspace, source, loaded.sources[source.relation], changes[source.relation],
+                       job.context);
+  }
+  copies.write(reviewed.file, loaded, changes, job.context, report);
 }
 
 void check_copies(const RulesFile& file, const RepairedCopies& copies, const Job& job, RepairReport& report) {
@@ -67,9 +90,16 @@ void check_copies(const RulesFile& file, const RepairedCopies& copies, const Job
 void run_repair(const RepairOptions& options, const Job& job, RepairReport& report) {
   const Stopwatch watch;
   vet(options);
-  RulesFile file = open_rules(options.rules, options.data, options.only, report);
+  std::optional<ReviewedWorkspace> reviewed;
+  RulesFile opened;
+  if (is_workspace(options.rules)) {
+    reviewed.emplace(options.rules, options.data, options.only, job, report);
+  } else {
+    opened = open_rules(options.rules, options.data, options.only, report);
+  }
+  RulesFile& file = reviewed ? reviewed->file : opened;
   RepairedCopies copies(options.output, file.guard);
-  draft_copies(options, file, copies, job, report);
+  reviewed ? draft_copies(options, *reviewed, copies, job, report) : draft_copies(options, file, copies, job, report);
   if (!report.errors.empty()) return;
   check_copies(file, copies, job, report);
   job.context.check_cancelled();

@@ -115,7 +115,8 @@ void RepairedCopies::write(RulesFile& file, const LoadedRules& loaded, std::span
     const auto name_of = [](const SourceNeed& need) { return need.spec.name; };
     SourceSpec& spec = *specs.emplace_back(&std::ranges::find(file.sources, source.name, name_of)->spec);
     protect_links(guard_, spec, *source.source.table);
-    sources.push_back({spec, source.source, changes[sources.size()].edits});
+    SourceChanges& own = changes[sources.size()];
+    sources.push_back({spec, source.source, own.edits, own.new_rows, own.conversion});
   }
   const std::vector<rewrite::SourceCopy> copies =
       rewrite::write_copies(sources, folder_.draft(), std::string(changes_file), context);
@@ -131,6 +132,10 @@ void RepairedCopies::write(RulesFile& file, const LoadedRules& loaded, std::span
     report.changes += made;
     report.copies.push_back({source.name, path_ / copy.path, made, copy.conversion});
     if (!copy.conversion.empty()) report.remarks.push_back(conversion_note(source, path_ / copy.path, copy.conversion));
+    if (changes[i].new_rows > 0) {
+      report.remarks.push_back(fmt::format("the copy of {} ends with {}, which {} does not list", source.name,
+                                           counted(changes[i].new_rows, "inserted row"), changes_file));
+    }
 
     const auto removes = [](const rewrite::Edit& edit) { return !edit.column && edit.refusal.empty(); };
     const std::size_t kept = table.rows - std::ranges::count_if(changes[i].edits, removes);

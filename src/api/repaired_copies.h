@@ -19,6 +19,9 @@ constexpr std::string_view changes_file = "changes.csv";
 struct SourceChanges {
   std::vector<rewrite::Edit> edits;
   std::vector<std::string> reasons;  // as `edits`
+  // Both as in rewrite::EditedSource.
+  std::size_t new_rows = 0;
+  std::string conversion;
 };
 
 // Adds the suspect's suggestion, or its removal, to `changes`, which is as loaded.sources. False if it has neither.

@@ -2,23 +2,36 @@
 
 #include "api/describe_sources.h"
 #include "api/list_suspects.h"
+#include "api/reviewed_workspace.h"
 
 namespace limno {
 namespace {
 
-void run_suspects(const SuspectsOptions& options, const Job& job, SuspectsReport& report) {
-  const Stopwatch watch;
-  const blame::Options ranking = ranking_of(options);
-  RulesFile file = open_rules(options.rules, options.data, options.only, report);
-  if (!options.output.empty()) file.guard.claim(options.output);
-  const LoadedRules loaded = load_all_columns(file, job, report);
-  report.sources = describe_sources(loaded, report);
-  const ir::Program& program = loaded.bound.program;
+void rank_and_list(const ir::Program& program, const LoadedRules& loaded, const blame::Options& ranking,
+                   const SuspectsOptions& options, const Job& job, SuspectsReport& report) {
   // With no rule left, to say that nothing is suspect would mislead.
   if (program.rules.empty() && !report.errors.empty()) return;
-
   blame::Suspects found = Evidence(program, loaded.tables, job.context, report).rank(ranking);
   list_suspects(std::move(found), program, loaded.tables, loaded.prefixes, options, job.context, report);
+}
+
+void run_suspects(const SuspectsOptions& options, const Job& job, SuspectsReport& report) {
+  const Stopwatch watch;
+  blame::Options ranking = ranking_of(options);
+  if (is_workspace(options.rules)) {
+    ReviewedWorkspace reviewed(options.rules, options.data, options.only, job, report);
+    if (!options.output.empty()) reviewed.file.guard.claim(options.output);
+    report.sources = reviewed.sources;
+    ranking.kept = reviewed.kept;
+    const ir::Program& program = reviewed.without_rejected ? *reviewed.without_rejected : reviewed.loaded.bound.program;
+    rank_and_list(program, reviewed.loaded, ranking, options, job, report);
+  } else {
+    RulesFile file = open_rules(options.rules, options.data, options.only, report);
+    if (!options.output.empty()) file.guard.claim(options.output);
+    const LoadedRules loaded = load_all_columns(file, job, report);
+    report.sources = describe_sources(loaded, report);
+    rank_and_list(loaded.bound.program, loaded, ranking, options, job, report);
+  }
   report.seconds = watch.seconds();
 }
 

@@ -104,7 +104,7 @@ Command suspects_command() {
           "limno suspects tax.limno tax=today.csv --likely -o suspects.csv",
       .arguments =
           {
-              rules_argument(options->rules),
+              {"RULES", "", "The rules file, or a workspace", &options->rules, true},
               data_argument(options->data),
               {"--top", "N", "List the first N (default: 20, and all in a file)", &options->top},
               {"--all", "", "List every suspect", &options->all},
@@ -127,7 +127,7 @@ Command repair_command() {
           "limno repair tax.limno tax=today.csv --min-score 0.3 -o repaired",
       .arguments =
           {
-              rules_argument(options->rules),
+              {"RULES", "", "The rules file, or a workspace", &options->rules, true},
               data_argument(options->data),
               {"-o,--output", "FOLDER", "Write the copies and changes.csv here", &options->output, true},
               {"--min-score", "SCORE", "Also mend other suspects with this score, from 0 to 1", &options->min_score},

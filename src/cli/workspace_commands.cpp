@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "cli/command.h"
+#include "limno/decide.h"
 #include "limno/workspace.h"
 
 namespace limno::cli {
@@ -93,10 +94,30 @@ Command status_command() {
   };
 }
 
+Command decide_command() {
+  const auto options = std::make_shared<DecideOptions>();
+  return {
+      .name = "decide",
+      .summary = "Keep, edit or delete a workspace's suspects, with undo and a history",
+      .examples =
+          "limno decide tax.ws keep tax:17:city edit tax:18:city=Aton delete tax:19\n"
+          "limno decide people.ws reject people:3,people:8 --note 'father and son'\n"
+          "limno decide tax.ws undo",
+      .arguments =
+          {
+              workspace_argument(options->workspace),
+              {"WORD", "", "keep, edit, delete, confirm, reject PLACE…; undo [STEP]; history", &options->words, true},
+              {"--note", "TEXT", "Keep this with the step", &options->note},
+              violations_argument(options->violations),
+          },
+      .run = calling(decide, options),
+  };
+}
+
 }  // namespace
 
 std::vector<Command> workspace_commands() {
-  return {init_command(), update_command(), sync_command(), status_command()};
+  return {init_command(), update_command(), sync_command(), status_command(), decide_command()};
 }
 
 }  // namespace limno::cli

@@ -5,6 +5,7 @@
 namespace limno::blame {
 
 void Findings::add(Cell cell, Finding finding) {
+  if (is_kept(cell) || (finding.cause == Cause::swap && is_kept(*finding.witness))) return;
   const auto [place, is_new] = columns_[{cell.relation, cell.column}].try_emplace(cell.row, finding);
   if (is_new) return;
   Finding& known = place->second;

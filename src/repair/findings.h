@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <unordered_map>
 
 #include "repair/scene.h"
@@ -43,6 +44,10 @@ class Findings {
  public:
   using OfColumn = std::unordered_map<RowId, Finding>;
 
+  // Nothing is ever found against the `kept` cells.
+  explicit Findings(std::span<const Cell> kept) : kept_(kept.begin(), kept.end()) {}
+  bool is_kept(Cell cell) const { return kept_.contains(cell); }
+
   // Evidence of different kinds adds up. Of one kind the strongest counts, since rules often say the same thing twice.
   void add(Cell cell, Finding finding);
 
@@ -54,6 +59,7 @@ class Findings {
   const std::map<Place, OfColumn>& by_column() const { return columns_; }
 
  private:
+  std::set<Cell> kept_;
   std::map<Place, OfColumn> columns_;
 };
 

@@ -83,7 +83,7 @@ class EdgeLister {
       for (const Cell cell : cells_) {
         if (findings_.is_likely(cell)) return;
         const bool carrier = footprint_.carries(cell, atom.relation, rows[role.atom], role.column);
-        parts_.push_back({cell, role.weight * (carrier ? 1 : bystander), carrier});
+        if (!findings_.is_kept(cell)) parts_.push_back({cell, role.weight * (carrier ? 1 : bystander), carrier});
         for (std::size_t side = 0; side < 2 && equates && carrier; ++side) {
           const ir::Expr& read = *plain_cell(*clause.demand->args[side]);
           if (read.var == atom.var && read.column == role.column) sides[side] = cell;

@@ -12,6 +12,8 @@ namespace {
 // A value that looks like one this many times commoner in its column is probably a slip for it.
 constexpr std::uint32_t much_commoner = 3;
 constexpr double slip_prior = -1.5;
+// A kept value wins a tie. Against a majority it is an exception, and does not make the others wrong.
+constexpr double kept_prior = 2;
 // The chance that two rows agree, in a column of about five classes and in one of about twenty.
 constexpr double few_classes = 0.2, some_classes = 0.05;
 
@@ -156,7 +158,10 @@ void weigh_values(Poll& poll, ir::RelationId relation, const Findings& findings,
     const Party& commonest = *std::ranges::max_element(parties, {}, frequency);
     const std::string common = values.column().spelling(poll.first_row(commonest));
     for (Party& party : parties) {
-      if (party.is_null) continue;
+      party.is_kept = std::ranges::any_of(poll.rows(party),
+                                          [&](RowId row) { return findings.is_kept({relation, row, poll.column}); });
+      if (party.is_kept) party.prior = kept_prior;
+      if (party.is_null || party.is_kept) continue;
       const RowId row = poll.first_row(party);
       party.prior = -std::log(values.oddness(row));
       if (much_commoner * frequency(party) <= frequency(commonest) &&

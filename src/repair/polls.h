@@ -20,8 +20,9 @@ struct Party {
   RowId group = 0;
   std::uint32_t begin = 0, end = 0;  // in Poll::open_rows
   bool is_null = false;
-  double prior = 0;   // the logarithm of how plausible the value is in itself
-  double belief = 0;  // that it is the group's true value
+  bool is_kept = false;  // a person has vouched for one of its rows
+  double prior = 0;      // the logarithm of how plausible the value is in itself
+  double belief = 0;     // that it is the group's true value
 
   std::uint32_t size() const { return end - begin; }
 };

@@ -17,8 +17,8 @@ namespace limno::blame {
 namespace {
 
 // The surest evidence comes first, and each step passes over what the earlier ones have explained.
-Findings weigh_evidence(Scene& scene) {
-  Findings findings;
+Findings weigh_evidence(Scene& scene, std::span<const Cell> kept) {
+  Findings findings(kept);
   find_misfits(scene, findings);
   find_flaws(scene, findings);
   find_swaps(scene, findings);
@@ -100,13 +100,13 @@ double rounded(double score) {
 void rank(const Scene& scene, const Hypergraph& graph, const Findings& findings, const Options& options,
           Shortlist& shortlist) {
   const Context& context = scene.runtime.context;
-  std::map<Place, std::vector<std::pair<RowId, double>>> scores;  // a hidden cell has a negative one
+  std::map<Place, std::vector<std::pair<RowId, double>>> scores;  // a kept cell has a negative one
   for (const Place& place : graph.places()) scores[place];
   for (const auto& [place, of_column] : findings.by_column()) {
     auto& marked = scores[place];
     for (const auto& [row, finding] : of_column) marked.emplace_back(row, rounded(finding.score));
   }
-  for (const Cell cell : options.hidden) {
+  for (const Cell cell : options.kept) {
     if (const auto found = scores.find({cell.relation, cell.column}); found != scores.end())
       found->second.emplace_back(cell.row, -1);
   }
@@ -145,7 +145,7 @@ Suspects find_suspects(const ir::Program& program, Engine& engine, std::span<con
   context.progress("ranking suspects", 0, 0);
   Scene scene(program, engine, detections, context);
   const Hypergraph graph(scene);
-  const Findings findings = weigh_evidence(scene);
+  const Findings findings = weigh_evidence(scene, options.kept);
   Shortlist shortlist(options);
   rank(scene, graph, findings, options, shortlist);
 

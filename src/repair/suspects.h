@@ -30,8 +30,8 @@ struct Options {
   Ranking ranking = Ranking::likelihood;  // it changes the order and `score`, and nothing else
   std::size_t top = SIZE_MAX;
   bool only_likely = false;
-  bool reasons = true;       // else `reason` stays empty
-  std::vector<Cell> hidden;  // neither listed nor counted; in any order
+  bool reasons = true;     // else `reason` stays empty
+  std::vector<Cell> kept;  // known to be right, so never blamed, listed or counted; in any order
 };
 
 struct Suspect {

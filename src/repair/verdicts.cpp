@@ -48,7 +48,9 @@ class Judge {
   void run() {
     Complaints all;
     for (const Poll& poll : election_.polls) {
-      for (const Party& party : poll.parties) complain(poll, party, all);
+      for (const Party& party : poll.parties) {
+        if (!party.is_kept) complain(poll, party, all);
+      }
     }
     std::ranges::stable_sort(all, {}, &Complaint::row);
     Complaints of_row;

@@ -58,7 +58,7 @@ class DelimitedEditor {
                             chunk_bytes);
     Buffer<char> chunk;
     std::uint64_t line = layout_.body_line;
-    std::span<Edit* const> edits = job_.edits;
+    std::span<Edit* const> edits = append_new_rows();
     for (offset_ = layout_.body_start; !edits.empty(); offset_ += text_.size()) {
       job_.request.context.check_cancelled();
       if (!reader.next(chunk)) refuse_changed(job_.input.name());
@@ -71,6 +71,37 @@ class DelimitedEditor {
   }
 
  private:
+  // Returns the edits of the other rows.
+  std::span<Edit* const> append_new_rows() {
+    const std::size_t end = job_.first_row() + job_.rows(), first = end - job_.new_rows;
+    const auto middle = std::ranges::lower_bound(job_.edits, first, {}, &Edit::row);
+    std::span<Edit* const> edits(middle, job_.edits.end());
+    for (RowId row = first; row < end; ++row) {
+      job_.request.context.check_cancelled();
+      append_row(row, !edits.empty() && edits.front()->row == row ? take_row(edits) : edits.first(0));
+    }
+    return {job_.edits.begin(), middle};
+  }
+
+  void append_row(RowId row, std::span<Edit* const> edits) {
+    if (!edits.empty() && !edits.front()->column) return;
+    std::vector<std::string> fields(std::max(layout_.names.size(), job_.request.spec.column_names.size()));
+    for (ColumnId id = 0; id < job_.table().columns.size(); ++id) {
+      const auto edited = std::ranges::find(edits, std::optional(id), &Edit::column);
+      Edit cell{row, id, edited != edits.end() ? (*edited)->text : job_.table().columns[id]->spelling(row)};
+      if (cell.text.empty() && fields.size() > 1) continue;
+      const auto place = job_.find_column(cell, layout_.names);
+      const auto text = field_like("", cell.text, layout_.dialect, cell.text.empty());
+      if (!place || !text || !splices_.can_hold(cell))
+        throw NotRewritable(job_.input.name() + " cannot hold a row that was inserted");
+      fields[*place] = *text;
+    }
+    std::string line;
+    for (const std::string& field : fields) line.append(field).push_back(layout_.dialect.delimiter);
+    line.pop_back();
+    splices_.append_line(std::move(line));
+  }
+
   std::uint64_t line_of(const Edit& edit) {
     if (&edit != located_) line_ = job_.table().origins.line(edit.row).value_or(0);
     located_ = &edit;

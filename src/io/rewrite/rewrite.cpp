@@ -63,6 +63,7 @@ bool rewrite_file(const FileJob& job) {
     throw NotRewritable("its triples are mapped from other data");
   }
   if (format == nullptr) return rewrite_delimited(job);
+  if (job.new_rows > 0) throw NotRewritable("it has inserted rows, which can be appended only to delimited text");
   const std::string_view name = format->name;
   if (name == "json" || name == "jsonl") return rewrite_json(job, name == "jsonl");
   if (name == "ntriples" || name == "nquads") return rewrite_statements(job, name == "nquads");
@@ -73,7 +74,11 @@ bool rewrite_file(const FileJob& job) {
 class SourceCopier {
  public:
   SourceCopier(const EditedSource& source, const Context& context)
-      : source_(source), table_(*source.source.table), request_(source.spec, {.all = true}, context) {
+      : source_(source),
+        table_(*source.source.table),
+        request_(source.spec, {.all = true}, context),
+        conversion_(source.conversion) {
+    if (!conversion_.empty()) return;
     try {
       find_originals();
       placement_ = place_files(request_, files_);
@@ -137,7 +142,8 @@ class SourceCopier {
         const auto from = [&](std::size_t row) { return std::ranges::lower_bound(edits, row, {}, &Edit::row); };
         job.edits = {from(job.first_row()), from(job.first_row() + job.rows())};
       }
-      if (job.edits.empty() || !rewrite_file(job)) copy_bytes(*file, job.target, context);
+      if (index + 1 == files_.size()) job.new_rows = source_.new_rows;
+      if ((job.edits.empty() && job.new_rows == 0) || !rewrite_file(job)) copy_bytes(*file, job.target, context);
     });
     // Relative IRIs start from the place of their file, so a graph that is as it was is best read from there.
     if (!table_.graph || !edits.empty()) locate(copy, folder, placement_.pattern);

@@ -25,6 +25,8 @@ struct EditedSource {
   // In any order. Of those for one cell the first holds, and a deletion outranks the row's others.
   // Each is left with the text that was written, in its column's style, or with a refusal.
   std::span<Edit> edits;
+  std::size_t new_rows = 0;  // the table's last rows, which no file has; they go to the end of the last one
+  std::string conversion;    // why the files are not to be used, if so; the table is then written whole
 };
 
 struct SourceCopy {

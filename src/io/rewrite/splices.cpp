@@ -35,7 +35,15 @@ void Splices::replace(std::uint64_t begin, std::uint64_t end, std::string text) 
 }
 
 template <typename Sink>
-void Splices::apply(Stream& text, Sink sink) const {
+void Splices::apply(Stream& text, Sink write) const {
+  std::string line_end;
+  char last = '\n';
+  const auto sink = [&](std::string_view piece) {
+    if (const std::size_t end = line_end.empty() ? piece.find_first_of("\r\n") : piece.npos; end != piece.npos)
+      line_end = piece.substr(end, piece.substr(end).starts_with("\r\n") ? 2 : 1);
+    if (!piece.empty()) last = piece.back();
+    write(piece);
+  };
   Buffer<char> block(block_bytes);
   std::string_view ready;
   std::uint64_t at = 0;
@@ -59,10 +67,13 @@ void Splices::apply(Stream& text, Sink sink) const {
     pass(splice.end, false);
   }
   pass(UINT64_MAX, true);
+  if (line_end.empty()) line_end = "\n";
+  if (!new_lines_.empty() && last != '\n' && last != '\r') write(line_end);
+  for (const std::string& line : new_lines_) write(line + line_end);
 }
 
 bool Splices::write() {
-  if (splices_.empty()) return false;
+  if (splices_.empty() && new_lines_.empty()) return false;
   std::ranges::stable_sort(splices_, {}, &Splice::begin);
   const Input& input = job_.input;
   const Context& context = job_.request.context;

@@ -22,6 +22,9 @@ class Splices {
   // In any order, and with no overlap. Those that start at one place keep their order.
   void replace(std::uint64_t begin, std::uint64_t end, std::string text);
 
+  // After all else, with the file's own line end.
+  void append_line(std::string line) { new_lines_.push_back(std::move(line)); }
+
   // Writes the job's target, unless there is no change; then it returns false.
   bool write();
 
@@ -32,11 +35,12 @@ class Splices {
   };
 
   template <typename Sink>
-  void apply(Stream& text, Sink sink) const;
+  void apply(Stream& text, Sink write) const;
 
   const FileJob& job_;
   Encoding encoding_;
   std::vector<Splice> splices_;
+  std::vector<std::string> new_lines_;
 };
 
 // The encoding in which a file of delimited text or JSON was read.
