@@ -44,6 +44,12 @@ void Catalogue::fail(const sqlite::Failure& failure, std::string_view action) co
          .message = workspace_.string() + " holds an interrupted update, which cannot be undone in a read-only folder",
          .hint = "run `limno status` on it as a user who may write there, or on a copy"});
   }
+  // When it cannot create its journal, SQLite tries to read one, and reports only that there is none.
+  if (failure.system_error == ENOENT && action == "write") {
+    throw Error({.code = "workspace-io",
+                 .message = file().string() + "-journal: cannot create it",
+                 .hint = "check that the disk is sound and has room for another file, and run the command again"});
+  }
   const int cause = failure.code == disk_full ? ENOSPC : failure.is_read_only() ? EACCES : failure.system_error;
   throw file_error(file(), action, cause != 0 ? cause : EIO);
 }
