@@ -7,12 +7,12 @@ import subprocess
 
 import pytest
 
-from servers import PASSWORD, free_ports, postgres_server
+from servers import postgres_server
 
 KEYED = 'source t = "t.csv" with key = (id)\n'
 KEYLESS = 'source t = "t.csv"\n'
 # Every row is a violation that shows all its cells.
-EVERY = "rule every: t(r), r.id is null or r.id is not null, r.a is null or r.a is not null, r.b is null or r.b is not null -> false\n"
+EVERY = "rule every: t(r)" + "".join(f", r.{c} is null or r.{c} is not null" for c in ("id", "a", "b")) + " -> false\n"
 ROWS = "id,a,b\n1,x,10\n2,y,20\n3,z,30\n"
 
 
@@ -262,7 +262,8 @@ def test_random_edits_of_a_folder(limno, seed):
     ids = iter(range(1000))
 
     def row():
-        return f"{next(ids) if keyed else chance.randrange(3)},{chance.choice(['x', 'y', ''])},{chance.choice(['1.5', '2.25', '2.250'])}"
+        number = next(ids) if keyed else chance.randrange(3)
+        return f"{number},{chance.choice(['x', 'y', ''])},{chance.choice(['1.5', '2.25', '2.250'])}"
 
     files = {"d/a.csv": [row() for _ in range(8)]}
     start(
@@ -390,3 +391,57 @@ def test_a_file_that_drops_a_deleted_copy_keeps_the_other(limno):
     limno.write("t.csv", "id,a,b\n1,x,1\n2,y,2\n")
     limno.run("sync", "w", code=1)
     assert rows(limno) == {2: "1,x,1", 3: "2,y,2"}
+
+
+def change(limno, *events, code=1):
+    return limno.run("update", "w", "--changes", "-", stdin=stream(*events), code=code)
+
+
+def test_an_event_of_another_table_is_refused(limno):
+    start(limno)
+    done = change(limno, {"op": "d", "source": {"table": "other"}, "before": {"id": 1}}, code=2)
+    assert "no source 'other'" in done.stderr
+
+
+def test_a_source_that_no_rule_reads_keeps_its_updates(limno):
+    start(limno)
+    change(limno, {"delete": {"id": 1}})
+    limno.write("u.csv", "id\n2\n")
+    limno.write("r.limno", KEYED + 'source u = "u.csv"\nrule k: unique u(id)\n')
+    limno.run("sync", "w", code=0)
+    limno.write("r.limno", KEYED + EVERY)
+    assert "u is no longer a source" in limno.run("sync", "w", code=1).stderr
+    assert sorted(rows(limno)) == [2, 3]
+
+
+def test_a_spelling_stays_and_a_row_that_was_inserted_again_follows_its_file(limno):
+    start(limno, rows="id,a,b\n1,x,1.50\n2,y,2\n")
+    change(
+        limno,
+        {"upsert": {"id": 1, "a": "x", "b": "1.5"}},
+        {"delete": {"id": 2}},
+        {"insert": {"id": 2, "a": "z", "b": 2}},
+    )
+    limno.write("t.csv", "id,a,b\n1,x,1.50\n2,z,2\n")
+    assert "conflict" not in notes(limno.json("sync", "w"))
+    limno.write("t.csv", "id,a,b\n1,x,1.50\n2,z,3\n")
+    limno.run("sync", "w", code=1)
+    assert rows(limno) == {1: "1,x,1.5", 3: "2,z,3"}
+
+
+def test_updates_stay_when_a_file_takes_the_place_of_a_pipe(limno):
+    limno.write("r.limno", KEYED + EVERY)
+    limno.run("init", "w", "r.limno", "t=-", stdin=ROWS, code=1)
+    change(limno, {"delete": {"id": 1}})
+    limno.run("sync", "w", limno.write("t.csv", ROWS), code=1)
+    assert sorted(rows(limno)) == [2, 3]
+    assert "from a pipe" in limno.run("sync", "w", "t=-", stdin=ROWS, code=2).stderr
+
+
+def test_a_rule_that_the_new_data_breaks_can_be_replaced(limno):
+    start(limno, KEYED + "rule r: t(r) -> r.a > 0\n", "id,a,b\n1,,1\n")
+    limno.write("t.csv", "id,a,b\n1,,1\n2,abc,2\n")
+    limno.run("sync", "w", code=2)
+    limno.write("r.limno", KEYED + EVERY)
+    limno.run("sync", "w", code=1)
+    assert rows(limno) == {1: "1,,1", 2: "2,abc,2"}

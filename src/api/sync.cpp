@@ -25,22 +25,25 @@ class Sync {
         report_(report),
         workspace_(options.workspace, Store::Access::write, job.now, job.context) {}
 
-  void run() && {
+  // False, with nothing changed, if the new data is too much for rules that are about to go: try with `rules_first`.
+  bool run(bool rules_first) && {
     FileGuard guard = guard_workspace(options_.workspace, workspace_);
     open_rules_if_needed();
-    if (!report_.errors.empty()) return;
+    if (!report_.errors.empty()) return true;
     for (const SourceNeed& need : rules_ ? rules_->sources : std::vector<SourceNeed>()) guard.protect(need.spec);
     WorkspaceRun run(workspace_, {options_.examples, options_.violations, options_.reports}, std::move(guard), job_,
                      report_);
     // Rules that no longer bind, as when a model has moved, cannot follow a change.
-    const bool can_follow = !rules_ || !attempt([&] { workspace_.bound(); });
+    const bool can_follow = !rules_ || (!rules_first && !attempt([&] { workspace_.bound(); }));
     mend_damage(can_follow);
-    if (can_follow) follow_files(run);
-    if (rules_ && !redefine(run)) return;
+    if (!rules_) follow_files(run);
+    if (rules_ && can_follow && attempt([&] { follow_files(run); })) return false;
+    if (rules_ && !redefine(run, rules_first)) return true;
     if (!can_follow) follow_files(run);
     run.commit();
     tell();
     run.finish();
+    return true;
   }
 
  private:
@@ -74,12 +77,26 @@ class Sync {
     }
     data_ = given_data(path);
     rules_ = open_rules(path, data_, {}, report_);
+    // A source that no rule reads for now keeps its rows, and what updates did to them.
+    for (SourceNeed& need : find_sources(rules_->syntax)) {
+      const auto is_it = [&](const SourceNeed& one) { return one.spec.name == need.spec.name; };
+      if (definition.sources.contains(need.spec.name) && std::ranges::none_of(rules_->sources, is_it))
+        rules_->sources.push_back(std::move(need));
+    }
     for (SourceNeed& need : rules_->sources) need.spec.base = definition.home / need.spec.base;
     if (edited) said_.push_back(*edited + " was edited");
   }
 
   void mend_damage(bool can_define) {
     const std::vector<Store::Damage> damages = workspace_.store().find_damage(options_.verify);
+    for (const Store::Damage& damage : damages) {
+      const std::string& name = damage.name;
+      if (damage.part != Store::Damage::Part::rows || workspace_.store().relation(name) != nullptr) continue;
+      throw Error({.code = "damaged-workspace",
+                   .message = fmt::format("{}; it held the record '{}', which cannot be made again",
+                                          damage.error.message, name),
+                   .hint = "restore the workspace from a copy, or make a new one with `limno init`"});
+    }
     std::vector<std::string> mended;
     for (const Store::Damage& damage : damages) {
       if (std::ranges::count(mended, damage.name) > 0) continue;
@@ -151,7 +168,7 @@ class Sync {
   }
 
   // False, with errors in the report, if the rules have mistakes.
-  bool redefine(WorkspaceRun& run) {
+  bool redefine(WorkspaceRun& run, bool rules_first) {
     std::map<std::string, TablePtr> rows = recovered_;
     std::vector<std::string> kept;
     const auto read = [&](const SourceSpec& spec, const ColumnChoice& /*all are read*/) {
@@ -159,7 +176,8 @@ class Sync {
       const auto known = std::ranges::find(workspace_.sources(), spec.name, &Workspace::Source::name);
       if (known == workspace_.sources().end()) {
         source = read_new_source(workspace_.store(), spec, job_.context);
-      } else if (options_.retype || !read_alike(spec, known->spec)) {
+      } else if (options_.retype || !read_alike(spec, known->spec) ||
+                 (rules_first && std::ranges::any_of(known->schema, &Field::untyped))) {
         RetypedSource retyped = retype_source(workspace_, spec, key_of(spec.name), job_.context);
         keep_outcome(spec.name, "its types were worked out again", retyped.outcome);
         source = std::move(retyped.source);
@@ -183,6 +201,11 @@ class Sync {
       }
       const Ledger ledger = load_ledger(workspace_.store(), name);
       frozen.files = std::ranges::count_if(ledger.files, [](const LedgerFile& file) { return !file.name.empty(); });
+    }
+    for (const Workspace::Source& source : workspace_.sources()) {
+      if (definition.sources.contains(source.name)) continue;
+      said_.push_back(fmt::format("{} is no longer a source; dropped {}, and any changes that were made here",
+                                  source.name, counted(workspace_.rows(source.relation).rows(), "row")));
     }
     run.define(std::move(definition), rows);
     return true;
@@ -238,7 +261,7 @@ Result sync(const SyncOptions& options) {
   return run_job(options.job, report, [&](const Job& job) {
     report->update.emplace();
     require_workspace(options.workspace, "sync");
-    Sync(options, job, *report).run();
+    if (!Sync(options, job, *report).run(false)) Sync(options, job, *report).run(true);
   });
 }
 

@@ -28,8 +28,11 @@ struct ChangeStream::State {
     const std::optional<ChangeEvent> event = parser.parse(text);
     if (!event) return false;
     const Workspace::Source* source = find_source(workspace, event->source);
-    // A database's name for its table need not be that of the only source.
-    if (source == nullptr && event->is_debezium) source = find_source(workspace, "");
+    for (const Workspace::Source& other : workspace.sources()) {
+      // A source that reads a database's table goes by that name too.
+      const std::string table = other.spec.options.table.value_or("");
+      if (source == nullptr && !table.empty() && table.substr(table.rfind('.') + 1) == event->source) source = &other;
+    }
     if (source == nullptr) {
       const Diagnostic error = unknown_source_error(workspace, "", event->source);
       throw BadEvent(error.message.substr(2), error.hint);

@@ -33,7 +33,7 @@ class Folder {
 
   FoldedEdits run() && {
     if (!is_set_ && std::ranges::all_of(list_.edits, [](Edit edit) { return edit.kind == EditKind::insert; })) {
-      for (const Edit edit : list_.edits) slots_.push_back({take_number(), edit.row});
+      for (const Edit edit : list_.edits) slots_.push_back({take_number(next_number_, source_.name), edit.row});
       return {change()};
     }
     find_rows();
@@ -49,13 +49,6 @@ class Folder {
   RowPick pick(RowId row, RowId number = 0) const {
     const auto table = static_cast<std::uint32_t>(std::ranges::upper_bound(starts_, row) - starts_.begin() - 1);
     return {number, table, row - starts_[table]};
-  }
-
-  RowId take_number() {
-    if (next_number_ < max_rows) return next_number_++;
-    throw Error({.code = "limit",
-                 .message = fmt::format("{} has had {} rows, which is the limit", source_.name, with_commas(max_rows)),
-                 .hint = "make the workspace again with `limno init`, which numbers its rows afresh"});
   }
 
   void find_rows() {
@@ -118,7 +111,7 @@ class Folder {
 
   void add(RowId row) {
     rows_->push(classes_.of_item[row], static_cast<RowId>(slots_.size()));
-    slots_.push_back({take_number(), row});
+    slots_.push_back({take_number(next_number_, source_.name), row});
   }
 
   Change change() const {

@@ -134,7 +134,7 @@ void save_ledger(Store& store, const std::string& source, const Ledger& ledger) 
   if (store.record(ledger_name(source)) == text) return;
   store.put_record(ledger_name(source), text);
   text.clear();
-  append_runs(text, ledger.read_once ? std::vector<NumberRun>() : ledger.all_rows());
+  append_runs(text, ledger.all_rows());
   store.put_record(numbers_name(source), text);
 }
 

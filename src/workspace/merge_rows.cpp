@@ -59,7 +59,7 @@ class Merge {
         adopt(row, paired.others[row]);
         continue;
       }
-      added_.push_back({merged_.numbers[row] = next++, 0, row});
+      added_.push_back({merged_.numbers[row] = take_number(next, fresh_.name), 0, row});
       ++merged_.outcome.added;
     }
     merged_.change = {pick_rows(std::array{in_.stored, in_.others}, std::move(removed_), context_),
@@ -121,7 +121,9 @@ class Merge {
       const Column& here = *stored_.columns[id];
       const Column& then = *aside_.columns[id];
       const bool agree = have_one_value(now, row.fresh, here, row.stored);
-      const bool keeps = !agree && have_one_value(now, row.fresh, then, row.aside);
+      const bool keeps = agree ? !are_written_alike(now, row.fresh, here, row.stored) &&
+                                     are_written_alike(now, row.fresh, then, row.aside)
+                               : have_one_value(now, row.fresh, then, row.aside);
       keeps_cell_.push_back(keeps);
       keeps_any = keeps_any || keeps;
       takes_any = takes_any || (!agree && !keeps);

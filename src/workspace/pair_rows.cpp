@@ -143,7 +143,11 @@ class Pairing {
     for (RowId row = 0; row < in_.others->rows; ++row) others.push(of_others[row], row);
     for (std::size_t item = 0; item < parts[0].size(); ++item) {
       const RowId row = parts[0].row(item);
-      pair(former.pop(classes.of_item[item]), row, false);
+      const RowId same_key = former.pop(classes.of_item[item]);
+      // A row that was deleted and inserted again lives on under its new number.
+      const bool was_replaced = same_key != no_row && paired_.former[same_key].stored == no_row &&
+                                others.front(classes.of_item[item]) != no_row;
+      if (!was_replaced) pair(same_key, row, false);
       if (!taken_[row]) paired_.others[row] = others.pop(classes.of_item[item]);
     }
   }

@@ -91,15 +91,20 @@ RetypedSource retype_source(Workspace& workspace, SourceSpec spec, std::span<con
 
   const RowId next = workspace.rows(source.relation).next_number();
   const Schema& schema = file_rows->schema;
-  const MergedRows merged =
-      merge_rows({.fresh = file_rows,
-                  .numbers = numbers,
-                  .stored = rows_numbered(rows, in_rising_order(numbers), context),
-                  .aside = aside,
-                  .others = rows_numbered(rows, numbers_outside(before.all_rows(), next), context),
-                  .key = fresh.table->graph ? every_column(schema) : columns_named(schema, key),
-                  .next_number = next},
-                 context);
+  MergedRows merged = merge_rows({.fresh = file_rows,
+                                  .numbers = numbers,
+                                  .stored = rows_numbered(rows, in_rising_order(numbers), context),
+                                  .aside = aside,
+                                  .others = rows_numbered(rows, numbers_outside(before.all_rows(), next), context),
+                                  .key = fresh.table->graph ? every_column(schema) : columns_named(schema, key),
+                                  .next_number = next},
+                                 context);
+  for (const Field& field : source.schema) {
+    if (!has_updates || !find_columns(schema, field.name).empty()) continue;
+    ++merged.outcome.conflicts;
+    merged.outcome.first_conflicts.push_back("the column '" + field.name +
+                                             "' is gone, and with it any values that updates gave it");
+  }
   rows = with_change(rows, merged.change, context);
   aside = with_change(aside, merged.aside, context);
   survey.ledger.add_rows(*file_rows, merged.numbers);

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <ranges>
 
+#include "base/diagnostic.h"
 #include "engine/join/grouping.h"
 #include "engine/join/runtime.h"
 
@@ -107,6 +108,13 @@ RowClasses classify_rows(std::span<const TablePart> parts, const Schema& schema,
   Runtime runtime{.context = context};
   Grouping grouping = group_rows(std::move(keys), stacked.rows, runtime);
   return {std::move(grouping.group_of_item), grouping.first_items.size()};
+}
+
+RowId take_number(RowId& next, const std::string& source) {
+  if (next < max_rows) return next++;
+  throw Error({.code = "limit",
+               .message = source + " has had " + with_commas(max_rows) + " rows, which is the limit",
+               .hint = "make the workspace again with `limno init`, which numbers its rows afresh"});
 }
 
 std::vector<ColumnId> every_column(const Schema& schema) {

@@ -62,6 +62,9 @@ class ClassQueues {
   Buffer<RowId> first_, last_, next_;
 };
 
+// The next number for a new row of `source`. Throws Error if there are no more.
+RowId take_number(RowId& next, const std::string& source);
+
 std::vector<ColumnId> every_column(const Schema& schema);
 
 // "orders.csv:17", for messages.

@@ -87,6 +87,11 @@ void Survey::forget_what_changed_since(const SourceSpec& spec) {
 
 Survey survey_files(const SourceSpec& spec, const Ledger& before, const Context& context) {
   Survey survey{.ledger = {.read_once = is_pipe(spec)}, .is_database = is_database(spec)};
+  if (survey.ledger.read_once && !before.read_once && !before.files.empty()) {
+    throw Error({.code = "bad-option",
+                 .message = "sync cannot read " + spec.name + " from a pipe",
+                 .hint = "give a file, or apply the rows with `limno update`"});
+  }
   if (survey.ledger.read_once) return survey;
   if (!survey.is_database) {
     for (FileEntry& entry : list_files(spec, survey.notes, context)) {
