@@ -30,7 +30,8 @@ def random_row(chance, key):
     number = chance.choice([chance.randint(-999, 999)] * 12 + ["", "many"])
     real = repr(chance.uniform(-1, 1) * 10.0 ** chance.choice([-30, 0, 0, 0, 18]))
     word = "".join(chance.choices("abc", k=6))
-    return f"{key},{chance.choice([0, 0, 0, 1, 2, 3, '', 'odd'])},{number},{chance.randint(0, 9999) / 100:.2f},{real},{word}\n"
+    group = chance.choice([0, 0, 0, 1, 2, 3, "", "odd"])
+    return f"{key},{group},{number},{chance.randint(0, 9999) / 100:.2f},{real},{word}\n"
 
 
 def aggregate_views():
@@ -122,9 +123,7 @@ def test_a_view_that_reads_the_clock_follows_it(limno):
 
 
 def test_tfidf_keeps_its_first_weights(limno):
-    data = "id,name\n1,acme ltd\n2,acme inc\n" + "".join(
-        f"{i},firm{i} {'ltd inc'.split()[i % 2]}\n" for i in range(3, 40)
-    )
+    data = "id,name\n1,acme ltd\n2,acme inc\n" + "".join(f"{i},firm{i} {['ltd', 'inc'][i % 2]}\n" for i in range(3, 40))
     rule = "rule r: never t(a), t(b), a.id < b.id, b.id < 100, tfidf(a.name, b.name) >= 0.7"
     assert start(limno, data, rule)["violations"] == limno.json("check", "rules.limno")["rules"][0]["violations"] == 1
     common = "".join(f"{i},acme branch{i}\n" for i in range(100, 300))
@@ -132,6 +131,14 @@ def test_tfidf_keeps_its_first_weights(limno):
     assert upsert(limno, "id,name\n50,acme ltd\n")["added"] == 2
     limno.write("t.csv", data + common)
     assert limno.json("check", "rules.limno")["rules"][0]["violations"] == 0
+
+
+def test_sync_counts_lost_tfidf_weights_again(limno):
+    start(limno, "id,name\n1,acme ltd\n2,acme ltd\n", "rule r: never t(a), t(b), a != b, tfidf(a.name, b.name) >= 0.7")
+    for path in limno.folder.glob("ws/runs/*.rows"):
+        path.unlink()
+    assert limno.json("sync", "ws", code=1)["rules"][0]["violations"] == 2
+    assert upsert(limno, "id,name\n3,acme ltd\n")["added"] == 4
 
 
 @pytest.fixture

@@ -190,11 +190,12 @@ class RealSummer : public Folder {
       if (group % morsel_rows == 0) context.check_cancelled();
       std::string text;
       double part = infinities_.empty() || infinities_[group] == 0 ? sums_.rounded(group) : infinity;
-      for (; part != 0 && std::isfinite(part); part = sums_.rounded(group)) {
+      while (part != 0 && std::isfinite(part)) {
         append_float(text, part);
         text += ' ';
         sums_.admit(std::abs(part), std::abs(part));
         sums_.add(group, -part);
+        part = sums_.rounded(group);
       }
       texts.append(part == 0 ? Value::of_text(text + '0') : Value::null(type));
     }
