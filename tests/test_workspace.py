@@ -60,9 +60,9 @@ def test_a_stream_of_one_batch_is_one_document(workspace):
 
 
 def test_a_variable_is_looked_up_only_when_its_source_is_read(limno):
-    limno.write("hush-hush/t.csv", "id,zip,city\n1,10,Aton\n")
+    limno.write("data/t.csv", "id,zip,city\n1,10,Aton\n")
     limno.write("r.limno", RULES.replace("t.csv", "${PLACE}"))
-    limno.run("init", "ws", "r.limno", code=0, env={"PLACE": "hush-hush/t.csv"})
+    limno.run("init", "ws", "r.limno", code=0, env={"PLACE": "data/t.csv"})
     # An update needs no source, and so no variable.
     limno.run("update", "ws", "--changes", "-", stdin=insert(3, "Atno").encode(), code=1)
     assert "PLACE is not set" in limno.run("sync", "ws", code=2).stderr
@@ -75,3 +75,12 @@ def test_reports_are_written(workspace):
     assert json.loads((workspace.folder / "u.json").read_text())["rules"][0]["added"] == 2
     assert "<failure" in (workspace.folder / "u.xml").read_text()
     assert "Atno" in (workspace.folder / "u.html").read_text()
+
+
+@pytest.mark.parametrize(
+    "command", [["update", "ws", "--insert", "t=none.csv"], ["init", "new", "r.limno", "t=none.csv"]]
+)
+def test_an_error_replaces_an_older_report(workspace, command):
+    report = workspace.write("u.json", '{"ok": true}')
+    workspace.run(*command, "--report", "u.json", code=2)
+    assert json.loads(report.read_text())["ok"] is False

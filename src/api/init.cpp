@@ -57,8 +57,8 @@ CheckedRule inspect(const ir::Program& program, const ir::Rule& rule, Engine& en
   return {std::move(detection), std::move(computed)};
 }
 
-// False, with errors in the report, if it was not committed.
-bool fill(Workspace& workspace, const InitOptions& options, const RulesFile& file, const Job& job,
+// It commits unless the report has errors.
+void fill(Workspace& workspace, const InitOptions& options, const RulesFile& file, const Job& job,
           CheckReport& report) {
   const auto read = [&](const SourceSpec& spec, const ColumnChoice& /*all are read*/) {
     return read_new_source(workspace.store(), spec, job.context);
@@ -67,7 +67,7 @@ bool fill(Workspace& workspace, const InitOptions& options, const RulesFile& fil
   std::map<std::string, TablePtr> rows;
   {
     const LoadedRules loaded = bind_rules(file, load_sources(file.sources, read), job, report);
-    if (!report.errors.empty()) return false;
+    if (!report.errors.empty()) return;
     definition = definition_of(file, loaded, options.data);
     for (const LoadedSource& source : loaded.sources) rows[source.name] = source.source.table;
   }
@@ -81,10 +81,9 @@ bool fill(Workspace& workspace, const InitOptions& options, const RulesFile& fil
       workspace.define(std::move(definition), rows, {}, {examples, keep});
   describe_workspace(workspace, examples, job.context, report, std::move(checked));
   for (std::size_t i = 0; i < outcomes.size(); ++i) report.rules[i].seconds = outcomes[i].seconds;
-  if (!report.errors.empty()) return false;
+  if (!report.errors.empty()) return;
   job.context.check_cancelled();
   workspace.commit();
-  return true;
 }
 
 void run_init(const InitOptions& options, const Job& job, CheckReport& report) {
@@ -106,14 +105,16 @@ void run_init(const InitOptions& options, const Job& job, CheckReport& report) {
     report.rules.clear();
   };
   try {
-    if (!fill(workspace, options, file, job, report)) return abandon();
-  } catch (...) {
+    if (auto error = attempt([&] { fill(workspace, options, file, job, report); })) report.add_error(*std::move(error));
+  } catch (const Cancelled&) {
     abandon();
     throw;
   }
+  const bool made = report.errors.empty();
+  if (!made) abandon();
   report.seconds = watch.seconds();
   write_reports(options.reports, job.context, report);
-  if (!report.errors.empty()) report.remarks.emplace_back("the workspace was made");
+  if (made && !report.errors.empty()) report.remarks.emplace_back("the workspace was made");
 }
 
 }  // namespace

@@ -54,16 +54,19 @@ void run_update(const UpdateOptions& options, const Job& job, CheckReport& repor
   guard.protect(SourceSpec{.name = "this update", .location = options.changes.string()});
   WorkspaceRun run(workspace, {options.examples, options.violations, options.reports}, std::move(guard), job, report);
 
-  if (!files.empty()) {
-    run.apply(read_change_files(workspace, files, job.context));
-    run.commit();
-  } else if (ChangeStream stream(options.changes.string(), job.context); stream.is_file()) {
-    std::optional<ChangeBatch> batch = stream.next(workspace);
-    run.apply(batch ? std::move(batch->changes) : Changes());
-    run.commit();
-  } else {
-    follow(stream, workspace, run, options, job, report);
-  }
+  auto error = attempt([&] {
+    if (!files.empty()) {
+      run.apply(read_change_files(workspace, files, job.context));
+      run.commit();
+    } else if (ChangeStream stream(options.changes.string(), job.context); stream.is_file()) {
+      std::optional<ChangeBatch> batch = stream.next(workspace);
+      run.apply(batch ? std::move(batch->changes) : Changes());
+      run.commit();
+    } else {
+      follow(stream, workspace, run, options, job, report);
+    }
+  });
+  if (error) return run.fail(*std::move(error));
   run.finish();
 }
 

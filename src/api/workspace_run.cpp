@@ -119,9 +119,22 @@ struct WorkspaceRun::State {
   Stopwatch watch;
   std::unique_ptr<ViolationsFile> violations;
   RuleChanges changes;
+  UpdateSummary uncommitted;
 
   // Those of a stream's batch wait for its commit, since the file is read while it grows.
   std::optional<std::vector<ChangedViolations>> held;
+
+  // What this commit did. The report has the sums over all.
+  UpdateSummary commit() {
+    workspace.commit();
+    UpdateSummary own = std::exchange(uncommitted, {});
+    UpdateSummary& total = *report.update;
+    total.commit = own.commit = workspace.store().commits();
+    total.inserted += own.inserted;
+    total.updated += own.updated;
+    total.deleted += own.deleted;
+    return own;
+  }
 
   Workspace::TakeRuleChanged writer() {
     if (!violations) return nullptr;
@@ -160,7 +173,7 @@ WorkspaceRun::~WorkspaceRun() = default;
 
 void WorkspaceRun::apply(Changes changes, bool from_files) {
   State& s = *state_;
-  for (const Change& change : changes) count_rows(change, *s.report.update);
+  for (const Change& change : changes) count_rows(change, s.uncommitted);
   const auto outcomes = s.workspace.apply(std::move(changes), s.writer(), from_files);
   add_up(s.workspace.bound(), outcomes, s.changes);
 }
@@ -175,26 +188,20 @@ void WorkspaceRun::define(Definition definition, const std::map<std::string, Tab
 void WorkspaceRun::commit() {
   State& s = *state_;
   s.job.context.check_cancelled();
-  s.workspace.commit();
-  s.report.update->commit = s.workspace.store().commits();
+  s.commit();
 }
 
 std::shared_ptr<const CheckReport> WorkspaceRun::commit_batch(Changes changes, const Value& now) {
   State& s = *state_;
   const Stopwatch watch;
   const auto batch = std::make_shared<CheckReport>();
-  UpdateSummary own{.committed = true, .is_batch = true};
-  for (const Change& change : changes) count_rows(change, own);
+  for (const Change& change : changes) count_rows(change, s.uncommitted);
   s.workspace.set_clock(now);
   s.held.emplace();
   const auto outcomes = s.workspace.apply(std::move(changes), s.writer());
-  s.workspace.commit();
+  batch->update = s.commit();
+  batch->update->committed = batch->update->is_batch = true;
 
-  UpdateSummary& total = *s.report.update;
-  total.commit = own.commit = s.workspace.store().commits();
-  total.inserted += own.inserted;
-  total.updated += own.updated;
-  total.deleted += own.deleted;
   RuleChanges own_changes;
   add_up(s.workspace.bound(), outcomes, own_changes);
   add_up(s.workspace.bound(), outcomes, s.changes);
@@ -204,12 +211,18 @@ std::shared_ptr<const CheckReport> WorkspaceRun::commit_batch(Changes changes, c
   }
   s.held.reset();
 
-  batch->update = own;
   batch->time = to_text(now);
   describe_workspace(s.workspace, 0, s.job.context, *batch);
   add_changes(own_changes, *batch);
   batch->seconds = watch.seconds();
   return batch;
+}
+
+void WorkspaceRun::fail(Diagnostic error) {
+  State& s = *state_;
+  s.report.add_error(std::move(error));
+  s.report.seconds = s.watch.seconds();
+  write_reports(s.outputs.reports, s.job.context, s.report);
 }
 
 void WorkspaceRun::close_violations() {

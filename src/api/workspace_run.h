@@ -44,6 +44,9 @@ class WorkspaceRun {
   // Commits a batch of a followed stream, and tells of that batch alone.
   std::shared_ptr<const CheckReport> commit_batch(Changes changes, const Value& now);
 
+  // In place of `finish`. The reports are still written, so that an older one is not taken for today's.
+  void fail(Diagnostic error);
+
   // For a stream that ends in an error: keeps the list of what its batches changed.
   void close_violations();
 

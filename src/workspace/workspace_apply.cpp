@@ -23,6 +23,15 @@ bool calls_a_matcher(const ir::Rule& rule) {
   return found;
 }
 
+// With no equality between its rows, even one changed row may have to meet all the others.
+bool joins_whole_tables(const ir::Rule& rule) {
+  const auto is_tie = [](const ir::ExprPtr& condition) {
+    const bool is_equality = condition->op == ir::Op::equal || condition->op == ir::Op::same_value;
+    return is_equality && ir::free_variables(*condition).size() > 1;
+  };
+  return rule.premise.atoms.size() > 1 && std::ranges::none_of(rule.premise.conditions, is_tie);
+}
+
 }  // namespace
 
 // One call of `apply`. All is worked out from the store as it was, and only then written.
@@ -81,7 +90,7 @@ class Workspace::State::Update {
     const bool share = suits_a_thread_each();
     for (std::size_t i = 0; i < rules.size(); ++i) {
       counts_.push_back(s_.counts(i));
-      (share && !calls_a_matcher(rules[i]) ? together : alone).push_back(i);
+      (share && !calls_a_matcher(rules[i]) && !joins_whole_tables(rules[i]) ? together : alone).push_back(i);
     }
     parallel_for(s_.context, together.size(),
                  [&](std::size_t task, unsigned /*worker*/) { update_one(together[task]); });
