@@ -84,3 +84,14 @@ def test_an_error_replaces_an_older_report(workspace, command):
     report = workspace.write("u.json", '{"ok": true}')
     workspace.run(*command, "--report", "u.json", code=2)
     assert json.loads(report.read_text())["ok"] is False
+
+
+@pytest.mark.parametrize("folder", ["link/../data", "mount"])
+def test_a_failed_init_removes_only_what_it_made(limno, folder):
+    limno.write("r.limno", RULES)
+    for name in ("data/keep.txt", "mount/lost+found/keep.txt", "else/x/keep.txt"):
+        limno.write(name, "mine")
+    (limno.folder / "link").symlink_to("else/x")
+    before = sorted(limno.folder.rglob("*"))
+    assert "t.csv" in limno.run("init", folder, "r.limno", code=2).stderr
+    assert sorted(limno.folder.rglob("*")) == before

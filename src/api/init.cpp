@@ -14,25 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Takes away what was put in a folder that held nothing, and the folders that were made for it.
-class NewFolder {
- public:
-  explicit NewFolder(const fs::path& folder) : folder_(fs::absolute(folder).lexically_normal()) {
-    if (!folder_.has_filename()) folder_ = folder_.parent_path();
-    for (fs::path at = folder_; !fs::exists(fs::symlink_status(at)); at = at.parent_path()) made_.push_back(at);
-  }
-
-  void clear() const {
-    std::error_code ignored;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder_, ignored)) fs::remove_all(entry, ignored);
-    for (const fs::path& folder : made_) fs::remove(folder, ignored);
-  }
-
- private:
-  fs::path folder_;
-  std::vector<fs::path> made_;  // innermost first
-};
-
 void vet(const InitOptions& options) {
   for (const fs::path& path : options.reports) report_format(path);
   std::error_code ignored;
@@ -58,8 +39,8 @@ CheckedRule inspect(const ir::Program& program, const ir::Rule& rule, Engine& en
 }
 
 // It commits unless the report has errors.
-void fill(Workspace& workspace, const InitOptions& options, const RulesFile& file, const Job& job,
-          CheckReport& report) {
+void create(const InitOptions& options, const RulesFile& file, const Job& job, CheckReport& report) {
+  Workspace workspace(options.workspace, Store::Access::create, job.now, job.context);
   const auto read = [&](const SourceSpec& spec, const ColumnChoice& /*all are read*/) {
     return read_new_source(workspace.store(), spec, job.context);
   };
@@ -96,22 +77,13 @@ void run_init(const InitOptions& options, const Job& job, CheckReport& report) {
   file.guard.protect(SourceSpec{.name = "the workspace", .location = options.workspace.string()});
   for (const fs::path& path : options.reports) file.guard.claim(path);
 
-  const NewFolder folder(options.workspace);
-  // It refuses a folder that holds anything else, so what is there from now on is this job's.
-  Workspace workspace(options.workspace, Store::Access::create, job.now, job.context);
-  const auto abandon = [&] {
-    folder.clear();
+  // A new store that is not committed takes away just what it made.
+  if (auto error = attempt([&] { create(options, file, job, report); })) report.add_error(*std::move(error));
+  const bool made = report.errors.empty();
+  if (!made) {
     report.sources.clear();
     report.rules.clear();
-  };
-  try {
-    if (auto error = attempt([&] { fill(workspace, options, file, job, report); })) report.add_error(*std::move(error));
-  } catch (const Cancelled&) {
-    abandon();
-    throw;
   }
-  const bool made = report.errors.empty();
-  if (!made) abandon();
   report.seconds = watch.seconds();
   write_reports(options.reports, job.context, report);
   if (made && !report.errors.empty()) report.remarks.emplace_back("the workspace was made");

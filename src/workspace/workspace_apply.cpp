@@ -76,26 +76,26 @@ class Workspace::State::Update {
 
   // A small change leaves a rule's own loops too short to share, so the threads take a rule each.
   bool suits_a_thread_each() const {
-    constexpr std::size_t most_rows = 4 * morsel_rows;
+    constexpr std::size_t most_rows = morsel_rows / 2;
     std::size_t rows = 0;
     for (const Change& change : changes_) rows += rows_of(change.removed) + rows_of(change.added);
     return !take_ && !earlier_ && rows <= most_rows && s_.program().rules.size() >= s_.context.threads;
   }
 
   void update_rules() {
-    const std::vector<ir::Rule>& rules = s_.program().rules;
-    updates_.resize(rules.size());
-    outcomes_.resize(rules.size());
+    const std::vector<ir::Rule>& all = s_.program().rules;
+    updates_.resize(all.size());
+    outcomes_.resize(all.size());
     std::vector<std::size_t> together, alone;
     const bool share = suits_a_thread_each();
-    for (std::size_t i = 0; i < rules.size(); ++i) {
+    for (std::size_t i = 0; i < all.size(); ++i) {
       counts_.push_back(s_.counts(i));
-      (share && !calls_a_matcher(rules[i]) && !joins_whole_tables(rules[i]) ? together : alone).push_back(i);
+      (share && !calls_a_matcher(all[i]) && !joins_whole_tables(all[i]) ? together : alone).push_back(i);
     }
     parallel_for(s_.context, together.size(),
                  [&](std::size_t task, unsigned /*worker*/) { update_one(together[task]); });
     for (const std::size_t rule : alone) {
-      s_.context.progress("checking " + rules[rule].name, rule, rules.size());
+      s_.context.progress("checking " + all[rule].name, rule, all.size());
       update_one(rule);
     }
   }
