@@ -261,3 +261,11 @@ def test_a_name_of_two_words_has_not_changed_places(limno):
     rows[5][1:] = "De Vries", "Jan"
     write_table(limno, "t", "id,family,given", rows)
     assert bets(limno, UNIQUE) == {}
+
+
+def test_strangers_that_meet_by_chance_have_not_changed_places(limno):
+    chance = random.Random(2)
+    words = ["".join(chance.choices("abcdefghijklmnopqrstuvwxyz", k=8)) for _ in range(100)]
+    rows = [[row, chance.choice(words), words[int(chance.paretovariate(1)) % 100]] for row in range(15_000)]
+    write_table(limno, "t", "id,even,skewed", rows)
+    assert bets(limno, UNIQUE) == {}

@@ -1,6 +1,7 @@
 #include "repair/swaps.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "repair/spelling.h"
 
@@ -67,36 +68,47 @@ struct Side {
   Place place;
   const Column& column;
   const Habits& habits;
+
+  bool would_suit(const Side& other, RowId row) const {
+    return column.state(row) != State::null && other.habits.suit_better_than(habits, column.spelling(row));
+  }
 };
 
-// Text is tested once for each distinct value. Of other columns, only the cells that are under suspicion are spelt out.
-void add_strangers(const Side& side, const Side& other, const Findings& findings, std::vector<RowId>& rows) {
-  if (const auto found = findings.by_column().find(side.place); found != findings.by_column().end()) {
-    for (const auto& entry : found->second) rows.push_back(entry.first);
-  }
+// The rows, in rising order, whose cell would suit the other column. Text is tested once for each distinct value. Of
+// other columns, only the cells that are under suspicion are spelt out.
+std::vector<RowId> strangers(const Side& side, const Side& other, const Findings& findings) {
   const Column& column = side.column;
-  if (column.type.kind != Kind::text) return;
-  std::vector<bool> strange(column.dictionary->size());
-  for (std::size_t code = 0; code < strange.size(); ++code)
-    strange[code] = other.habits.suit_better_than(side.habits, std::string((*column.dictionary)[code]));
-  for (RowId row = 0; row < column.size; ++row) {
-    if (column.state(row) == State::value && strange[static_cast<std::size_t>(column.ints[row])]) rows.push_back(row);
+  std::vector<RowId> rows;
+  if (column.type.kind == Kind::text) {
+    std::vector<bool> strange(column.dictionary->size());
+    for (std::size_t code = 0; code < strange.size(); ++code)
+      strange[code] = other.habits.suit_better_than(side.habits, std::string((*column.dictionary)[code]));
+    for (RowId row = 0; row < column.size; ++row) {
+      if (column.state(row) == State::value && strange[static_cast<std::size_t>(column.ints[row])]) rows.push_back(row);
+    }
+    return rows;
   }
+  const auto found = findings.by_column().find(side.place);
+  if (found == findings.by_column().end()) return rows;
+  for (const auto& entry : found->second) rows.push_back(entry.first);
+  std::ranges::sort(rows);
+  std::erase_if(rows, [&](RowId row) { return !side.would_suit(other, row); });
+  return rows;
 }
 
 void find_between(const Side& left, const Side& right, Findings& findings) {
+  const std::vector<RowId> on_left = strangers(left, right, findings), on_right = strangers(right, left, findings);
   std::vector<RowId> rows;
-  add_strangers(left, right, findings, rows);
-  add_strangers(right, left, findings, rows);
-  std::ranges::sort(rows);
-  rows.erase(std::ranges::unique(rows).begin(), rows.end());
+  std::ranges::set_union(on_left, on_right, std::back_inserter(rows));
+  std::erase_if(rows, [&](RowId row) {
+    return !left.would_suit(right, row) || !right.would_suit(left, row) ||
+           left.column.spelling(row) == right.column.spelling(row);
+  });
+  // Columns with one vocabulary each have strangers, and some of those meet in a row by chance.
+  const double by_chance = static_cast<double>(on_left.size()) * static_cast<double>(on_right.size()) /
+                           static_cast<double>(left.column.size);
+  if (static_cast<double>(rows.size()) < least_ratio * by_chance) return;
   for (const RowId row : rows) {
-    const auto belongs = [row](const Side& from, const Side& to) {
-      return from.column.state(row) != State::null &&
-             to.habits.suit_better_than(from.habits, from.column.spelling(row));
-    };
-    if (!belongs(left, right) || !belongs(right, left) || left.column.spelling(row) == right.column.spelling(row))
-      continue;
     const Cell a{left.place.first, row, left.place.second}, b{right.place.first, row, right.place.second};
     findings.add(a, {.score = swap_score, .cause = Cause::swap, .witness = b});
     findings.add(b, {.score = swap_score, .cause = Cause::swap, .witness = a});
