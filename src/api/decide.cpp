@@ -1,9 +1,9 @@
 #include "limno/decide.h"
 
 #include "api/decide_report.h"
+#include "api/decision_steps.h"
 #include "api/decision_words.h"
 #include "api/workspace_run.h"
-#include "workspace/decisions_steps.h"
 
 namespace limno {
 namespace {

@@ -6,13 +6,13 @@
 #include <string_view>
 #include <vector>
 
-#include "limno/decide.h"
 #include "workspace/store.h"
 
 // The steps of a review. Each is one record of the store, which is never changed: an undo is a step of its own.
 namespace limno::review {
 
-using Action = Decision::Action;
+// As the public Decision::Action.
+enum class Action : std::uint8_t { keep, edit, remove, confirm, reject };
 
 // As Action.
 constexpr std::array<std::string_view, 5> action_names{"keep", "edit", "delete", "confirm", "reject"};

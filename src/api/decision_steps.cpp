@@ -1,4 +1,4 @@
-#include "workspace/decisions_steps.h"
+#include "api/decision_steps.h"
 
 #include <fmt/format.h>
 
@@ -76,14 +76,15 @@ std::string read_object(const Workspace& workspace, const FoundRow& row, const s
 }
 
 Entry entry_for(const Workspace& workspace, const Decision& decision) {
+  const auto action = static_cast<Action>(decision.action);
   const FoundRow row = find_row(workspace, decision.source, decision.row);
   const Table& table = *row.table;
-  Entry entry{.action = decision.action,
+  Entry entry{.action = action,
               .row = row.name,
               .file = table.origins.file(0),
               .line = table.origins.line(0).value_or(0),
               .next_number = workspace.rows(row.source.relation).next_number()};
-  if (decision.action == Action::confirm || decision.action == Action::reject) {
+  if (action == Action::confirm || action == Action::reject) {
     const std::string& other = decision.other_source.empty() ? row.source.name : decision.other_source;
     entry.other = find_row(workspace, other, decision.other_row).name;
     if (entry.other == entry.row)
@@ -114,9 +115,7 @@ Entry entry_for(const Workspace& workspace, const Decision& decision) {
   if (entry.action != Action::edit) return entry;
   entry.after = entry.before;
   WrittenCell& cell = entry.after[changing];
-  cell.text = decision.action == Action::remove ? ""
-              : column                          ? decision.value
-                                                : read_object(workspace, row, decision.value);
+  cell.text = action == Action::remove ? "" : column ? decision.value : read_object(workspace, row, decision.value);
   cell.is_null = cell.text.empty();
   return entry;
 }

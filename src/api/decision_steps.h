@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "limno/decide.h"
 #include "workspace/decisions.h"
 #include "workspace/workspace.h"
 
