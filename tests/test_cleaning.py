@@ -1,4 +1,4 @@
-"""`discover`, `suspects` and `repair` together, on public tables. The floors are a little under the measured figures."""
+"""`discover`, `suspects` and `repair` together, on public tables. The floors are just under the measured figures."""
 
 import pytest
 

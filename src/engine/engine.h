@@ -24,7 +24,7 @@ struct ViolationBatch {
 // One thread at a time calls it; it runs others as `context` allows. `program` and `context` must outlive it.
 class Engine {
  public:
-  // `sources` is as program.relations: null for a source that no rule reads, and for a view unless it is computed already.
+  // `sources` is as program.relations: null for a source that no rule reads, and for a view that is yet to be computed.
   Engine(const ir::Program& program, std::vector<TablePtr> sources, const Context& context, Tuning tuning = {});
   ~Engine();
 

@@ -50,7 +50,7 @@ struct ReadOptions {
   std::optional<std::string> base;     // the IRI that relative ones start from; by default the file's own
   std::optional<std::string> extract;  // a pattern whose named groups make columns of text
   bool separate_graphs = false;        // `default_graph = "unnamed"`: only GRAPH sees the triples of named graphs
-  std::vector<KeyField> subject_key;  // with `as_graph`, the `key`: the columns whose values name each subject
+  std::vector<KeyField> subject_key;   // with `as_graph`, the `key`: the columns whose values name each subject
 };
 
 struct Reading;

@@ -42,8 +42,9 @@ class ChangeStream {
   // Whether it is a named, regular file, all of which is one batch.
   bool is_file() const;
 
-  // Waits for a line, and takes with it all that have arrived. Nothing at the end. Apply and commit a batch before asking
-  // for the next. Throws Error for a bad line: at once in a file, and in a stream once the lines before it were given.
+  // Waits for a line, and takes with it all that have arrived. Nothing at the end. Apply and commit a batch before
+  // asking for the next. Throws Error for a bad line: at once in a file, and in a stream once the lines before it were
+  // given.
   std::optional<ChangeBatch> next(Workspace& workspace);
 
  private:
