@@ -445,3 +445,38 @@ def test_a_rule_that_the_new_data_breaks_can_be_replaced(limno):
     limno.write("r.limno", KEYED + EVERY)
     limno.run("sync", "w", code=1)
     assert rows(limno) == {1: "1,,1", 2: "2,abc,2"}
+
+
+def changed_violations(limno, *options):
+    result = limno.json("sync", "w", "--violations", "v.jsonl", *options)
+    lines = [json.loads(line) for line in (limno.folder / "v.jsonl").read_text().splitlines()]
+    listed = sorted((line["rule"], line["change"], *(row["row"] for row in line["match"].values())) for line in lines)
+    return {rule["name"]: (rule["added"], rule["removed"]) for rule in result["rules"]}, listed
+
+
+def test_retype_reports_only_the_violations_that_it_changes(limno):
+    limno.write("t.csv", "id,n\n1,-3\n2,5\n3,1\n")
+    limno.write("r.limno", KEYED + "rule pos: t(r) -> r.n > 0\nrule rise: t(a), t(b), a.id < b.id -> a.n < b.n\n")
+    limno.run("init", "w", "r.limno", code=1)
+    limno.write("new.csv", "id,n\n4,4.5\n")
+    limno.run("update", "w", "--insert", "t=new.csv", code=1)
+    counts, listed = changed_violations(limno, "--retype")
+    assert counts == {"pos": (0, 1), "rise": (1, 0)}
+    assert listed == [("pos", "removed", 4), ("rise", "added", 2, 4)]
+
+
+def test_a_rule_is_edited_when_its_view_is(limno):
+    rules = (
+        KEYED
+        + "view inner = select r.b for t(r), r.id = 1\nview outer = select i.b for inner(i)\n"
+        + "view other = select r.b for t(r)\nrule big: outer(o) -> o.b > 99\nrule also: other(o) -> o.b > 99\n"
+    )
+    limno.write("t.csv", ROWS)
+    limno.write("r.limno", rules)
+    limno.run("init", "w", "r.limno", code=1)
+    limno.write("r.limno", rules.replace(" for ", "\n  for "))
+    assert changed_violations(limno)[0] == {"big": (0, 0), "also": (0, 0)}
+    limno.write("r.limno", rules.replace("id = 1", "id = 2"))
+    assert changed_violations(limno)[0] == {"big": (1, 1), "also": (0, 0)}
+    limno.write("r.limno", rules.replace("id = 1", "id = 2").replace("rule also", "# rule also"))
+    assert "none gained or lost a violation" in limno.run("sync", "w", code=1).stdout

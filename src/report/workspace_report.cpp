@@ -59,8 +59,10 @@ void write_changes(TextWriter& out, const CheckReport& report) {
   }
   const bool any = lines.size() > 1;
   if (out.quiet() && !any) return;
-  out.paragraph(fmt::format("Committed: {}{}", rows_text(report), any ? "" : "; no violation came or went"),
-                Tone::strong);
+  // The violations of a rule that is gone went with it.
+  const char* const none =
+      report.update->new_rules ? "; none gained or lost a violation" : "; no violation came or went";
+  out.paragraph(fmt::format("Committed: {}{}", rows_text(report), any ? "" : none), Tone::strong);
   if (any) write_table(out, lines);
   out.end_line();
 }

@@ -71,7 +71,7 @@ class Workspace {
   };
   // Replaces the rules, and the rows of the sources in `rows`, whose numbers rise. Sources that `definition` lacks are
   // dropped. All that is derived is built afresh, so it also mends damage to that. The result is as the new rules: one
-  // that reads or counts differently has all its old violations removed and all its new ones added.
+  // that was edited, or whose view was, has all its old violations removed and all its new ones added.
   std::vector<RuleChange> define(Definition definition, const std::map<std::string, TablePtr>& rows,
                                  const TakeRuleChanged& take, const Inspector& inspector);
 

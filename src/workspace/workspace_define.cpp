@@ -1,11 +1,16 @@
 #include <algorithm>
 #include <chrono>
+#include <iterator>
 
+#include "workspace/compare_rules.h"
 #include "workspace/ledger.h"
 #include "workspace/workspace_state.h"
 
 namespace limno {
 namespace {
+
+// Lists of violations are compared in memory.
+constexpr std::size_t most_compared = 1'000'000;
 
 // More than a year on, so that every part of a timestamp differs.
 Value much_later(const Value& now) {
@@ -52,6 +57,7 @@ class Workspace::State::Rebuild {
     compute_views();
     check(inspector);
     if (take_) list_removed();
+    old_engine_.reset();
     drop_old();
     adopt();
     write(rows);
@@ -105,7 +111,7 @@ class Workspace::State::Rebuild {
     Detection detection = engine.detect(rule, inspector.examples);
     outcomes_.emplace_back().seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     updates_.push_back(start_rule(rule, program(), detection, engine));
-    if (!carry_over(index) && take_) {
+    if (!carry_over(index, engine, detection) && take_) {
       list_numbered(engine, program(), index, detection,
                     [&](NumberedViolations some) { added_.push_back(std::move(some)); });
     }
@@ -113,7 +119,7 @@ class Workspace::State::Rebuild {
   }
 
   // Whether an old rule goes on as this one. If not, all the violations of both have changed.
-  bool carry_over(std::size_t index) {
+  bool carry_over(std::size_t index, Engine& engine, const Detection& detection) {
     const RuleState& state = updates_[index].state;
     RuleChange& outcome = outcomes_[index];
     const std::vector<BoundRule>& old_rules = s_.rules.bound.rules;
@@ -121,7 +127,9 @@ class Workspace::State::Rebuild {
         std::ranges::find(old_rules, program().rules[index].name, &BoundRule::name) - old_rules.begin());
     if (old < old_rules.size()) {
       const RuleState& before = s_.results.rules[old];
-      carried_over_[old] = old_rules[old].sentence == rules_.bound.rules[index].sentence && count_alike(before, state);
+      carried_over_[old] = old_rules[old].sentence == rules_.bound.rules[index].sentence &&
+                           read_same_views(s_.syntax, syntax_, old_rules[old].name) &&
+                           (count_alike(before, state) || compare_violations(old, index, engine, detection));
       if (carried_over_[old]) return true;
       outcome.removed = before.violations;
     }
@@ -129,15 +137,42 @@ class Workspace::State::Rebuild {
     return false;
   }
 
+  // Finds what came and went for a rule that is as it was, but counts otherwise, as after a change of types. False if
+  // that cannot be told: the rows of a view are numbered anew.
+  bool compare_violations(std::size_t old, std::size_t index, Engine& engine, const Detection& detection) {
+    const Count before = s_.results.rules[old].violations, after = detection.violations;
+    const auto is_of_source = [&](const ir::Atom& atom) { return program().relations[atom.relation].is_source(); };
+    if (!can_list_old() || std::min(before, after) == 0 || std::max(before, after) > most_compared ||
+        !std::ranges::all_of(program().rules[index].premise.atoms, is_of_source)) {
+      return false;
+    }
+    std::vector<NumberedViolations> gone, come;
+    list_old(old, [&](NumberedViolations some) { gone.push_back(std::move(some)); });
+    list_numbered(engine, program(), index, detection,
+                  [&](NumberedViolations some) { come.push_back(std::move(some)); });
+    const std::size_t common = cancel_common(gone, come);
+    outcomes_[index].removed = before - common;
+    outcomes_[index].added = after - common;
+    if (!take_) return true;
+    for (NumberedViolations& some : gone) s_.show(std::move(some), false, take_);
+    std::ranges::move(come, std::back_inserter(added_));
+    return true;
+  }
+
   // Old rules that can no longer be evaluated as they were have nothing to list.
+  bool can_list_old() const { return !s_.rules.mistake && !s_.outdated; }
+
+  template <typename Use>
+  void list_old(std::size_t rule, Use use) {
+    if (!old_engine_) old_engine_.emplace(s_.program(), old_tables(), s_.context);
+    list_numbered(*old_engine_, s_.program(), rule, old_engine_->detect(s_.program().rules[rule], 0), use);
+  }
+
   void list_removed() {
-    if (s_.rules.mistake || s_.outdated) return;
-    std::optional<Engine> engine;
+    if (!can_list_old()) return;
     for (std::size_t i = 0; i < carried_over_.size(); ++i) {
       if (carried_over_[i] || s_.results.rules[i].violations == 0) continue;
-      if (!engine) engine.emplace(s_.program(), old_tables(), s_.context);
-      list_numbered(*engine, s_.program(), i, engine->detect(s_.program().rules[i], 0),
-                    [&](NumberedViolations some) { s_.show(std::move(some), false, take_); });
+      list_old(i, [&](NumberedViolations some) { s_.show(std::move(some), false, take_); });
     }
   }
 
@@ -220,6 +255,7 @@ class Workspace::State::Rebuild {
   std::vector<RuleChange> outcomes_;
   std::vector<bool> carried_over_;  // as the old rules
   std::vector<NumberedViolations> added_;
+  std::optional<Engine> old_engine_;
 };
 
 std::vector<Workspace::RuleChange> Workspace::define(Definition definition, const std::map<std::string, TablePtr>& rows,
