@@ -58,3 +58,26 @@ def test_version_1_is_still_read(limno, root):
     assert (first["note"], second["undone_by"], undo["undoes"]) == ("first", 3, 2)
     assert (edit["row"], edit["before"], edit["after"]) == (2, {"city": None}, {"city": "Cove"})
     assert (delete["before"], reject["other_row"]) == ({"id": "3", "city": "Bury"}, 2)
+
+
+def test_decisions_lapse_with_their_source(limno):
+    rules = 'source t = "t.csv"\nrule paid: t(a) -> a.n > 0\n'
+    limno.write("t.csv", "k,n\n1,-1\n2,5\n")
+    limno.write("r.limno", rules)
+    limno.run("init", "ws", "r.limno", code=1)
+
+    def suspects():
+        return len(limno.json("suspects", "ws")["suspects"])
+
+    assert suspects() == 1
+    limno.run("decide", "ws", "keep", "t:1:n", "delete", "t:2", code=0)
+    assert suspects() == 0
+    limno.write("r.limno", 'source u = "t.csv"\nrule k: unique u(k)\n')
+    limno.run("sync", "ws", code=0)
+    limno.write("t.csv", "k,n\n7,-1\n")
+    limno.write("r.limno", rules)
+    limno.run("sync", "ws", code=1)
+    assert suspects() == 1
+    assert "dropped since" in limno.run("decide", "ws", "undo", code=2).stderr
+    limno.run("decide", "ws", "keep", "t:1:n", code=0)
+    assert suspects() == 0

@@ -155,7 +155,7 @@ const Step& step_to_undo(std::span<const Step> steps, std::uint64_t wanted) {
 // What keeps an edit or a deletion from being undone, if anything does.
 std::optional<std::string> change_since(const Workspace& workspace, const Entry& entry) {
   const Workspace::Source* const source = find_source(workspace, entry.row.source);
-  if (source == nullptr) return "is of a source that the workspace no longer has";
+  if (source == nullptr || entry.lapsed) return "is of a source that has been dropped since";
   const TablePtr now = take_rows(workspace, *source, {&entry.row.number, 1});
   if (entry.action == Action::remove) return now->rows > 0 ? std::optional("has come back since") : std::nullopt;
   if (now->rows == 0) return "has been deleted since";

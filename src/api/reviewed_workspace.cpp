@@ -85,6 +85,7 @@ void heed_decisions(ReviewedWorkspace& reviewed) {
   for (const review::Step& step : review::load_steps(reviewed.workspace.store())) {
     if (!step.stands()) continue;
     for (const review::Entry& entry : step.entries) {
+      if (entry.lapsed) continue;
       const std::optional<RowRef> row = find_row(reviewed, entry.row), other = find_row(reviewed, entry.other);
       if (row && (entry.action == Action::keep || entry.action == Action::edit))
         add_cells(*reviewed.loaded.tables[row->relation], *row, entry, reviewed);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "io/location.h"
 #include "limno/workspace.h"
+#include "workspace/decisions.h"
 #include "workspace/recover_rows.h"
 #include "workspace/sync_source.h"
 #include "workspace/widen.h"
@@ -204,6 +205,7 @@ class Sync {
     }
     for (const Workspace::Source& source : workspace_.sources()) {
       if (definition.sources.contains(source.name)) continue;
+      review::let_decisions_lapse(workspace_.store(), source.name);
       said_.push_back(fmt::format("{} is no longer a source; dropped {}, and any changes that were made here",
                                   source.name, counted(workspace_.rows(source.relation).rows(), "row")));
     }

@@ -13,6 +13,14 @@ namespace {
 constexpr std::uint64_t format_version = 1;
 constexpr std::string_view record_prefix = "decision/";
 
+// It holds the number of steps that there were when the source was last dropped.
+std::string lapse_name(const std::string& source) { return "lapsed/" + fold_name(source); }
+
+bool has_lapsed(const Store& store, const RowName& row, std::uint64_t step) {
+  const std::optional<std::string> text = store.record(lapse_name(row.source));
+  return text && step <= FieldLines(*text, "the decisions on " + row.source).number();
+}
+
 void append_cells(std::string& out, std::span<const WrittenCell> cells) {
   append_field_line(out, {std::to_string(cells.size())});
   for (const WrittenCell& cell : cells) append_field_line(out, {cell.column, cell.text, cell.is_null ? "1" : "0"});
@@ -50,6 +58,8 @@ std::vector<Step> load_steps(const Store& store) {
     Step step{lines.number(), lines.text(), lines.text(), lines.number(steps.size())};
     if (step.number != steps.size() + 1) lines.refuse();
     while (!lines.at_end()) step.entries.push_back(parse_entry(lines));
+    for (Entry& entry : step.entries)
+      entry.lapsed = has_lapsed(store, entry.row, step.number) || has_lapsed(store, entry.other, step.number);
     if (step.undoes != 0) steps[step.undoes - 1].undone_by = step.number;
     steps.push_back(std::move(step));
   }
@@ -68,6 +78,12 @@ void save_step(Store& store, const Step& step) {
     append_cells(text, entry.after);
   }
   store.put_record(fmt::format("{}{:012}", record_prefix, step.number), text);
+}
+
+void let_decisions_lapse(Store& store, const std::string& source) {
+  std::string text;
+  append_field_line(text, {std::to_string(store.records(std::string(record_prefix)).size())});
+  store.put_record(lapse_name(source), text);
 }
 
 WrittenCell written_cell(const Table& table, RowId row, ColumnId column) {

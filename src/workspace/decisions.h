@@ -41,6 +41,7 @@ struct Entry {
   RowId next_number = 0;            // of the source at the time, which tells the rows that came later
   std::vector<WrittenCell> before;  // the cell, or all of the row or triple; none for a pair
   std::vector<WrittenCell> after;   // the same cells, for an edit
+  bool lapsed = false;              // its source was dropped since; not stored
 };
 
 struct Step {
@@ -56,6 +57,8 @@ struct Step {
 // Oldest first. Throws Error for a record that is damaged or of a newer version.
 std::vector<Step> load_steps(const Store& store);
 void save_step(Store& store, const Step& step);
+// For a source that is dropped: a later one of that name gives the same numbers to other rows.
+void let_decisions_lapse(Store& store, const std::string& source);
 
 WrittenCell written_cell(const Table& table, RowId row, ColumnId column);
 // Whether the row has these cells now.
