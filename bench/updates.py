@@ -117,8 +117,8 @@ def link_or_copy(source: str, target: str) -> None:
 
 
 def curve(table: Table, bench: Bench) -> None:
-    check = median_run(lambda: bench.check(tax(bench.rows) / "tax.csv"), bench.repeats)
     init = median_run(bench.init, bench.repeats)
+    check = median_run(lambda: bench.check(tax(bench.rows) / "tax.csv"), bench.repeats)
     table.faster("init", init, check, None)
     slowest = Run(0)
     for share in SHARES:

@@ -35,27 +35,24 @@ Vicinity vicinity_of(Parts parts, const Change& change, const ir::Relation& rela
     table.name = relation.name;
     return std::make_shared<const Table>(std::move(table));
   };
-  const auto cut = [&](const TablePtr& table, RowList rows) {
-    const TablePart part{table, std::move(rows)};
+  const auto alone = [&](const TablePtr& table) {
+    const TablePart part{table};
     return stack(std::span(&part, table ? 1 : 0));
   };
   std::size_t unchanged = 0;
   for (const TablePart& part : parts) unchanged += part.size();
-  if (unchanged == 0 && !change.empty()) return {cut(change.removed, nullptr), cut(change.added, nullptr)};
+  if (unchanged == 0 && !change.empty()) return {alone(change.removed), alone(change.added)};
 
   if (change.removed) parts.push_back({change.removed});
   if (change.added) parts.push_back({change.added});
   // Both are cut from one table, so that their texts are united once, and have the same codes.
   const TablePtr whole = stack(parts);
-  Vicinity vicinity{whole, whole, unchanged};
-  const std::size_t removed = change.removed ? change.removed->rows : 0;
-  if (change.added) vicinity.before = cut(whole, share(first_rows(unchanged + removed)));
-  if (removed > 0) {
-    Buffer<RowId> rows = first_rows(whole->rows - removed);
-    for (std::size_t i = unchanged; i < rows.size(); ++i) rows[i] += removed;
-    vicinity.after = cut(whole, share(std::move(rows)));
-  }
-  return vicinity;
+  parts.clear();
+  const auto without = [&](std::size_t begin, std::size_t end) {
+    return begin == end ? whole : std::make_shared<const Table>(without_rows(*whole, begin, end, context));
+  };
+  const std::size_t first_added = unchanged + (change.removed ? change.removed->rows : 0);
+  return {without(first_added, whole->rows), without(unchanged, first_added), unchanged};
 }
 
 Neighbourhood everything(const Route& route, const ir::Program& program, StoredRelations stored, const Changes& changes,

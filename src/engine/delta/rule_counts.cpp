@@ -3,7 +3,9 @@
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <utility>
 
 namespace limno::upkeep {
 namespace {
@@ -38,40 +40,63 @@ struct WideMoves {
   static void sort(Buffer<Move>& moves) { std::ranges::sort(moves, {}, &Move::number); }
 };
 
-// Calls use(table, row, count, sign) for each count of each atom in both versions. The sign is that of its version.
+// Calls use(row, count) for each count of each atom of the relation.
 template <typename Use>
-void for_counts(const Versions& versions, ir::RelationId relation, Use use) {
+void for_counts(const Versions::Version& version, const Versions& versions, ir::RelationId relation, Use use) {
   const std::vector<ir::Atom>& atoms = versions.after().rule.premise.atoms;
-  for (const Versions::Version* version : {&versions.before(), &versions.after()}) {
-    const Table& table = *(versions.vicinity(relation).*version->table);
-    const int sign = version == &versions.before() ? -1 : 1;
-    for (std::size_t atom = 0; atom < atoms.size(); ++atom) {
-      if (atoms[atom].relation != relation) continue;
-      version->found.by_row[atom]->for_each([&](RowId row, Count count) { use(table, row, count, sign); });
-    }
+  for (std::size_t atom = 0; atom < atoms.size(); ++atom) {
+    if (atoms[atom].relation == relation) version.found.by_row[atom]->for_each(use);
   }
 }
 
+// The numbers of two sorted lists, and the sum for each.
 template <typename Moves>
-CountChanges sum_moves(const Versions& versions, ir::RelationId relation, std::size_t size) {
-  using Amount = typename Moves::Amount;
-  Buffer<typename Moves::Move> moves(size);
-  std::size_t next = 0;
-  for_counts(versions, relation, [&](const Table& table, RowId row, Count count, int sign) {
-    moves[next++] = Moves::make(table.origins.number(row), sign * static_cast<Amount>(count));
-  });
-  Moves::sort(moves);
-  CountChanges changes;
-  Buffer<Amount> amounts;
-  changes.numbers.reserve(size);
-  amounts.reserve(size);
-  for (const auto move : moves) {
-    if (changes.numbers.empty() || changes.numbers.back() != Moves::number(move)) {
-      changes.numbers.push_back(Moves::number(move));
-      amounts.push_back(0);
-    }
-    amounts.back() += Moves::amount(move);
+auto sum_sorted(const std::array<Buffer<typename Moves::Move>, 2>& moves) {
+  const auto *a = moves[0].begin(), *a_end = moves[0].end(), *b = moves[1].begin(), *b_end = moves[1].end();
+  const std::size_t most = moves[0].size() + moves[1].size();
+  Buffer<RowId> numbers(most);
+  Buffer<typename Moves::Amount> amounts(most);
+  std::size_t size = 0;
+  RowId last = no_row;
+  typename Moves::Amount sum = 0;
+  const auto add = [&](typename Moves::Move move) {
+    const bool is_new = std::exchange(last, Moves::number(move)) != Moves::number(move);
+    size += is_new ? 1 : 0;
+    sum = sum * (is_new ? 0 : 1) + Moves::amount(move);
+    numbers[size - 1] = last;
+    amounts[size - 1] = sum;
+  };
+  // With no branch to mispredict.
+  while (a != a_end && b != b_end) {
+    const bool from_a = Moves::number(*a) <= Moves::number(*b);
+    add(*(from_a ? a : b));
+    a += from_a ? 1 : 0;
+    b += from_a ? 0 : 1;
   }
+  std::for_each(a, a_end, add);
+  std::for_each(b, b_end, add);
+  numbers.resize(size);
+  amounts.resize(size);
+  return std::pair(std::move(numbers), std::move(amounts));
+}
+
+template <typename Moves>
+CountChanges sum_moves(const Versions& versions, ir::RelationId relation, std::array<std::size_t, 2> sizes,
+                       const Context& context) {
+  std::array<Buffer<typename Moves::Move>, 2> moves;
+  parallel_for(context, 2, [&](std::size_t side, unsigned /*worker*/) {
+    const Versions::Version& version = side == 0 ? versions.before() : versions.after();
+    const Origins& origins = (versions.vicinity(relation).*version.table)->origins;
+    const typename Moves::Amount sign = side == 0 ? -1 : 1;
+    moves[side].resize(sizes[side]);
+    auto* out = moves[side].data();
+    for_counts(version, versions, relation, [&](RowId row, Count count) {
+      *out++ = Moves::make(origins.number(row), sign * static_cast<typename Moves::Amount>(count));
+    });
+    if (sizes[side] > 1) Moves::sort(moves[side]);
+  });
+  auto [numbers, amounts] = sum_sorted<Moves>(moves);
+  CountChanges changes{.numbers = std::move(numbers)};
   set_amounts(changes, std::move(amounts));
   return changes;
 }
@@ -98,16 +123,22 @@ CountChanges sum_counts(std::span<const RowCounts* const> by_atom, const Table& 
 
 }  // namespace
 
-CountChanges moved_counts(const Versions& versions, ir::RelationId relation) {
-  std::size_t size = 0;
-  Count bits = 0;
-  for_counts(versions, relation, [&](const Table& /*table*/, RowId /*row*/, Count count, int /*sign*/) {
-    ++size;
-    bits |= count;
+CountChanges moved_counts(const Versions& versions, ir::RelationId relation, const Context& context) {
+  std::array<std::size_t, 2> sizes{};
+  std::array<Count, 2> bits{};
+  parallel_for(context, 2, [&](std::size_t side, unsigned /*worker*/) {
+    std::size_t size = 0;
+    Count seen = 0;
+    for_counts(side == 0 ? versions.before() : versions.after(), versions, relation, [&](RowId /*row*/, Count count) {
+      ++size;
+      seen |= count;
+    });
+    sizes[side] = size;
+    bits[side] = seen;
   });
-  if (size == 0) return {};
-  return bits <= INT32_MAX ? sum_moves<NarrowMoves>(versions, relation, size)
-                           : sum_moves<WideMoves>(versions, relation, size);
+  if (sizes[0] + sizes[1] == 0) return {};
+  return (bits[0] | bits[1]) <= INT32_MAX ? sum_moves<NarrowMoves>(versions, relation, sizes, context)
+                                          : sum_moves<WideMoves>(versions, relation, sizes, context);
 }
 
 std::int64_t gain_of_rows(const CountChanges& moved, const StoredCounts& stored, const Context& context) {

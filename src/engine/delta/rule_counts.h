@@ -5,7 +5,7 @@
 namespace limno::upkeep {
 
 // How the counts move of the rows of one relation that are in a violation that `versions` found. An amount may be 0.
-CountChanges moved_counts(const Versions& versions, ir::RelationId relation);
+CountChanges moved_counts(const Versions& versions, ir::RelationId relation, const Context& context);
 
 // The new count of the row at this place in `moved`, given its old one.
 inline Count count_after(const CountChanges& moved, std::size_t place, Count count) {

@@ -56,7 +56,7 @@ void update_counts(const RuleInputs& inputs, Versions& versions, bool whole, Rul
   RuleState& state = update.state;
   const std::vector<ir::RelationId> relations = counted_relations(rule);
   for (std::size_t i = 0; i < relations.size(); ++i) {
-    CountChanges moved = moved_counts(versions, relations[i]);
+    CountChanges moved = moved_counts(versions, relations[i], versions.runtime().context);
     if (rule.premise.atoms.size() == 1) {
       state.rows += static_cast<std::uint64_t>(versions.added() - versions.removed());
     } else {

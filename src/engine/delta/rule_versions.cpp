@@ -117,7 +117,7 @@ void Versions::count_lasting(const SeenChanges& seen) {
   const auto has_lasting_dirt = [&](std::size_t atom) {
     const RowList& dirty = after_.inputs[atom].dirty;
     return !dirty || std::ranges::any_of(*dirty, [&](RowId row) {
-      return after_.found.by_row[atom]->at(row) > 0 && counterpart(after_, relation_of(atom), row) != no_row;
+      return counterpart(after_, relation_of(atom), row) != no_row && after_.found.by_row[atom]->at(row) > 0;
     });
   };
   const std::size_t atoms = after_.inputs.size();

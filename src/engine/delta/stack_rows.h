@@ -22,4 +22,7 @@ struct TablePart {
 Table stack_rows(std::span<const TablePart> parts, const Schema& schema, std::span<const ColumnId> columns,
                  const Context& context);
 
+// All but the rows from `begin` up to `end`, with their spellings, numbers and dictionaries.
+Table without_rows(const Table& table, std::size_t begin, std::size_t end, const Context& context);
+
 }  // namespace limno
