@@ -150,6 +150,7 @@ def test_a_fault_at_each_call_of_an_update(workspace, states, fault):
             assert done.returncode in (1, 2), said
             applied = done.returncode == 1 or "the change was applied" in said
             assert state == states[0 if applied else 3], (call, said)
+            assert json.loads(done.stdout)["committed"] == applied, (call, said)
             cause = "No space left" if fault == "full" else "Input/output"
             assert applied or ("ws/" in said and cause in said) or "-journal: cannot create it" in said, said
         outcomes.add(states.index(state))

@@ -93,3 +93,26 @@ def test_limit_keeps_the_same_ties_in_any_order_of_the_data(limno):
 def test_dates_keep_the_order_of_day_and_month(limno):
     start(limno, ':a :born "12/31/2020" .', "SELECT ?day { ?who :born ?day }", "v(s) -> month(s.day) = 12")
     assert insert(limno, ':b :born "12/01/2020" . :c :born "01/12/2020" .')[1][0]["values"] == {"day": "01/12/2020"}
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [(":a :lat 1.5 .", "1.25"), (":a :lat 1 .", "1.25"), (":a :other 1 .", "2"), (":a :lat 1.5 .", "1.2500000001")],
+)
+def test_a_column_of_a_view_widens(limno, first, later):
+    start(limno, first, "SELECT ?who ?lat { ?who :lat ?lat }", "v(s) -> s.lat is decimal and s.lat < 90")
+    rule, added = insert(limno, f":b :lat {later} . :c :lat 91 .")
+    assert (rule["added"], rule["removed"], [match["values"]["who"] for match in added]) == (1, 0, ["urn:c"])
+    rule, added = insert(limno, ":d :lat 89.999 . :e :lat 90.001 .")
+    assert (rule["added"], rule["removed"], [match["values"]["who"] for match in added]) == (1, 0, ["urn:e"])
+    assert limno.json("status", "ws")["rules"][0]["violations"] == 2
+
+
+def test_what_the_clock_changes_is_reported_when_a_view_widens(limno):
+    limno.write("g.ttl", '<urn:a> <urn:due> "2030-01-01T00:00:00.5" .')
+    view = "view v = sparql g { SELECT ?due { ?who <urn:due> ?due } }"
+    limno.write("rules.limno", f'source g = "g.ttl"\n{view}\nrule r: v(s) -> s.due > now()')
+    limno.run("init", "ws", "rules.limno", "--now", "2029-01-01", code=0)
+    limno.write("new.ttl", '<urn:b> <urn:due> "2040-01-01T00:00:00.125" .')
+    (rule,) = limno.json("update", "ws", "--insert", "g=new.ttl", "--now", "2031-01-01")["rules"]
+    assert (rule["violations"], rule["added"], rule["removed"], rule["skipped"]) == (1, 1, 0, 0)

@@ -173,3 +173,28 @@ def test_a_changed_model_is_noticed(limno, embedded):
     limno.write("t.csv", embedded + "500,3,hahaha\n")
     after = upsert(limno, "id,g,x\n500,3,hahaha\n")["violations"]
     assert before != after == limno.json("check", "rules.limno")["rules"][0]["violations"]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "sum(r.n for t(r)) < 5",
+        "count(r for t(r), r.n > 1) = 0",
+        "t(a) -> a.n <= avg(r.n for t(r))",
+        "t(a) -> sum(r.n for t(r), r.id = a.id) * 2 < max(r.n for t(r))",
+    ],
+)
+def test_an_update_shows_what_an_aggregate_over_a_whole_table_came_to(limno, rule):
+    limno.write("t.csv", "id,n\n1,1.50\n2,2.25\n")
+    limno.write("rules.limno", f'source t = "t.csv" with key = (id)\nrule r: {rule}')
+    limno.run("init", "ws", "rules.limno")
+    limno.write("new.csv", "id,n\n3,9.00\n")
+    limno.write("t.csv", "id,n\n1,1.50\n2,2.25\n3,9.00\n")
+
+    def values(*command):
+        return [line.strip() for line in limno.run(*command, code=1).stdout.splitlines() if ") is " in line]
+
+    fresh = values("check", "rules.limno")
+    assert fresh
+    assert values("update", "ws", "--insert", "t=new.csv") == fresh
+    assert values("status", "ws") == fresh

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/delta/view_delta.h"
+#include "engine/view.h"
 #include "report/rule_rows.h"
 #include "rules/print.h"
 
@@ -39,7 +41,7 @@ ir::Relation view_of(const ir::Rule& rule, std::span<const Example> examples, co
 
 std::vector<ShownCells> aggregate_values(const ir::Program& program, const std::vector<TablePtr>& tables,
                                          const ir::Rule& rule, const std::vector<Example>& examples,
-                                         const Context& context) {
+                                         const Context& context, const MaintainedProgram* maintained) {
   // `periods` is lowered to subqueries that its author never wrote.
   if (examples.empty() || rule.form == ir::Form::periods) return {};
   ir::Exprs aggregates;
@@ -50,11 +52,19 @@ std::vector<ShownCells> aggregate_values(const ir::Program& program, const std::
   const std::size_t variables = rule.premise.atoms.size();
   // The view has every pairing of the examples' rows, which grows fast with more variables.
   const auto first = std::span(examples).first(std::min(examples.size(), variables > 1 ? std::size_t{10} : 1000));
-  ir::Program extended{.relations = program.relations};
-  extended.relations.push_back(view_of(rule, first, aggregates));
+  ir::Program extended{.relations = maintained != nullptr ? maintained->program.relations : program.relations};
+  const auto id = static_cast<ir::RelationId>(extended.relations.size());
+  ir::Select& select = extended.relations.emplace_back(view_of(rule, first, aggregates)).selects.front();
+  if (maintained != nullptr) {
+    for (ir::Exprs* exprs : {&select.from.conditions, &select.outputs}) {
+      for (ir::ExprPtr& expr : *exprs) expr = as_maintained(expr, *maintained);
+    }
+    const auto is_missing = [&](ir::RelationId relation) { return !tables[relation]; };
+    if (std::ranges::any_of(relations_read(select.from, select.outputs), is_missing)) return {};
+  }
   std::vector<TablePtr> sources = tables;
   sources.emplace_back();
-  const TablePtr view = Engine(extended, sources, context).table(static_cast<ir::RelationId>(program.relations.size()));
+  const TablePtr view = Engine(extended, sources, context).table(id);
 
   const ir::Naming naming = ir::naming_of(program, rule);
   std::vector<ShownCells> values(examples.size());

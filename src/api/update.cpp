@@ -28,15 +28,18 @@ std::vector<ChangeFile> change_files(const UpdateOptions& options) {
 
 void follow(ChangeStream& stream, Workspace& workspace, WorkspaceRun& run, const UpdateOptions& options, const Job& job,
             CheckReport& report) {
-  std::uint64_t lines = 0;
+  std::uint64_t lines = 0, batch_end = 0, commits = workspace.store().commits();
   try {
     while (std::optional<ChangeBatch> batch = stream.next(workspace)) {
+      batch_end = batch->last_line;
       const Result result(
           run.commit_batch(std::move(batch->changes), options.job.now.empty() ? current_time() : job.now));
-      lines = batch->last_line;
+      lines = batch_end;
+      commits = workspace.store().commits();
       if (options.on_batch) options.on_batch(result);
     }
   } catch (...) {
+    if (workspace.store().commits() > commits) lines = batch_end;
     if (lines == 0) throw;
     report.remarks.push_back(fmt::format("the changes up to line {} were committed", with_commas(lines)));
     run.close_violations();

@@ -65,10 +65,11 @@ void describe_stored(const Workspace& workspace, std::size_t index, std::size_t 
   const ir::Program& program = workspace.bound().program;
   StoredDetection found = workspace.result(index, examples);
   std::vector<ShownCells> computed;
-  if (!found.detection.examples.empty() && workspace.keeps_as_written(index)) {
+  if (!found.detection.examples.empty()) {
     // These only add to the examples, so the rule's result stands without them.
     attempt([&] {
-      computed = aggregate_values(program, found.tables, program.rules[index], found.detection.examples, context);
+      computed = aggregate_values(program, found.tables, program.rules[index], found.detection.examples, context,
+                                  &workspace.maintained());
     });
   }
   describe_found(workspace, index, std::move(found), computed, report);

@@ -126,7 +126,21 @@ struct WorkspaceRun::State {
 
   // What this commit did. The report has the sums over all.
   UpdateSummary commit() {
-    workspace.commit();
+    const std::uint64_t before = workspace.store().commits();
+    try {
+      workspace.commit();
+    } catch (const Error&) {
+      // It may be only the disk's confirmation that failed. Of a stream, more may have been to come.
+      if (workspace.store().commits() > before) {
+        count_commit();
+        report.update->committed = !held;
+      }
+      throw;
+    }
+    return count_commit();
+  }
+
+  UpdateSummary count_commit() {
     UpdateSummary own = std::exchange(uncommitted, {});
     UpdateSummary& total = *report.update;
     total.commit = own.commit = workspace.store().commits();

@@ -47,7 +47,8 @@ class Store {
   void put_record(const std::string& name, std::string_view value);
   void drop_record(const std::string& name);
 
-  // Atomic, and durable on return. Writing may go on afterwards, in a new transaction.
+  // Atomic, and durable on return. Writing may go on afterwards, in a new transaction. If it throws, `commits` tells
+  // whether it took effect all the same.
   void commit();
 
   struct Damage {

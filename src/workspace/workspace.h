@@ -13,6 +13,8 @@
 
 namespace limno {
 
+struct MaintainedProgram;
+
 // A store with its rules bound to the frozen schemas, and the results kept up to date. Opening it reads no source.
 // Changes go into the store's open transaction. After a method that changes it has thrown, it can only be destroyed.
 class Workspace {
@@ -86,8 +88,8 @@ class Workspace {
 
   // The stored result of a rule. Its tables hold the surroundings of its examples.
   StoredDetection result(std::size_t rule, std::size_t examples) const;
-  // Whether no helper stands in for a part of the rule, so that those tables hold all that its aggregates read.
-  bool keeps_as_written(std::size_t rule) const;
+  // The program whose relations those tables are.
+  const MaintainedProgram& maintained() const;
   // The same result with tables as RuleRows takes them for bound().program. If it has none, its rows are numbers.
   StoredDetection for_report(std::size_t rule, StoredDetection found) const;
 

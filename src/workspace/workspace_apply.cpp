@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "engine/derive/term_cells.h"
 #include "workspace/ledger.h"
 #include "workspace/workspace_state.h"
 
@@ -40,14 +41,24 @@ class Workspace::State::Update {
   Update(State& state, Changes changes, const TakeRuleChanged& take)
       : s_(state), changes_(std::move(changes)), take_(take) {}
 
-  std::vector<RuleChange> run(bool from_files) && {
+  // If the types of a `sparql` view are too narrow for its new rows, gives a definition with wider ones. The workspace
+  // must then be defined anew, and the update started over.
+  std::optional<Definition> derive_views() {
+    const Value clock = s_.results.clock;
     advance_clock();
     changes_.resize(s_.program().relations.size());
     stored_ = s_.relations();
+    std::optional<Definition> wider;
     for (const ir::RelationId view : s_.rules.maintained.view_order) {
+      if (s_.rules.maintained.upkeep[view].method == Upkeep::Method::cells) widen(s_.program().relations[view], wider);
       changes_[view] =
           update_view(s_.rules.maintained, view, stored_, changes_, s_.context, earlier_ ? &*earlier_ : nullptr);
     }
+    if (wider) s_.results.clock = clock;
+    return wider;
+  }
+
+  std::vector<RuleChange> finish(bool from_files) && {
     update_rules();
     write_rows(from_files);
     for (std::size_t rule = 0; rule < updates_.size(); ++rule) {
@@ -72,6 +83,15 @@ class Workspace::State::Update {
     const auto renew = [&](ir::RelationId id) { s_.store.set_indexes(s_.relation_name(id), s_.indexes(id)); };
     for (const Source& source : s_.sources) renew(source.relation);
     std::ranges::for_each(s_.rules.maintained.view_order, renew);
+  }
+
+  void widen(const ir::Relation& view, std::optional<Definition>& wider) const {
+    const TablePtr& terms = changes_[std::get<ir::Cells>(view.derivation->step).input].added;
+    if (!terms) return;
+    FrozenView frozen = s_.definition.graph_views.at(view.name);
+    if (!widen_for_terms(*terms, frozen.schema, frozen.notations, s_.context)) return;
+    if (!wider) wider = s_.definition;
+    wider->graph_views.at(view.name) = std::move(frozen);
   }
 
   // A small change leaves a rule's own loops too short to share, so the threads take a rule each.
@@ -176,7 +196,13 @@ std::vector<Workspace::RuleChange> Workspace::apply(Changes changes, const TakeR
     with_names->sources.at(source.name).graph->has_named_graphs = true;
   }
   if (with_names) define(*std::move(with_names), {}, {}, {});
-  return State::Update(s, std::move(changes), take).run(from_files);
+  // This ends, since types only widen.
+  for (;;) {
+    State::Update update(s, changes, take);
+    std::optional<Definition> wider = update.derive_views();
+    if (!wider) return std::move(update).finish(from_files);
+    define(*std::move(wider), {}, {}, {});
+  }
 }
 
 }  // namespace limno

@@ -52,9 +52,7 @@ StoredDetection Workspace::result(std::size_t rule, std::size_t examples) const 
                         examples, s.context);
 }
 
-bool Workspace::keeps_as_written(std::size_t rule) const {
-  return are_alike({.rules = {state_->program().rules[rule]}}, {.rules = {state_->rules.bound.program.rules[rule]}});
-}
+const MaintainedProgram& Workspace::maintained() const { return state_->rules.maintained; }
 
 StoredDetection Workspace::for_report(std::size_t rule, StoredDetection found) const {
   const State& s = *state_;

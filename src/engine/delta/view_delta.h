@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -37,12 +38,16 @@ struct Upkeep {
 // view, say, or the one row of an aggregate over a whole table. Its shape does not depend on the clock.
 struct MaintainedProgram {
   ir::Program program;
-  std::vector<ir::RelationId> view_order;  // the views that rules need, each after those that it reads
-  std::vector<IndexSpec> indexes;          // all that its views and rules probe
-  std::vector<Upkeep> upkeep;              // as the relations
+  std::vector<ir::RelationId> view_order;      // the views that rules need, each after those that it reads
+  std::vector<IndexSpec> indexes;              // all that its views and rules probe
+  std::vector<Upkeep> upkeep;                  // as the relations
+  std::map<std::string, ir::ExprPtr> hoisted;  // what stands for each subquery over whole tables
 };
 // To be kept up, each ir::Cells of `program` must be frozen.
 MaintainedProgram for_maintenance(const ir::Program& program);
+
+// A part of a written rule as the maintained rule has it.
+ir::ExprPtr as_maintained(const ir::ExprPtr& written, const MaintainedProgram& maintained);
 
 // The rows to store at first, from an engine for the maintained program. A view's rows are numbered by their places.
 // None has lineage, since that of a group would cost its size at each change: see lineage_of.

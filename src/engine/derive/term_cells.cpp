@@ -1,6 +1,7 @@
 #include "engine/derive/term_cells.h"
 
 #include <deque>
+#include <utility>
 
 #include "table/term.h"
 #include "table/type_cells.h"
@@ -64,6 +65,15 @@ TypedColumn type_literals(const Column& terms, TypeOptions options, const Contex
   return type_cells(store, std::move(segments), false, context);
 }
 
+TypeOptions frozen_options(const Field& field, ir::Cells::Notation notation, bool widens) {
+  return {.decimal_mark = notation.decimal_comma ? ',' : '.',
+          .day_order = notation.month_first ? DayOrder::month_first : DayOrder::day_first,
+          .frozen = FrozenType{.type = field.mostly.value_or(field.type),
+                               .mostly = field.mostly.has_value(),
+                               .integer_may_widen = widens,
+                               .keeps_scale = !widens}};
+}
+
 }  // namespace
 
 Table type_terms(const Table& terms, const Context& context) {
@@ -102,17 +112,35 @@ Table type_terms_as(const Table& terms, const Schema& schema, std::span<const ir
   for (ColumnId id = 0; id < schema.size(); ++id) {
     context.check_cancelled();
     const Column& column = *terms.columns[id];
-    const FrozenType frozen{.type = schema[id].mostly.value_or(schema[id].type),
-                            .mostly = schema[id].mostly.has_value(),
-                            .keeps_scale = true};
-    const TypeOptions options{.decimal_mark = notations[id].decimal_comma ? ',' : '.',
-                              .day_order = notations[id].month_first ? DayOrder::month_first : DayOrder::day_first,
-                              .frozen = frozen};
-    const bool names = frozen.type.kind == Kind::text && has_only_names(column);
+    const TypeOptions options = frozen_options(schema[id], notations[id], false);
+    const bool names = options.frozen->type.kind == Kind::text && has_only_names(column);
     table.columns.push_back(
         share(names ? name_texts(column, context) : type_literals(column, options, context).column));
   }
   return table;
+}
+
+bool widen_for_terms(const Table& terms, Schema& schema, std::span<ir::Cells::Notation> notations,
+                     const Context& context) {
+  bool widened = false;
+  for (ColumnId id = 0; id < schema.size(); ++id) {
+    Field& field = schema[id];
+    const ColumnPtr& column = terms.columns[id];
+    if (column->nulls == column->size) continue;
+    if (field.untyped) {
+      const Table first{.rows = terms.rows, .schema = {field}, .columns = {column}};
+      const Table typed = type_terms(first, context);
+      if (typed.schema.front().untyped) continue;
+      field = typed.schema.front();
+      notations[id] = notations_of(first, typed, context).front();
+      widened = true;
+    } else if (Type& type = field.mostly ? *field.mostly : field.type; type.kind != Kind::text) {
+      const Type wider =
+          type_literals(*column, frozen_options(field, notations[id], true), context).inference.reading.type;
+      if (std::exchange(type, wider) != wider) widened = true;
+    }
+  }
+  return widened;
 }
 
 Column term_texts(const Column& terms) {

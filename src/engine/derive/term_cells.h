@@ -16,6 +16,11 @@ std::vector<ir::Cells::Notation> notations_of(const Table& terms, const Table& t
 Table type_terms_as(const Table& terms, const Schema& schema, std::span<const ir::Cells::Notation> notations,
                     const Context& context);
 
+// Widens what type_terms_as takes, so that `terms` fit: a number or a time gains digits after the point, and a column
+// that had no value takes the type of its first ones. True if anything is different.
+bool widen_for_terms(const Table& terms, Schema& schema, std::span<ir::Cells::Notation> notations,
+                     const Context& context);
+
 // Each IRI without its brackets, each blank node as it is, and each literal's text, to the letter.
 Column term_texts(const Column& terms);
 

@@ -166,6 +166,7 @@ void Catalogue::commit() {
     database_.reset();
     // Someone who is told only of a failure would apply the change a second time.
     if (commits_ > 0 && has_committed()) {
+      ++commits_;
       throw Error(
           {.code = "workspace-io",
            .message = file().string() + ": the change was applied, but the disk did not confirm that it is durable",

@@ -117,4 +117,12 @@ MaintainedProgram for_maintenance(const ir::Program& program) {
   return maintained;
 }
 
+ir::ExprPtr as_maintained(const ir::ExprPtr& written, const MaintainedProgram& maintained) {
+  return ir::rewrite(written, [&](const ir::ExprPtr& node) -> ir::ExprPtr {
+    if (!node->query) return nullptr;
+    const auto found = maintained.hoisted.find(hoisting_key(*node));
+    return found != maintained.hoisted.end() ? found->second : nullptr;
+  });
+}
+
 }  // namespace limno

@@ -57,6 +57,11 @@ void add_with_state(const ir::ExprPtr& aggregate, ir::Exprs& outputs) {
 
 }  // namespace
 
+// Two that are written apart stay apart, since it may be only today that they are alike.
+std::string hoisting_key(const ir::Expr& subquery) {
+  return std::to_string(subquery.where.begin) + ' ' + ir::fingerprint(subquery);
+}
+
 bool has_storable_answers(const ir::Query& query) {
   if (query.atoms.size() < 2) return true;
   std::vector<ir::VarId> tied = {query.atoms.front().var};
@@ -288,8 +293,7 @@ ir::ExprPtr Rewriter::hoisted(const ir::ExprPtr& expr) {
     if (!node->query || !ir::free_variables(*node).empty()) return nullptr;
     const bool is_count = node->op == Op::exists || node->op == Op::count;
     if (!is_count && !has_storable_answers(*node->query)) return nullptr;
-    // Two that are written apart stay apart, since it may be only today that they are alike.
-    ir::ExprPtr& known = hoisted_[std::to_string(node->where.begin) + ' ' + ir::fingerprint(*node)];
+    ir::ExprPtr& known = maintained_.hoisted[hoisting_key(*node)];
     if (known) return known;
     ir::Expr subquery = *node;
     ir::Query query = *node->query;

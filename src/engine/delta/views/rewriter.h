@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <string>
 
 #include "engine/delta/view_delta.h"
@@ -47,8 +46,10 @@ class Rewriter {
 
   MaintainedProgram& maintained_;
   ir::VarId next_variable_ = 1U << 20U;  // above those that are written
-  std::map<std::string, ir::ExprPtr> hoisted_;
 };
+
+// The key of a subquery in MaintainedProgram::hoisted.
+std::string hoisting_key(const ir::Expr& subquery);
 
 // Whether the answers of an aggregate over whole tables are worth storing. Those of a join with no equality could be
 // far more than its rows.
