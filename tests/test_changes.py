@@ -480,3 +480,40 @@ def test_a_rule_is_edited_when_its_view_is(limno):
     assert changed_violations(limno)[0] == {"big": (1, 1), "also": (0, 0)}
     limno.write("r.limno", rules.replace("id = 1", "id = 2").replace("rule also", "# rule also"))
     assert "none gained or lost a violation" in limno.run("sync", "w", code=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "listed"),
+    [
+        ("t(r) -> r.n > 2", "t(r) -> r.n > 3", [("added", 3)]),
+        ("t(r) -> r.n > 2", "t(other) -> other.n = 1 or other.n = 4", [("added", 3), ("removed", 1)]),
+        ("never t(a), t(b), a.n = b.n + 3", "never t(a), t(b), a.n > b.n + 1", [("added", 3, 1), ("added", 4, 2)]),
+        ("t(r) -> r.n > 2", "t(r) -> r.n > avg(s.n for t(s)) + 1", [("added", 3)]),
+        ("t(r) -> r.n > 1", "never t(a), t(b), a.n = b.n + 3", [("added", 4, 1), ("removed", 1)]),
+    ],
+)
+def test_an_edited_rule_reports_only_the_violations_that_came_and_went(limno, before, after, listed):
+    limno.write("t.csv", "id,n\n1,1\n2,2\n3,3\n4,4\n")
+    limno.write("r.limno", f"{KEYED}rule x: {before}\n")
+    limno.run("init", "w", "r.limno", code=1)
+    limno.write("r.limno", f"{KEYED}rule x: {after}\n")
+    counts = tuple(sum(one[0] == change for one in listed) for change in ("added", "removed"))
+    assert changed_violations(limno) == ({"x": counts}, [("x", *one) for one in listed])
+
+
+def test_an_edited_rule_with_millions_of_violations_is_compared_too(limno):
+    limno.write("t.csv", "id,n\n" + "".join(f"{i},{i}\n" for i in range(1, 2001)))
+    limno.write("r.limno", KEYED + "rule x: never t(a), t(b), a.n < b.n, a.id != 1999\n")
+    limno.run("init", "w", "r.limno", code=1)
+    limno.write("r.limno", KEYED + "rule x: never t(a), t(b), a.n < b.n, b.id != 2\n")
+    assert changed_violations(limno) == ({"x": (1, 1)}, [("x", "added", 1999, 2000), ("x", "removed", 1, 2)])
+
+
+def test_other_violations_in_the_same_number_are_a_change(limno):
+    rules = "view v = select r.id, r.a for t(r)\nrule x: t(r) -> r.a is not null\nrule y: v(r) -> r.a is not null\n"
+    limno.write("t.csv", "id,a\n1,p\n2,q\n3,r\n")
+    limno.write("r.limno", 'source t = "t.csv" with key = (id), nulls = ("p")\n' + rules)
+    limno.run("init", "w", "r.limno", code=1)
+    assert changed_violations(limno, "--retype")[0] == {"x": (0, 0), "y": (0, 0)}
+    limno.write("r.limno", 'source t = "t.csv" with key = (id), nulls = ("q")\n' + rules)
+    assert changed_violations(limno)[0] == {"x": (1, 1), "y": (1, 1)}

@@ -195,7 +195,7 @@ void WorkspaceRun::apply(Changes changes, bool from_files) {
 void WorkspaceRun::define(Definition definition, const std::map<std::string, TablePtr>& rows) {
   State& s = *state_;
   s.report.update->new_rules = true;
-  const auto outcomes = s.workspace.define(std::move(definition), rows, s.writer(), {});
+  const auto outcomes = s.workspace.define(std::move(definition), rows, s.writer(), {.compares = true});
   add_up(s.workspace.bound(), outcomes, s.changes);
 }
 

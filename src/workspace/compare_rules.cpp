@@ -6,6 +6,11 @@
 #include <compare>
 #include <map>
 
+#include "engine/delta/views/layout.h"
+#include "engine/delta/views/rows.h"
+#include "engine/view.h"
+#include "rules/match_call.h"
+#include "rules/print.h"
 #include "rules/sparql/graph_view.h"
 
 namespace limno {
@@ -62,6 +67,22 @@ std::map<std::string, Words> views_read(const syntax::File& file, const std::str
   return views;
 }
 
+ir::Exprs beyond_premise(const ir::Rule& rule) {
+  ir::Exprs all = rule.consequence;
+  for (const ir::Rule::Breach& breach : rule.breaches)
+    all.insert(all.end(), breach.conditions.begin(), breach.conditions.end());
+  return all;
+}
+
+std::string types_of(const Schema& schema) {
+  std::string text;
+  for (const Field& field : schema) {
+    const Type type = field.mostly.value_or(field.type);
+    text += fmt::format(" {} {} {} {}", field.name, kind_name(field.type.kind), kind_name(type.kind), type.scale);
+  }
+  return text;
+}
+
 struct ListedViolation {
   std::size_t batch = 0, at = 0;
 };
@@ -101,6 +122,56 @@ void keep_only(std::vector<NumberedViolations>& list, std::vector<ListedViolatio
 
 bool read_same_views(const syntax::File& before, const syntax::File& after, const std::string& rule) {
   return views_read(before, rule) == views_read(after, rule);
+}
+
+std::vector<ir::RelationId> relations_beneath(const ir::Program& program, const ir::Rule& rule) {
+  std::vector<ir::RelationId> found = relations_read(rule.premise, beyond_premise(rule));
+  for (std::size_t next = 0; next < found.size(); ++next) {
+    const ir::Relation& relation = program.relations[found[next]];
+    if (relation.is_source()) continue;
+    for (const auto& read : views::reads_of(relation, program)) {
+      if (std::ranges::count(found, read.first) == 0) found.push_back(read.first);
+    }
+  }
+  return found;
+}
+
+std::string signature_of(const ir::Program& program, const ir::Rule& rule) {
+  const ir::Naming naming = ir::naming_of(program, rule);
+  std::string text = ir::print(rule.premise.conditions, naming) + " -> " + ir::print(rule.consequence, naming);
+  for (const std::string& finding : rule.schema_findings) text += '\n' + finding;
+  const auto add_models = [&](const ir::ExprPtr& expr) {
+    ir::walk(*expr, [&](const ir::Expr& node) {
+      if (node.match) text += '\n' + node.match->identity;
+    });
+  };
+  std::ranges::for_each(rule.premise.conditions, add_models);
+  std::ranges::for_each(beyond_premise(rule), add_models);
+  for (const ir::RelationId id : relations_beneath(program, rule)) {
+    const ir::Relation& relation = program.relations[id];
+    if (!relation.name.empty()) text += '\n' + relation.name + types_of(relation.schema);
+    for (const ir::Select& select : relation.selects) views::for_each_expr(select, add_models);
+  }
+  return text;
+}
+
+bool range_over_same_sources(const ir::Program& a_program, const ir::Rule& a, const ir::Program& b_program,
+                             const ir::Rule& b) {
+  return std::ranges::equal(a.premise.atoms, b.premise.atoms, [&](const ir::Atom& x, const ir::Atom& y) {
+    const ir::Relation &one = a_program.relations[x.relation], &other = b_program.relations[y.relation];
+    return one.is_source() && other.is_source() && one.name == other.name;
+  });
+}
+
+bool have_same_rows(const Table& a, const Table& b, const Context& context) {
+  if (a.rows != b.rows) return false;
+  for (RowId row = 0; row < a.rows; ++row) {
+    if (row % morsel_rows == 0) context.check_cancelled();
+    const auto is_same = [&](const ColumnPtr& x, const ColumnPtr& y) { return views::is_same_cell(*x, row, *y, row); };
+    if (a.origins.number(row) != b.origins.number(row) || !std::ranges::equal(a.columns, b.columns, is_same))
+      return false;
+  }
+  return true;
 }
 
 std::size_t cancel_common(std::vector<NumberedViolations>& before, std::vector<NumberedViolations>& after) {

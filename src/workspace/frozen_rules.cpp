@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "rules/derivation.h"
 #include "rules/match_call.h"
@@ -11,6 +10,7 @@
 #include "rules/sources.h"
 #include "rules/sparql/graph_view.h"
 #include "rules/sparql/lower.h"
+#include "workspace/row_picks.h"
 
 namespace limno {
 namespace {
@@ -124,9 +124,7 @@ std::vector<Workspace::Source> sources_of(const Definition& definition, const sy
   for (const auto& [name, frozen] : definition.sources) {
     const auto id = static_cast<ir::RelationId>(sources.size());
     Workspace::Source source{.name = name, .relation = id, .schema = frozen.schema, .key = bound.keys.at(id)};
-    std::vector<ColumnId> all(source.schema.size());
-    std::iota(all.begin(), all.end(), 0);
-    source.finder = index_on_columns(id, source.schema, source.key.empty() ? all : source.key);
+    source.finder = index_on_columns(id, source.schema, source.key.empty() ? every_column(source.schema) : source.key);
     for (const SourceNeed& need : needs) {
       if (need.spec.name != name) continue;
       source.spec = need.spec;

@@ -36,8 +36,6 @@ void append_run(std::vector<NumberRun>& runs, NumberRun run) {
   }
 }
 
-RowId number_after(const Table& rows) { return rows.origins.number(static_cast<RowId>(rows.rows - 1)) + 1; }
-
 }  // namespace
 
 void LedgerFile::add_row(RowId number) { append_run(rows, {number, 1}); }

@@ -117,6 +117,10 @@ RowId take_number(RowId& next, const std::string& source) {
                .hint = "make the workspace again with `limno init`, which numbers its rows afresh"});
 }
 
+RowId number_after(const Table& rows) {
+  return rows.rows == 0 ? 0 : rows.origins.number(static_cast<RowId>(rows.rows - 1)) + 1;
+}
+
 std::vector<ColumnId> every_column(const Schema& schema) {
   std::vector<ColumnId> columns(schema.size());
   std::iota(columns.begin(), columns.end(), 0);

@@ -65,6 +65,9 @@ class ClassQueues {
 // The next number for a new row of `source`. Throws Error if there are no more.
 RowId take_number(RowId& next, const std::string& source);
 
+// The least number above those of `rows`, which rise.
+RowId number_after(const Table& rows);
+
 std::vector<ColumnId> every_column(const Schema& schema);
 
 // "orders.csv:17", for messages.

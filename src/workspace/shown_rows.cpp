@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 #include <ranges>
+
+#include "workspace/row_picks.h"
 
 namespace limno {
 
@@ -28,9 +29,7 @@ Table ShownRows::load(ir::RelationId slot) {
   Buffer<RowId>& numbers = numbers_[slot];
   std::ranges::sort(numbers);
   numbers.resize(static_cast<std::size_t>(std::ranges::unique(numbers).begin() - numbers.begin()));
-  std::vector<ColumnId> columns(relation.schema.size());
-  std::iota(columns.begin(), columns.end(), 0);
-  Table table = stored_[id]->take(numbers, columns);
+  Table table = stored_[id]->take(numbers, every_column(relation.schema));
   if (table.rows != numbers.size()) {
     throw Error({.code = "damaged-workspace",
                  .message = fmt::format("a result names a row of '{}' that is not stored", relation.name),

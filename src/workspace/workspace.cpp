@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "rules/text_file.h"
+#include "workspace/row_picks.h"
 #include "workspace/workspace_state.h"
 
 namespace limno {
@@ -72,13 +72,6 @@ std::vector<IndexSpec> Workspace::State::indexes(ir::RelationId relation) const 
   return specs;
 }
 
-std::vector<ColumnId> Workspace::State::all_columns(ir::RelationId relation) const {
-  std::vector<ColumnId> columns(
-      (relation < sources.size() ? sources[relation].schema : program().relations[relation].schema).size());
-  std::iota(columns.begin(), columns.end(), 0);
-  return columns;
-}
-
 Table Workspace::State::dressed(ir::RelationId relation, Table rows) const {
   if (relation >= sources.size()) {
     rows.name = program().relations[relation].name;
@@ -128,7 +121,7 @@ const StoredRelation& Workspace::rows(ir::RelationId relation) const {
 }
 
 TablePtr Workspace::table(const Source& source) const {
-  Table all = rows(source.relation).all(state_->all_columns(source.relation), state_->context);
+  Table all = rows(source.relation).all(every_column(source.schema), state_->context);
   return std::make_shared<const Table>(state_->dressed(source.relation, std::move(all)));
 }
 

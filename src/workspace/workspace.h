@@ -70,10 +70,11 @@ class Workspace {
   struct Inspector {
     std::size_t examples = 0;
     std::function<void(const ir::Program& program, std::size_t rule, Engine& engine, Detection detection)> inspect;
+    bool compares = false;  // the new violations with the old; `take` needs that
   };
   // Replaces the rules, and the rows of the sources in `rows`, whose numbers rise. Sources that `definition` lacks are
-  // dropped. All that is derived is built afresh, so it also mends damage to that. The result is as the new rules: one
-  // that was edited, or whose view was, has all its old violations removed and all its new ones added.
+  // dropped. All that is derived is built afresh, so it also mends damage to that. The result is as the new rules. One
+  // whose violations were not compared with the old has all of those removed and all its new ones added.
   std::vector<RuleChange> define(Definition definition, const std::map<std::string, TablePtr>& rows,
                                  const TakeRuleChanged& take, const Inspector& inspector);
 

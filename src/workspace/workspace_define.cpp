@@ -4,6 +4,7 @@
 
 #include "workspace/compare_rules.h"
 #include "workspace/ledger.h"
+#include "workspace/row_picks.h"
 #include "workspace/workspace_state.h"
 
 namespace limno {
@@ -16,10 +17,6 @@ constexpr std::size_t most_compared = 1'000'000;
 Value much_later(const Value& now) {
   constexpr int seconds = ((400 * 24 + 1) * 60 + 1) * 60 + 1;
   return Value::exact(now.type, now.units + seconds * power_of_ten(now.type.scale));
-}
-
-RowId number_after(const Table& rows) {
-  return rows.rows == 0 ? 0 : rows.origins.number(static_cast<RowId>(rows.rows - 1)) + 1;
 }
 
 bool count_alike(const RuleState& a, const RuleState& b) {
@@ -52,6 +49,8 @@ class Workspace::State::Rebuild {
     syntax_ = parse_definition(definition_);
     rules_ = bind_definition(definition_, syntax_, clock_, s_.store, s_.context);
     if (rules_.mistake) throw Error(*rules_.mistake);
+    compares_ = inspector.compares;
+    is_sound_ = compares_ && s_.store.find_damage(false).empty();
     gather_sources(rows);
     count_new_weights(rules_.weights, program(), tables_, s_.store, s_.context);
     compute_views();
@@ -73,6 +72,7 @@ class Workspace::State::Rebuild {
       const auto given = rows.find(name);
       const auto old = std::ranges::find(s_.sources, name, &Source::name);
       const TablePtr& table = tables_.emplace_back(given != rows.end() ? given->second : workspace_.table(*old));
+      if (given != rows.end()) has_other_rows_[name] = std::nullopt;
       frozen.misfits.clear();
       for (const ColumnPtr& column : table->columns) frozen.misfits.push_back(column->misfits);
     }
@@ -127,9 +127,7 @@ class Workspace::State::Rebuild {
         std::ranges::find(old_rules, program().rules[index].name, &BoundRule::name) - old_rules.begin());
     if (old < old_rules.size()) {
       const RuleState& before = s_.results.rules[old];
-      carried_over_[old] = old_rules[old].sentence == rules_.bound.rules[index].sentence &&
-                           read_same_views(s_.syntax, syntax_, old_rules[old].name) &&
-                           (count_alike(before, state) || compare_violations(old, index, engine, detection));
+      carried_over_[old] = compares_ && (is_as_it_was(old, index) || compare_violations(old, index, engine, detection));
       if (carried_over_[old]) return true;
       outcome.removed = before.violations;
     }
@@ -137,20 +135,46 @@ class Workspace::State::Rebuild {
     return false;
   }
 
-  // Finds what came and went for a rule that is as it was, but counts otherwise, as after a change of types. False if
-  // that cannot be told: the rows of a view are numbered anew.
+  // Whether it is sure to have the violations that it had.
+  bool is_as_it_was(std::size_t old, std::size_t index) {
+    const ir::Rule& rule = program().rules[index];
+    const BoundProgram& bound = s_.rules.bound;
+    const auto before = std::ranges::find(bound.program.rules, rule.name, &ir::Rule::name);
+    return before != bound.program.rules.end() && count_alike(s_.results.rules[old], updates_[index].state) &&
+           bound.rules[old].sentence == rules_.bound.rules[index].sentence &&
+           read_same_views(s_.syntax, syntax_, rule.name) &&
+           signature_of(bound.program, *before) == signature_of(program(), rule) &&
+           std::ranges::none_of(relations_beneath(program(), rule),
+                                [&](ir::RelationId id) { return has_other_rows(id); });
+  }
+
+  // The relation has the types that it had.
+  bool has_other_rows(ir::RelationId id) {
+    const auto given = has_other_rows_.find(program().relations[id].name);
+    if (given == has_other_rows_.end()) return false;
+    std::optional<bool>& known = given->second;
+    if (!known.has_value()) {
+      const auto old = std::ranges::find(s_.sources, given->first, &Source::name);
+      known =
+          !is_sound_ || old == s_.sources.end() || !have_same_rows(*workspace_.table(*old), *tables_[id], s_.context);
+    }
+    return *known;
+  }
+
+  // Finds what came and went. False if that cannot be told, as for the rows of a view, which are numbered anew.
   bool compare_violations(std::size_t old, std::size_t index, Engine& engine, const Detection& detection) {
     const Count before = s_.results.rules[old].violations, after = detection.violations;
-    const auto is_of_source = [&](const ir::Atom& atom) { return program().relations[atom.relation].is_source(); };
-    if (!can_list_old() || std::min(before, after) == 0 || std::max(before, after) > most_compared ||
-        !std::ranges::all_of(program().rules[index].premise.atoms, is_of_source)) {
-      return false;
-    }
+    if (!can_list_old() || std::min(before, after) == 0) return false;
+    const ir::Rule &old_rule = s_.rules.bound.program.rules[old], &rule = program().rules[index];
+    if (!range_over_same_sources(s_.rules.bound.program, old_rule, program(), rule)) return false;
+    if (std::max(before, after) > most_compared) return compare_side_by_side(old, index);
     std::vector<NumberedViolations> gone, come;
     list_old(old, [&](NumberedViolations some) { gone.push_back(std::move(some)); });
     list_numbered(engine, program(), index, detection,
                   [&](NumberedViolations some) { come.push_back(std::move(some)); });
-    const std::size_t common = cancel_common(gone, come);
+    std::size_t common = cancel_common(gone, come);
+    for (const std::string& finding : rule.schema_findings)
+      common += std::ranges::count(old_rule.schema_findings, finding) > 0 ? 1 : 0;
     outcomes_[index].removed = before - common;
     outcomes_[index].added = after - common;
     if (!take_) return true;
@@ -159,8 +183,43 @@ class Workspace::State::Rebuild {
     return true;
   }
 
+  // Holds no list, but needs both rules to read the stored rows of sources, under the same ids.
+  bool compare_side_by_side(std::size_t old, std::size_t index) {
+    const ir::Rule &before = s_.rules.bound.program.rules[old], &after = program().rules[index];
+    const auto name_of = [](const auto& entry) -> const std::string& { return entry.first; };
+    const auto is_stored = [&](ir::RelationId id) {
+      return id < s_.sources.size() && !has_other_rows_.contains(s_.sources[id].name);
+    };
+    if (!std::ranges::equal(s_.sources, definition_.sources, {}, &Source::name, name_of) ||
+        !std::ranges::all_of(relations_beneath(s_.rules.bound.program, before), is_stored) ||
+        !std::ranges::all_of(relations_beneath(program(), after), is_stored)) {
+      return false;
+    }
+    std::vector<const StoredRelation*> stored(program().relations.size());
+    for (const Source& source : s_.sources) stored[source.relation] = &workspace_.rows(source.relation);
+    const std::vector<const StoredCounts*> counts = s_.counts(old);
+    const Changes none(stored.size());
+    const RuleInputs inputs{.program = program(),
+                            .before = before,
+                            .after = after,
+                            .state = s_.results.rules[old],
+                            .stored = stored,
+                            .counts = counts,
+                            .changes = none,
+                            .written_program = program(),
+                            .written = after};
+    const auto list = [&](bool added, const std::vector<TablePtr>& tables, const ViolationBatch& batch) {
+      if (added) return added_.push_back({program(), index, tables, batch});
+      s_.show({s_.program(), old, tables, batch}, false, take_);
+    };
+    const RuleUpdate update = update_rule(inputs, take_ ? TakeChanged(list) : nullptr, s_.context);
+    outcomes_[index].added = update.added;
+    outcomes_[index].removed = update.removed;
+    return true;
+  }
+
   // Old rules that can no longer be evaluated as they were have nothing to list.
-  bool can_list_old() const { return !s_.rules.mistake && !s_.outdated; }
+  bool can_list_old() const { return is_sound_ && !s_.rules.mistake && !s_.outdated; }
 
   template <typename Use>
   void list_old(std::size_t rule, Use use) {
@@ -181,8 +240,9 @@ class Workspace::State::Rebuild {
     for (const StoredRelation* stored : s_.relations()) {
       const auto id = static_cast<ir::RelationId>(tables.size());
       TablePtr& table = tables.emplace_back();
-      if (stored != nullptr)
-        table = std::make_shared<const Table>(s_.dressed(id, stored->all(s_.all_columns(id), s_.context)));
+      if (stored == nullptr) continue;
+      const std::vector<ColumnId> columns = every_column(s_.program().relations[id].schema);
+      table = std::make_shared<const Table>(s_.dressed(id, stored->all(columns, s_.context)));
     }
     return tables;
   }
@@ -256,6 +316,9 @@ class Workspace::State::Rebuild {
   std::vector<bool> carried_over_;  // as the old rules
   std::vector<NumberedViolations> added_;
   std::optional<Engine> old_engine_;
+  bool compares_ = false;
+  bool is_sound_ = false;                                      // what is stored can be read, to compare with
+  std::map<std::string, std::optional<bool>> has_other_rows_;  // for the sources whose rows are given, once it is known
 };
 
 std::vector<Workspace::RuleChange> Workspace::define(Definition definition, const std::map<std::string, TablePtr>& rows,

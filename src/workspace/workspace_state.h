@@ -45,7 +45,6 @@ struct Workspace::State {
   // A source's finder among them.
   std::vector<IndexSpec> indexes(ir::RelationId relation) const;
 
-  std::vector<ColumnId> all_columns(ir::RelationId relation) const;
   // Gives stored rows the name, schema and graph facts of their relation.
   Table dressed(ir::RelationId relation, Table rows) const;
   // Their rows must be in the store.
