@@ -32,13 +32,17 @@ dependencies:
   - onnxruntime-cpp=1.24=*cpu
   - liblightgbm=4.7=cpu*
   - libcurl
-  # tests and lint
+  - eigen
+  - cpp-httplib
+  - gtest
+  # tools
+  - nodejs=24
   - python=3.12
   - pip
-  - gtest
   - clang-tools=22
   - pyarrow=25
   - pytest
+  - pytest-xdist
   - ruff
   - mypy
   - openssl
