@@ -1,7 +1,6 @@
 #include "engine/view.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "engine/expression/aggregate.h"
 #include "engine/join/grouping.h"
@@ -20,12 +19,6 @@ struct Part {
   std::size_t rows = 0;
   std::vector<ColumnPtr> columns;
 };
-
-Buffer<RowId> numbers_below(std::size_t size) {
-  Buffer<RowId> numbers(size);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return numbers;
-}
 
 // Makes `rows` an item for each group, and returns the outputs with their aggregates computed.
 ir::Exprs fold_groups(const ir::Select& select, Part& part, Tuples& rows, Runtime& runtime) {
@@ -64,7 +57,7 @@ Part compute_select(const ir::Select& select, Runtime& runtime) {
   if (select.grouped) {
     outputs = fold_groups(select, part, rows, runtime);
   } else {
-    part.row_of_answer = numbers_below(rows.size);
+    part.row_of_answer = rows_below(rows.size);
   }
   part.rows = rows.size;
   for (const ir::ExprPtr& output : outputs) part.columns.push_back(column_of(output, rows, runtime));

@@ -51,6 +51,11 @@ struct ReadOptions {
   std::optional<std::string> extract;  // a pattern whose named groups make columns of text
   bool separate_graphs = false;        // `default_graph = "unnamed"`: only GRAPH sees the triples of named graphs
   std::vector<KeyField> subject_key;   // with `as_graph`, the `key`: the columns whose values name each subject
+
+  // Only those that say what a cell means, and not how a file is laid out.
+  ReadOptions of_cells() const {
+    return {.trim = trim, .types = types, .decimal = decimal, .dates = dates, .timezone = timezone, .nulls = nulls};
+  }
 };
 
 struct Reading;

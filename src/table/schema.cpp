@@ -1,5 +1,7 @@
 #include "table/schema.h"
 
+#include <numeric>
+
 #include <utf8proc.h>
 
 #include <algorithm>
@@ -32,6 +34,12 @@ std::vector<ColumnId> find_columns(const Schema& schema, std::string_view name) 
     if (fold_name(schema[column].name) == folded) alike.push_back(column);
   }
   return alike;
+}
+
+std::vector<ColumnId> first_columns(std::size_t count) {
+  std::vector<ColumnId> columns(count);
+  std::iota(columns.begin(), columns.end(), 0);
+  return columns;
 }
 
 }  // namespace limno

@@ -30,6 +30,10 @@ struct Field {
 
 using Schema = std::vector<Field>;
 
+// 0 to count - 1.
+std::vector<ColumnId> first_columns(std::size_t count);
+inline std::vector<ColumnId> every_column(const Schema& schema) { return first_columns(schema.size()); }
+
 // Without letter case and outer spaces. Names that fold alike match when no name matches exactly.
 std::string fold_name(std::string_view name);
 

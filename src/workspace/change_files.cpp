@@ -14,15 +14,10 @@ namespace {
 
 // Only the options that say what cells mean.
 SourceSpec with_own_dialect(SourceSpec spec) {
-  const ReadOptions& given = spec.options;
-  spec.options = ReadOptions{.trim = given.trim,
-                             .types = given.types,
-                             .decimal = given.decimal,
-                             .dates = given.dates,
-                             .timezone = given.timezone,
-                             .nulls = given.nulls,
-                             .base = given.base,
-                             .separate_graphs = given.separate_graphs};
+  const ReadOptions given = spec.options;
+  spec.options = given.of_cells();
+  spec.options.base = given.base;
+  spec.options.separate_graphs = given.separate_graphs;
   if (spec.reading->graph) {
     spec.options.types.clear();
     spec.options.nulls.clear();

@@ -121,12 +121,6 @@ RowId number_after(const Table& rows) {
   return rows.rows == 0 ? 0 : rows.origins.number(static_cast<RowId>(rows.rows - 1)) + 1;
 }
 
-std::vector<ColumnId> every_column(const Schema& schema) {
-  std::vector<ColumnId> columns(schema.size());
-  std::iota(columns.begin(), columns.end(), 0);
-  return columns;
-}
-
 std::string place_of_row(const Table& table, RowId row) {
   const std::string& file = table.origins.file(row);
   if (const auto line = table.origins.line(row)) return file + ':' + std::to_string(*line);

@@ -68,8 +68,6 @@ RowId take_number(RowId& next, const std::string& source);
 // The least number above those of `rows`, which rise.
 RowId number_after(const Table& rows);
 
-std::vector<ColumnId> every_column(const Schema& schema);
-
 // "orders.csv:17", for messages.
 std::string place_of_row(const Table& table, RowId row);
 

@@ -20,8 +20,6 @@ constexpr std::size_t most_words = 3, fewest_examples = 5;
 using Counts = std::map<std::string_view, double>;
 
 bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
-bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
-bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
 
 std::string escaped(std::string_view text) {
   std::string regex;
@@ -89,8 +87,8 @@ void append_letters(Pattern& pattern, const Counts& runs) {
     return share_of(runs, [&](std::string_view run) { return std::ranges::all_of(run, test); });
   };
   std::string_view letter = "[A-Za-z]";
-  if (share_all(is_upper) >= nearly_all) letter = "[A-Z]";
-  if (share_all(is_lower) >= nearly_all) letter = "[a-z]";
+  if (share_all(ascii::is_upper) >= nearly_all) letter = "[A-Z]";
+  if (share_all(ascii::is_lower) >= nearly_all) letter = "[a-z]";
   if (share_all(is_ascii) < 1) letter = R"([\pL\pM])";
   const std::size_t width = usual_width(runs);
   pattern.regex += repeated(letter, width);

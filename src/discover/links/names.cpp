@@ -12,7 +12,6 @@ namespace {
 constexpr std::array<std::string_view, 9> identifier_words = {"id",  "key",    "code", "no", "nr",
                                                               "num", "number", "ref",  "fk"};
 
-bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_identifier_word(std::string_view word) { return std::ranges::count(identifier_words, word) > 0; }
 
 // Without the letter or two by which some schemas mark each column's table.
@@ -41,7 +40,7 @@ Words split_name(std::string_view name) {
       next_word();
       continue;
     }
-    if (at > 0 && is_upper(c) && !is_upper(name[at - 1])) next_word();
+    if (at > 0 && ascii::is_upper(c) && !ascii::is_upper(name[at - 1])) next_word();
     if (at > 1 && name.substr(at - 2, 2) == "ID" && words.back() == "id") next_word();
     words.back() += ascii::lower(c);
   }

@@ -1,7 +1,6 @@
 #include "engine/delta/neighbourhood.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "engine/delta/walk/walk.h"
 
@@ -11,12 +10,6 @@ namespace {
 using probing::Parts;
 using probing::Route;
 using probing::RowFinder;
-
-Buffer<RowId> first_rows(std::size_t count) {
-  Buffer<RowId> rows(count);
-  std::iota(rows.begin(), rows.end(), 0);
-  return rows;
-}
 
 // The rows of all the nodes that are of this relation.
 Parts unchanged_rows(ir::RelationId relation, const std::vector<Parts>& by_node, const Route& route,
@@ -64,7 +57,7 @@ Neighbourhood everything(const Route& route, const ir::Program& program, StoredR
         vicinity_of(finder.all_unchanged(relation), changes[relation], program.relations[relation], columns, context);
   }
   for (const probing::NodeId node : route.top.nodes)
-    all.touched.push_back(first_rows(touch_all ? all.relations[route.relations[node]].unchanged : 0));
+    all.touched.push_back(rows_below(touch_all ? all.relations[route.relations[node]].unchanged : 0));
   return all;
 }
 

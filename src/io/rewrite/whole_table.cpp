@@ -58,18 +58,13 @@ SourceSpec spec_for_whole_table(const SourceSpec& spec, const Table& table) {
     copy.options.separate_graphs = old.separate_graphs;
     return copy;
   }
-  copy.options = {.delimiter = ",",
-                  .quote = "\"",
-                  .escape = "",
-                  .encoding = "utf-8",
-                  .skip = 0,
-                  .header = 1,
-                  .trim = old.trim,
-                  .types = old.types,
-                  .decimal = old.decimal,
-                  .dates = old.dates,
-                  .timezone = old.timezone,
-                  .nulls = old.nulls};
+  copy.options = old.of_cells();
+  copy.options.delimiter = ",";
+  copy.options.quote = "\"";
+  copy.options.escape = "";
+  copy.options.encoding = "utf-8";
+  copy.options.skip = 0;
+  copy.options.header = 1;
   // CSV does not say that a column of digits is text.
   for (const Field& field : table.schema) {
     if (field.typing == Typing::stored && field.type.kind == Kind::text) copy.options.types.push_back({field.name});

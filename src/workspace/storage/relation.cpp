@@ -1,6 +1,5 @@
 #include "workspace/storage/relation.h"
 
-#include <numeric>
 #include <stdexcept>
 
 #include "table/graph.h"
@@ -18,12 +17,6 @@ class BytesInMemory final : public StoredBytes {
  private:
   Buffer<std::byte> bytes_;
 };
-
-std::vector<ColumnId> every_column(const Table& shape) {
-  std::vector<ColumnId> columns(shape.schema.size());
-  std::iota(columns.begin(), columns.end(), 0);
-  return columns;
-}
 
 Table table_of(const Table& shape, RunRows rows, std::span<const ColumnId> columns, bool with_origins,
                const Context& context) {
@@ -59,7 +52,7 @@ Table Run::take(std::span<const RowId> places, std::span<const ColumnId> columns
 }
 
 TablePtr Run::whole() const {
-  const std::vector<ColumnId> columns = every_column(shape_);
+  const std::vector<ColumnId> columns = every_column(shape_.schema);
   return std::make_shared<const Table>(
       table_of(shape_, file_.read(Picks(context_), columns, true), columns, true, context_));
 }
@@ -189,7 +182,7 @@ void Relation::apply(const Change& change, std::span<const IndexSpec> indexes) {
   }
   const Runs due = runs_due_for_merging(size);
   if (!due.empty()) {
-    const auto merged = std::make_shared<const Table>(live_rows_of(due, every_column(shape_), files_.context()));
+    const auto merged = std::make_shared<const Table>(live_rows_of(due, every_column(shape_.schema), files_.context()));
     complete_indexes(add_run(*merged), indexes, merged);
   }
   for (const auto& run : runs_) {

@@ -1,7 +1,6 @@
 #include "engine/delta/views/layout.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "engine/delta/rule_query.h"
 #include "engine/derive/derive.h"
@@ -30,12 +29,6 @@ Reads reads_of(const ir::Relation& view, const ir::Program& program) {
   }
   for (const auto& [relation, read] : cells) reads[relation] = upkeep::columns_of(read);
   return reads;
-}
-
-std::vector<ColumnId> first_columns(std::size_t count) {
-  std::vector<ColumnId> columns(count);
-  std::iota(columns.begin(), columns.end(), 0);
-  return columns;
 }
 
 }  // namespace limno::views

@@ -26,6 +26,4 @@ void for_each_expr(const ir::Select& select, const std::function<void(const ir::
 using Reads = std::map<ir::RelationId, std::vector<ColumnId>>;
 Reads reads_of(const ir::Relation& view, const ir::Program& program);
 
-std::vector<ColumnId> first_columns(std::size_t count);
-
 }  // namespace limno::views
