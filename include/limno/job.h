@@ -2,9 +2,11 @@
 
 #include <atomic>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // Every other symbol of the library is hidden.
 #define LIMNO_API __attribute__((visibility("default")))
@@ -32,6 +34,10 @@ struct JobOptions {
 
   // Called from any of the job's threads, one call at a time. It should return quickly.
   std::function<void(const Progress&)> on_progress;
+
+  // For rules and paths from someone who is not trusted. Unless this is empty, the job reads only files under these
+  // folders, after links are followed: no URL, database, model hub, standard input or environment variable.
+  std::vector<std::filesystem::path> confine_to;
 };
 
 // Removes the temporary files of all running jobs. For a signal handler that is about to end the process.
