@@ -52,6 +52,13 @@ std::vector<Prefix> prefixes_of(const syntax::File& file);
 RulesFile open_rules(const std::filesystem::path& path, std::span<const Data> data, std::span<const std::string> only,
                      Report& report);
 
+// Whether a job on a mapping looks at the real targets, or needs only their columns and types.
+enum class RealTargets : std::uint8_t { needed, optional };
+
+// As open_rules, for the file's maps and all its targets, without its rules. Where real targets are optional, one with
+// a column list is not read unless its data exists. Throws Error if the file has no target.
+RulesFile open_mapping(const std::filesystem::path& path, std::span<const Data> data, RealTargets real, Report& report);
+
 // Reads the sources, computes the `sparql` views and binds the rules.
 // All mistakes are added to `report`, and stop only the rules that they touch.
 LoadedRules load_rules(const RulesFile& file, const Job& job, Report& report);

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <span>
@@ -12,6 +13,9 @@
 #include "rules/syntax.h"
 
 namespace limno {
+namespace ir {
+struct Mapping;
+}
 
 // By source name. No schema means that the source could not be read, which the caller reports. A source with no entry
 // was given no path, which `bind` reports wherever a rule names it.
@@ -35,6 +39,8 @@ struct BoundProgram {
   std::vector<BoundRule> rules;             // every rule, in file order
   std::vector<std::vector<ColumnId>> keys;  // as program.relations: the columns of `with key`
   std::vector<Diagnostic> mistakes;         // those outside rules: in sources, models, views, includes and stray text
+  // Null where the file has no target, or its targets or maps have mistakes, which are among those above.
+  std::shared_ptr<const ir::Mapping> mapping;
 };
 
 // Resolves names, settles types and lowers to the IR. `now` is a timestamp. Mistakes are returned, never thrown.

@@ -62,7 +62,7 @@ struct Map {
 
 struct Mapping {
   // The relations of the file's program under the same ids, except that a target has the types of the chased facts.
-  // It has no rules.
+  // Targets with no data come after them. It has no rules.
   Program program;
   std::vector<Target> targets;
   std::vector<Map> maps;

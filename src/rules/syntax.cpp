@@ -35,6 +35,13 @@ Names relations_named(const Rule& rule) {
   return names;
 }
 
+Names relations_named(const Map& map) {
+  Names names;
+  add_relations(names, map.left);
+  add_relations(names, map.right);
+  return names;
+}
+
 Names relations_named(const View& view) {
   if (view.graph) return view.graph->sources;
   Names names;

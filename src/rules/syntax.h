@@ -80,6 +80,21 @@ struct Keep {
   std::optional<Name> by;  // what is latest or earliest; the column itself where there is none
 };
 
+// How far the values of one column of a target may be from those expected.
+struct ColumnTolerance {
+  Name column;
+  Expr amount;  // a number or an interval
+  bool percent = false;
+};
+
+// What a `target` statement has beyond a `source` statement.
+struct Target {
+  Names columns;  // empty where they are those of its data
+  std::optional<Name> id;
+  std::optional<Expr> scope;
+  std::vector<ColumnTolerance> tolerances;
+};
+
 // Each statement holds its own mistakes. One that has any may be incomplete, but keeps its name.
 struct Source {
   Name name;
@@ -87,6 +102,7 @@ struct Source {
   Names key;
   std::optional<Name> entity;
   std::vector<Keep> keep;
+  std::optional<Target> target;  // to rules and views, a target is the source of its real data
   std::vector<Diagnostic> mistakes;
 };
 
@@ -139,12 +155,23 @@ struct Rule {
   std::vector<Diagnostic> mistakes;
 };
 
+struct Map {
+  Name name;
+  std::string description;
+  bool warn = false;  // this and the tolerance are for the map as a check
+  std::optional<ir::Tolerance> tolerance;
+  Query left, right;
+  std::vector<Diagnostic> mistakes;
+};
+
 // With all that it includes, in the order read.
 struct File {
   std::vector<Source> sources;
   std::vector<Model> models;
   std::vector<View> views;
   std::vector<Rule> rules;
+  std::vector<Map> maps;
+  bool checks_maps = true;           // the maps are also wanted as checks of the real targets
   std::vector<Diagnostic> mistakes;  // those that belong to no statement above
 };
 
@@ -154,5 +181,6 @@ void walk(const Expr& expr, const std::function<void(const Expr&)>& visit);
 // Every mention of a source or view, subqueries included.
 Names relations_named(const Rule& rule);
 Names relations_named(const View& view);
+Names relations_named(const Map& map);
 
 }  // namespace limno::syntax
