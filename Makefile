@@ -19,7 +19,7 @@ demo: build ## Run the examples
 
 test: all ## Run all tests, or with ONLY=word the Python tests and text cases of that name
 	$(if $(ONLY),,$(ENV) ctest --preset $(PRESET))
-	$(ENV) pytest -q $(if $(ONLY),-k '$(ONLY)')
+	$(ENV) pytest -q $(if $(ONLY),-k '$(ONLY)',--numprocesses auto --maxprocesses 8 --dist loadfile)
 
 bench: build ## Run the benchmarks, or ONLY=name; OPTIONS=--help lists them
 	$(ENV) python -m bench $(ONLY) $(OPTIONS)
