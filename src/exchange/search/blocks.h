@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "exchange/search/term_index.h"
+
+namespace limno::warehouse {
+
+// Facts that free unknowns tie together. Blocks are in the order of their first facts, and keep their facts' order.
+struct Blocks {
+  Buffer<FactRef> facts;
+  Buffer<std::size_t> ends;
+
+  std::size_t size() const { return ends.size(); }
+  std::span<const FactRef> operator[](std::size_t block) const {
+    return {facts.data() + (block == 0 ? 0 : ends[block - 1]), facts.data() + ends[block]};
+  }
+};
+
+// `values` has a term for each unknown, any_term for those that are free. A fact with none is a block by itself.
+Blocks split_into_blocks(const Instance& instance, std::span<const FactRef> facts, std::span<const Term> values,
+                         const Context& context);
+
+}  // namespace limno::warehouse

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "exchange/instance.h"
+
+namespace limno::warehouse {
+
+// Stands in a pattern for any term, and for the value of an unknown that has none yet.
+constexpr Term any_term = std::numeric_limits<Term>::min();
+
+constexpr std::uint64_t hash_term(std::uint64_t seed, Term term) {
+  const std::uint64_t product = (seed ^ static_cast<std::uint64_t>(term)) * 0x9E3779B97F4A7C15U;
+  return (product ^ (product >> 32U)) * 0xD6E8FEB86659FD93U + 1;
+}
+
+// The rows of one target, grouped by their terms in some columns. Nulls and unknowns are terms like any other.
+// The facts must outlive it. Any number of threads may look rows up.
+class TermIndex {
+ public:
+  // Rows that `left_out` marks are not indexed; it may be empty.
+  TermIndex(const Facts& facts, std::vector<ColumnId> columns, const Context& context,
+            std::span<const std::uint8_t> left_out = {});
+
+  const std::vector<ColumnId>& columns() const { return columns_; }
+  // The rows with this key, ascending. The key has a term for each of columns().
+  std::span<const RowId> find(std::span<const Term> key) const;
+  // The same for a pattern, which has a term for each column of the target.
+  std::span<const RowId> find_like(std::span<const Term> pattern) const;
+
+  // Learns that `row` is now marked in `left_out`. It may still be found, but marked rows never outnumber the others.
+  void retire(RowId row, std::span<const std::uint8_t> left_out);
+
+ private:
+  struct Slot {
+    std::uint32_t hash, group;  // groups count from 1
+  };
+  struct Group {
+    RowId sample, begin, size, retired;
+  };
+  template <typename TermAt>
+  std::uint32_t hash_of(TermAt term_at) const;
+  template <typename TermAt>
+  std::size_t slot_of(std::uint32_t hash, TermAt term_at) const;
+  template <typename TermAt>
+  std::span<const RowId> rows_with(TermAt term_at) const;
+  std::size_t home_of(std::uint32_t hash) const { return (std::uint64_t{hash} * slots_.size()) >> 32U; }
+
+  std::vector<ColumnId> columns_;
+  std::vector<const Term*> cells_;
+  Buffer<Slot> slots_;
+  Buffer<Group> groups_;
+  Buffer<RowId> rows_;
+};
+
+// Finds the rows of an instance that may fit a pattern, and builds indexes as it needs them. For one thread.
+class FactFinder {
+ public:
+  FactFinder(const Instance& instance, const Context& context);
+
+  const Instance& instance() const { return instance_; }
+  // Ascending. Every row that fits is among them, and some that are erased or do not fit may be.
+  std::span<const RowId> candidates(ir::TargetId target, std::span<const Term> pattern);
+  bool fits(FactRef fact, std::span<const Term> pattern) const;
+
+  // It voids the spans that candidates() gave.
+  void erase(FactRef fact);
+  bool erased(FactRef fact) const { return targets_[fact.target].erased[fact.row] != 0; }
+
+  // So many candidates are read faster than a closer index is built.
+  static constexpr std::size_t few_rows = 8;
+
+ private:
+  struct Target {
+    Buffer<std::uint8_t> erased;
+    std::vector<std::unique_ptr<TermIndex>> indexes;  // those with more columns first
+  };
+  std::span<const RowId> find_in_new_index(ir::TargetId target, std::vector<ColumnId> columns,
+                                           std::span<const Term> pattern);
+
+  const Instance& instance_;
+  const Context& context_;
+  std::vector<Target> targets_;
+};
+
+}  // namespace limno::warehouse
