@@ -11,12 +11,15 @@
 namespace limno::warehouse {
 
 // A cell of a fact: a constant, a null or an unknown. Constants are equal exactly when their terms are, whatever
-// their scales: 1.50 and 1.5 are one term. A misfit is a constant that equals only its own spelling.
+// their scales: 1.50 and 1.5 are one term. A misfit is the constant that its spelling is as a text.
+// The order of terms means nothing, and no result may depend on it.
 using Term = std::int64_t;
 using Unknown = std::uint32_t;
 
 // It is copied and compared as a constant is, but joins nothing and makes a key void.
 constexpr Term null_term = 0;
+// What is computed from a misfit, or overflows. No real cell equals it.
+constexpr Term spoilt_term = 1;
 
 constexpr bool is_unknown(Term term) { return term < 0; }
 constexpr Term unknown_term(Unknown unknown) { return -1 - Term{unknown}; }
@@ -28,7 +31,7 @@ class Constants {
   Constants();
   ~Constants();
 
-  // One thread at a time may call these two.
+  // One thread at a time may call these two, and none may decode meanwhile.
   Buffer<Term> encode(const Column& column, const Context& context);
   Term encode(const Value& value);
 
