@@ -9,7 +9,7 @@
 namespace limno {
 
 struct ImportFilesOptions {
-  std::vector<std::filesystem::path> files;  // in the formats of ODCS, Frictionless, SHACL or HoloClean
+  std::vector<std::filesystem::path> files;  // ODCS, Frictionless, SHACL or HoloClean files, or ChaseBench folders
   std::filesystem::path output;              // the rules file to write
   std::string table;                         // the source that HoloClean constraints or SHACL shapes are about
   JobOptions job;

@@ -10,14 +10,14 @@ namespace limno {
 namespace {
 
 void run_import(const ImportFilesOptions& options, const Context& context, ImportReport& report) {
-  FileGuard guard;
-  for (const std::filesystem::path& file : options.files) guard.protect(file, "a file to import");
-  guard.claim(options.output);
-
   ImportedRules imported = import_rules(options.files,
                                         {.table = options.table.empty() ? std::nullopt : std::optional(options.table),
                                          .folder = options.output.parent_path()},
                                         context);
+  FileGuard guard;
+  for (const std::filesystem::path& file : options.files) guard.protect(file, "a file to import");
+  for (const std::filesystem::path& file : imported.inputs) guard.protect(file, "a file to import");
+  guard.claim(options.output);
   write_file(options.output, imported.text);
   report.rules = imported.rules;
   report.skipped = std::move(imported.skipped);

@@ -206,7 +206,8 @@ Command import_command() {
           "limno import constraints.txt --table hospital -o hospital.limno",
       .arguments =
           {
-              {"FILE", "", "An ODCS, Frictionless, SHACL or HoloClean file", &options->files, true},
+              {"FILE", "", "An ODCS, Frictionless, SHACL or HoloClean file, or a ChaseBench folder", &options->files,
+               true},
               {"-o,--output", "RULES", "The rules file to write", &options->output, true},
               {"--table", "NAME", "The source that SHACL or HoloClean rules are about", &options->table},
           },

@@ -26,12 +26,20 @@ using SourceSchemas = std::map<std::string, std::optional<Schema>>;
 using GraphViewMaker =
     std::function<void(const syntax::View& view, std::span<const ir::RelationId> sources, ir::Program& program)>;
 
+enum class RuleOrigin : std::uint8_t {
+  rule,
+  source_map,  // a map that reads no target
+  target_map,  // one that does, and so is a dependency of the real targets too
+  target_key,
+};
+
 struct BoundRule {
   std::string name, description;
   std::string phrase, sentence;          // its English (english.h); empty after a syntax error
   std::optional<std::size_t> index;      // in Program::rules; none when it cannot be evaluated
   std::vector<Diagnostic> mistakes;      // why not: its own, and a pointer to each source or view of it that failed
   std::set<ir::RelationId> graph_views;  // the `sparql` views that it reads, through other views too
+  RuleOrigin origin = RuleOrigin::rule;
 };
 
 struct BoundProgram {

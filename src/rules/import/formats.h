@@ -20,6 +20,8 @@ void import_odcs(const Node& contract, RulesWriter& out);
 bool is_frictionless(const Node& document);
 void import_frictionless(const Node& document, const std::optional<std::string>& table, RulesWriter& out);
 
+void import_chasebench(const std::filesystem::path& folder, RulesWriter& out);
+
 // SHACL shapes, in any syntax of RDF. All the files make one shapes graph.
 bool has_rdf_extension(const std::filesystem::path& file);
 bool resembles_rdf(std::string_view text);

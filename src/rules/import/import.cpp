@@ -12,6 +12,10 @@ ImportedRules import_rules(std::span<const std::filesystem::path> files, const I
   importer::RulesWriter out(options.folder);
   std::vector<std::filesystem::path> shapes;
   for (const std::filesystem::path& file : files) {
+    if (std::error_code ignored; std::filesystem::is_directory(file, ignored)) {
+      importer::import_chasebench(file, out);
+      continue;
+    }
     if (importer::has_rdf_extension(file)) {
       shapes.push_back(file);
       continue;

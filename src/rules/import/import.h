@@ -26,9 +26,11 @@ struct ImportedRules {
   std::string text;  // a rules file
   std::size_t rules = 0;
   std::vector<SkippedClause> skipped;
+  std::vector<std::filesystem::path> inputs;  // the files of the folders that were imported
 };
 
-// Translates HoloClean constraints, ODCS contracts, Frictionless packages and SHACL shapes. Throws Error.
+// Translates HoloClean constraints, ODCS contracts, Frictionless packages, SHACL shapes and ChaseBench scenarios.
+// Throws Error.
 ImportedRules import_rules(std::span<const std::filesystem::path> files, const ImportOptions& options,
                            const Context& context);
 

@@ -56,6 +56,12 @@ void RulesWriter::start(std::span<const fs::path> inputs) {
   add_comment(fmt::format("Imported from {}", fmt::join(names, ", ")));
 }
 
+void RulesWriter::start_folder(const fs::path& folder) {
+  const fs::path named = (fs::absolute(folder) / "").lexically_normal().parent_path();
+  start({&named, 1});
+  input_ = folder / "";
+}
+
 std::string RulesWriter::claim_name(std::string_view wanted) { return claim(relation_names_, as_word(wanted)); }
 
 void RulesWriter::add_source(const std::string& name, const std::string& path,
@@ -92,6 +98,15 @@ void RulesWriter::add_rule(const RuleText& rule) {
     skip(rule.name, mistakes.front().message);
     return;
   }
+  result_.text += text;
+  ++result_.rules;
+}
+
+void RulesWriter::add_map(const std::string& name, const std::string& left, const std::string& right) {
+  const std::string text = fmt::format("map {}: {}\n    -> {}\n", claim(rule_names_, name), left, right);
+  const syntax::File parsed = parse_rules({.name = name, .text = text});
+  const std::vector<Diagnostic>& mistakes = parsed.maps.empty() ? parsed.mistakes : parsed.maps.front().mistakes;
+  if (!mistakes.empty()) throw Error(mistakes.front());
   result_.text += text;
   ++result_.rules;
 }

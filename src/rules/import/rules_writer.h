@@ -26,6 +26,8 @@ class RulesWriter {
 
   // All that follows comes from these files.
   void start(std::span<const std::filesystem::path> inputs);
+  void start_folder(const std::filesystem::path& folder);
+  void note_input(std::filesystem::path file) { result_.inputs.push_back(std::move(file)); }
   const std::filesystem::path& input() const { return input_; }
 
   // A word like `wanted` that no source or view has.
@@ -34,6 +36,9 @@ class RulesWriter {
 
   // `path` starts from the input's folder; with none, the source is bound on the command line.
   void add_source(const std::string& name, const std::string& path, const std::vector<std::string>& options);
+  void add_target(const std::string& declaration) { result_.text += "target " + declaration + '\n'; }
+  // Throws Error if the parser would refuse it.
+  void add_map(const std::string& name, const std::string& left, const std::string& right);
   void add_view(const std::string& name, const std::string& select);
   void add_rule(const RuleText& rule);
   void add_comment(const std::string& text);
