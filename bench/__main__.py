@@ -20,6 +20,7 @@ NAMES = [
     "matching",
     "people",
     "places",
+    "warehouse",
 ]
 
 

@@ -18,6 +18,7 @@ from bench import (
     places_data,
     product,
     updates,
+    warehouse,
 )
 from bench.product import BENCH, Workload
 from bench.tax_data import tax
@@ -164,6 +165,10 @@ class Benchmarks:
         self.table.at_most("peak memory", *peaks, ours.peak_bytes / theirs.peak_bytes, 0.5)
         print(f"  pyoxigraph's store was {'on disk' if on_disk else 'in memory'}, and took {loading:.2f} s to load")
         print("  violations:", ", ".join(f"{name} {count:,}" for (name, _), count in theirs.answers.items()))
+
+    def warehouse(self) -> None:
+        """Reconciling a snowflake with its sources, on a tenth of the rows and on all, against joins in DuckDB."""
+        warehouse.measure(self.table, self.rows, self.threads, self.repeats)
 
     def matching(self) -> None:
         """The F1 of trained models on public tables with known matches."""

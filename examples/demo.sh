@@ -9,7 +9,7 @@ folder=$(realpath -m "${2:-$build/demo}")
 
 mkdir -p "$folder"
 cp "$here"/accounts/* "$here"/papers/* "$here"/places/* "$folder"
-cp -r "$here"/shop "$folder"
+cp -r "$here"/shop "$here"/warehouse "$folder"
 cd "$folder"
 
 limno() { "$program" "$@"; }
@@ -70,6 +70,16 @@ fi
 say "Who is listed twice? Merged authors help to match their papers, and two ORCIDs keep two people apart."
 show 0 "limno entities papers.limno -o entities.csv --golden golden.csv"
 show 0 "cat golden.csv"
+
+say "A warehouse has other tables and other keys than its sources. Maps say how they relate."
+show 0 "grep -A 3 '^map' warehouse/load.limno"
+
+say "Reconciling follows the surrogate keys, and tells what the load got wrong and from which source row."
+show 1 "limno reconcile warehouse/load.limno"
+
+say "The maps also make the tables that the load should have made. Those reconcile cleanly."
+show 0 "limno exchange warehouse/load.limno -o loaded --surrogate-keys"
+show 0 "limno reconcile warehouse/load.limno customer=loaded/customer.csv sale=loaded/sale.csv line=loaded/line.csv"
 
 say "Graphs take the same rules, over SPARQL views. An atlas and a guide tell of the same places."
 show 0 "limno profile 'places=*.ttl'"

@@ -39,3 +39,11 @@ def test_updates_agree_with_a_full_check(program, root):
     done = subprocess.run(command, cwd=root, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Answers that differ: 0." in done.stdout
+
+
+def test_reconciling_finds_exactly_the_planted_faults(program, root):
+    command = [sys.executable, "-m", "bench", "warehouse", "--rows", "100000", "--repeats", "1"]
+    done = subprocess.run(command, cwd=root, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Answers that differ: 0." in done.stdout
+    assert len(re.findall(r"([1-9]\d+) faults were planted, and there are \1 findings", done.stdout)) == 2

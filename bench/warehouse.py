@@ -1,0 +1,165 @@
+"""Reconciles a warehouse with its sources, by Limno and by joins written for this one schema in DuckDB."""
+
+import csv
+import json
+import resource
+import tempfile
+import time
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+import duckdb
+
+from bench import product
+from bench.product import BENCH, Workload
+from bench.store import quoted
+from bench.timing import Answers, Run, Table, in_fresh_process, median_run, shown
+from bench.warehouse_data import warehouse
+
+FINDINGS = ["matched", "missing", "mismatched", "duplicate", "blocked", "unexpected"]
+NOT_PLANTED = ["conflict", "broken_link", "undecided"]
+
+SCHEMAS = {
+    "orders": "order_no INT, customer TEXT, placed DATE",
+    "lines": "order_no INT, line_no INT, sku TEXT, quantity INT, price DECIMAL(9,2)",
+    "customers": "code TEXT, name TEXT, street TEXT, city TEXT",
+    "products": "sku TEXT, name TEXT, category TEXT",
+    "sale": "id INT, order_no INT, line_no INT, sold DATE, customer_id INT, product_id INT, quantity INT, "
+    "amount DECIMAL(12,2)",
+    "customer": "id INT, code TEXT, name TEXT, address_id INT",
+    "address": "id INT, street TEXT, city TEXT",
+    "product": "id INT, sku TEXT, name TEXT, category_id INT",
+    "category": "id INT, name TEXT",
+}
+READ_ONCE = ["orders", "lines"]
+
+# For each target: the rows that it should hold, the rows that it holds with their references resolved, the key, and
+# the columns to compare. They rely on the sources' keys being unique, which Limno finds out for itself.
+CHECKS = {
+    "sale": (
+        "SELECT order_no, line_no, placed AS sold, customer, sku, quantity, quantity * price AS amount "
+        "FROM lines JOIN orders USING (order_no)",
+        "SELECT s.*, c.code AS customer, p.sku FROM sale s "
+        "LEFT JOIN customer c ON c.id = customer_id LEFT JOIN product p ON p.id = product_id",
+        "order_no, line_no",
+        "sold, customer, sku, quantity, amount",
+    ),
+    "customer": ("FROM customers", "FROM customer", "code", "name"),
+    "address": (
+        "SELECT address_id AS id, street, city FROM customers JOIN sole_customers USING (code)",
+        "FROM address WHERE id NOT IN (SELECT address_id FROM customer ANTI JOIN sole_customers USING (code))",
+        "id",
+        "street, city",
+    ),
+    "product": (
+        "FROM products",
+        "SELECT p.*, c.name AS category FROM product p LEFT JOIN category c ON c.id = category_id",
+        "sku",
+        "name, category",
+    ),
+    "category": ("SELECT DISTINCT category AS name FROM products", "FROM category", "name", "name"),
+}
+
+
+def check_query(target: str) -> str:
+    """One full join, whose counts are those of FINDINGS."""
+    expected, actual, key, columns = CHECKS[target]
+    differs = " OR ".join(f"e.{column} IS DISTINCT FROM a.{column}" for column in columns.split(", "))
+    blocked = "(SELECT count(*) FROM customers ANTI JOIN sole_customers USING (code))" if target == "address" else "0"
+    return f"""
+        WITH repeated AS MATERIALIZED (SELECT {key}, count(*) AS n FROM {target} GROUP BY ALL HAVING n > 1),
+        pairs AS (
+            SELECT e.wanted, a.held, n, {differs} AS differs
+            FROM (SELECT *, true AS wanted FROM ({expected})) e
+            FULL JOIN (SELECT *, true AS held FROM ({actual})) a USING ({key})
+            LEFT JOIN repeated USING ({key}))
+        SELECT count(*) FILTER (wanted AND held AND n IS NULL AND NOT differs), count(*) FILTER (held IS NULL),
+               count(*) FILTER (wanted AND held AND n IS NULL AND differs),
+               round(coalesce(sum(1 / n) FILTER (wanted), 0))::BIGINT, {blocked}, count(*) FILTER (wanted IS NULL)
+        FROM pairs"""
+
+
+def by_duckdb(folder: Path, threads: int) -> Run:
+    """From opening the database to the last answer. It is told the types, and loads only what it reads twice."""
+    start = time.perf_counter()
+    answers: Answers = {}
+    config: dict[str, str | bool | int | float | list[str]] = {
+        "threads": threads,
+        "preserve_insertion_order": False,
+        "temp_directory": f"{tempfile.gettempdir()}/limno-bench",
+    }
+    with duckdb.connect(config=config) as database:
+        database.execute("SET enable_progress_bar = false")
+        for name, schema in SCHEMAS.items():
+            types = ", ".join("{}: '{}'".format(*column.split()) for column in schema.split(", "))
+            reader = (
+                f"read_csv({quoted(folder / f'{name}.csv')}, header = true, auto_detect = false, columns = {{{types}}})"
+            )
+            database.execute(f"CREATE {'VIEW' if name in READ_ONCE else 'TABLE'} {name} AS FROM {reader}")
+        database.execute("""
+            CREATE TABLE sole_customers AS
+            SELECT code, min(address_id) AS address_id FROM customer GROUP BY code HAVING count(*) = 1""")
+        for target in CHECKS:
+            [counts] = database.execute(check_query(target)).fetchall()
+            answers |= {(target, finding): count for finding, count in zip(FINDINGS, counts, strict=True)}
+            answers |= {(target, finding): 0 for finding in NOT_PLANTED}
+            if database.execute(f"SELECT count(*) - count(DISTINCT id) FROM {target}").fetchall() != [(0,)]:
+                raise RuntimeError(f"the ids of {target} are not unique, so the joins above cannot be trusted")
+        seconds = time.perf_counter() - start
+    return Run(seconds, answers, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
+
+
+def workload(folder: Path) -> Workload:
+    return Workload(BENCH / "warehouse.limno", {name: folder / f"{name}.csv" for name in SCHEMAS})
+
+
+def by_limno(folder: Path, threads: int, *options: str) -> Run:
+    seconds, peak_bytes, document = product.run("reconcile", workload(folder), [], "--threads", str(threads), *options)
+    targets = document["targets"]
+    answers = {(target["name"], finding): target[finding] for target in targets for finding in FINDINGS + NOT_PLANTED}
+    return Run(seconds, answers, peak_bytes)
+
+
+def found_faults(folder: Path, threads: int) -> Counter[tuple[str, ...]]:
+    """Each finding's target, kind and key. A blocked fact has no key yet."""
+    with tempfile.TemporaryDirectory() as scratch:
+        listing = Path(scratch) / "findings.jsonl"
+        by_limno(folder, threads, "--findings", str(listing))
+        findings = [json.loads(line) for line in listing.read_text().splitlines()]
+    return Counter(
+        (one["target"], one["finding"], "" if one["finding"] == "blocked" else " ".join(map(str, one["key"].values())))
+        for one in findings
+    )
+
+
+def compare_with_planted(table: Table, folder: Path, threads: int) -> None:
+    with (folder / "planted.csv").open() as file:
+        planted = Counter(map(tuple, list(csv.reader(file))[1:]))
+    found = found_faults(folder, threads)
+    print(f"  {planted.total():,} faults were planted, and there are {found.total():,} findings")
+    for what, faults in [("planted and not found", planted - found), ("found and not planted", found - planted)]:
+        if faults:
+            table.disagreements.append(f"warehouse: {faults.total()} {what}, such as {' '.join(min(faults))}")
+
+
+def measure(table: Table, rows: int, threads: int, repeats: int) -> None:
+    """On a tenth of `rows`, and on all."""
+    times = []
+    for size in (rows // 10, rows):
+        folder = warehouse(size)
+        table.heading(f"warehouse, {size:,} source rows, whole process")
+        ours = median_run(partial(by_limno, folder, threads), repeats)
+        theirs = median_run(partial(in_fresh_process, by_duckdb, folder, threads), repeats)
+        table.agree("reconcile", ours, theirs)
+        table.at_most("reconcile", shown(ours), shown(theirs), ours.seconds / theirs.seconds, 1.5)
+        direct = median_run(partial(product.check, workload(folder), [], threads), repeats)
+        table.line("check, each map as a rule", shown(direct), shown(theirs), f"{direct.seconds / theirs.seconds:.2f}x")
+        # A sale has no witness if it is missing or differs. A check cannot tell which.
+        unwitnessed = theirs.answers["sale", "missing"] + theirs.answers["sale", "mismatched"]
+        table.agree("check", direct, Run(0, {("load_sales", "violations"): unwitnessed}))
+        compare_with_planted(table, folder, threads)
+        times.append(ours)
+    few, many = times
+    table.heading("Growth on warehouse, whole process", f"{rows // 10:,} rows", f"{rows:,} rows")
+    table.at_most("reconcile", shown(few), shown(many), many.seconds / few.seconds, 13)

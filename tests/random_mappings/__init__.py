@@ -1,0 +1,1 @@
+"""Small random schema mappings, and what they mean, worked out by brute force."""

@@ -1,0 +1,148 @@
+"""`exchange` and `reconcile` against brute force, on many small scenarios in each run."""
+
+import csv
+import json
+from dataclasses import replace
+
+import pytest
+
+from random_cases.case import seeds
+from random_mappings import oracle
+from random_mappings.scenario import Maker, random_scenario, source_files, warehouse_files
+
+PACK = 125
+FAULTS = ["missing", "mismatched", "duplicate", "conflict", "blocked", "broken_link", "undecided"]
+
+
+def run(limno, scenarios, command, *options, folder="dw"):
+    files = source_files(scenarios, folder) | (warehouse_files(scenarios, folder) if folder == "dw" else {})
+    for name, text in files.items():
+        limno.write(name, text)
+    done = limno.run(command, "rules.limno", *options, "--format", "json", "--threads", 1 + scenarios[0].seed % 2)
+    assert done.returncode != 2, done.stderr + done.stdout
+    return json.loads(done.stdout) | {"code": done.returncode}
+
+
+def written(scenario, folder):
+    def cell(text):
+        if text.startswith("_:"):
+            return oracle.Unknown(text)
+        return None if not text else text if scenario.textual else int(text)
+
+    tables = {target: (folder / f"{target}.csv").read_text().splitlines()[1:] for target in scenario.columns}
+    return [(target, *map(cell, row)) for target, lines in tables.items() for row in csv.reader(lines)]
+
+
+def is_solution(scenario):
+    return oracle.satisfies(scenario.dependencies, scenario.keys, scenario.sources, list(scenario.rows))
+
+
+def tallies(scenarios, document):
+    """For each scenario: how many facts have a fault, how many rows are unexpected, and the maps that fail."""
+    targets = {target["name"]: target for target in document["targets"]}
+    failed = [rule["name"] for rule in document["rules"] if rule["status"] == "fail"]
+    for one in scenarios:
+        faults = {fault: count for fault in FAULTS if (count := sum(targets[name][fault] for name in one.columns))}
+        unexpected = sum(targets[name]["unexpected"] for name in one.columns)
+        yield one, faults, unexpected, [name for name in failed if name.startswith(f"c{one.seed}_")]
+
+
+# Each of these yields the scenarios on which Limno is wrong, with a complaint; None where it cannot tell which.
+
+
+def wrong_cores(limno, scenarios):
+    for options in [(), ("--no-core",)]:
+        document = run(limno, scenarios, "exchange", "-o", "out", *options, folder="absent")
+        if document["code"] or not (options or document["minimal"]):
+            yield None, f"exchange {options} gives {document}"
+        for one in scenarios:
+            facts = written(one, limno.folder / "out")
+            equivalent = oracle.embeds(facts, one.core) and oracle.embeds(one.core, facts)
+            if not equivalent or (not options and len(facts) != len(one.core)):
+                yield one, f"exchange {options} wrote {facts}, and the core is {one.core}"
+
+
+def unclean_loads(limno, scenarios):
+    run(limno, scenarios, "exchange", "-o", "loaded", "--surrogate-keys", folder="absent")
+    document = run(limno, scenarios, "reconcile", folder="loaded")
+    for one, faults, unexpected, failed in tallies(scenarios, document):
+        loaded = replace(one, rows=written(one, limno.folder / "loaded"))
+        if faults or unexpected or failed or len(loaded.rows) != len(one.core) or not is_solution(loaded):
+            yield one, f"the loaded rows {loaded.rows} give {faults}, {unexpected} unexpected, and fail {failed}"
+    if document["code"] or not document["solution"]:
+        yield None, "the loaded rows are not clean"
+
+
+def wrong_verdicts(limno, scenarios):
+    """The solutions run together, and must be one together. Each of the others must show a reason why it is none."""
+    solutions = [one for one in scenarios if is_solution(one)]
+    others = [one for one in scenarios if not is_solution(one)]
+    if solutions:
+        document = run(limno, solutions, "reconcile")
+        for one, faults, unexpected, failed in tallies(solutions, document):
+            repeats = len(set(one.rows)) < len(one.rows)
+            if not repeats and (faults or failed):
+                yield one, f"a solution gives {faults}, and fails {failed}"
+            if not (faults or unexpected or oracle.covers(one.core, one.rows)):
+                yield one, "it is called clean, but no homomorphism reaches every row"
+        if document["solution"] is not True:
+            yield None, f"a solution gives solution = {document['solution']}"
+    if others:
+        document = run(limno, others, "reconcile")
+        for one, faults, _, failed in tallies(others, document):
+            if not (faults or failed) and run(limno, [one], "reconcile")["solution"] is not False:
+                yield one, "it is no solution, and nothing says so"
+        if document["solution"] is not False or document["code"] != 1:
+            yield None, "it is no solution, and is called one"
+
+
+def wrong_lone_verdicts(limno, scenarios):
+    """`solution` is said of a whole run, so a few scenarios get one each."""
+    for one in scenarios[:10]:
+        if (said := run(limno, [one], "reconcile")["solution"]) != is_solution(one):
+            yield one, f"solution = {said}"
+
+
+def missed_conflicts(limno, scenarios):
+    for one in scenarios:
+        document = run(limno, [one], "exchange", "-o", "out", folder="absent")
+        if document["code"] != 1 or not document["source_conflicts"]:
+            yield one, "its sources conflict, and exchange does not say so"
+
+
+def hold(limno, scenarios, wrong):
+    def complaints(chosen):
+        try:
+            return list(wrong(limno, chosen))
+        except AssertionError as error:
+            return [(None, str(error))]
+
+    if not (found := complaints(scenarios)):
+        return
+    suspects = [one for one, _ in found if one] or scenarios
+    culprit = next((one for one in suspects if complaints([one])), None)
+    assert culprit, f"only in company: {found[0][1]}"
+    conflicting = culprit.core is None
+    culprit = culprit.shrunk(lambda one: (one.core is None) == conflicting and complaints([one]))
+    files = source_files([culprit], "dw") | warehouse_files([culprit], "dw")
+    case = "".join(f"--- {name}\n{text}" for name, text in files.items())
+    pytest.fail(f"{complaints([culprit])[0][1]}\n{case}", pytrace=False)
+
+
+@pytest.mark.parametrize("seed", seeds(16))
+def test_limno_agrees_with_brute_force(limno, seed):
+    scenarios = [random_scenario(number) for number in range(seed * PACK, (seed + 1) * PACK)]
+    consistent = [one for one in scenarios if one.core is not None]
+    for wrong in (wrong_cores, unclean_loads, wrong_verdicts, wrong_lone_verdicts):
+        hold(limno, consistent, wrong)
+    hold(limno, [one for one in scenarios if one.core is None], missed_conflicts)
+
+
+def test_only_mappings_that_are_not_weakly_acyclic_are_refused(limno):
+    scenarios = (Maker(seed).scenario() for seed in range(200))
+    cyclic = [one for one in scenarios if not oracle.weakly_acyclic(one.dependencies)]
+    assert len(cyclic) > 10
+    for one in cyclic:
+        for name, text in source_files([one], "absent").items():
+            limno.write(name, text)
+        assert "--max-steps" in limno.run("exchange", "rules.limno", "-o", "out", code=2).stderr
