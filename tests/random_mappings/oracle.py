@@ -155,10 +155,9 @@ def covers(facts, rows):
 
 
 def satisfies(dependencies, keys, sources, rows):
-    """Whether real rows are a solution. As in a rule, an equation with a null is not violated."""
+    """Whether real rows are a solution."""
     witnessed = all(has_witness(one, binding, rows) for one in dependencies for binding in matches(one, sources + rows))
-    equated = all(None in pair for pair in unequal_pairs(dependencies, {}, sources + rows))
-    return witnessed and equated and not any(unequal_pairs([], keys, rows))
+    return witnessed and not any(unequal_pairs(dependencies, keys, sources + rows))
 
 
 def weakly_acyclic(dependencies):
