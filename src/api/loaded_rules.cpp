@@ -42,7 +42,7 @@ Diagnostic stray_data(const SourceSpec& given, const std::vector<SourceNeed>& ne
 bool will_report_syntax(const syntax::File& file, std::span<const std::string> only) {
   const auto is_broken = [](const auto& statement) { return !statement.mistakes.empty(); };
   return only.empty() && (!file.mistakes.empty() || std::ranges::any_of(file.rules, is_broken) ||
-                          std::ranges::any_of(file.views, is_broken));
+                          std::ranges::any_of(file.views, is_broken) || std::ranges::any_of(file.maps, is_broken));
 }
 
 // The data of the command line, each under the name of the source that it is for.
@@ -70,8 +70,22 @@ std::vector<SourceSpec> match_data(std::span<const Data> data, std::vector<Sourc
   return matched;
 }
 
+// Whether it names one file or folder, which is not there.
+bool is_absent(const SourceSpec& spec) {
+  if (spec.location == "-" || is_url(spec.location) || spec.location.find_first_of("*?[") != std::string::npos) {
+    return false;
+  }
+  std::error_code ignored;
+  return !std::filesystem::exists(spec.base / spec.location, ignored);
+}
+
+// The columns of such a target are known without its data.
+bool can_go_unread(const SourceNeed& need, RealTargets real) {
+  return real == RealTargets::optional && !need.target_columns.empty() && !need.broken;
+}
+
 FileGuard guard_inputs(const std::filesystem::path& path, const syntax::File& file, std::span<const Data> data,
-                       const std::vector<SourceNeed>& needs) {
+                       const std::vector<SourceNeed>& needs, RealTargets real) {
   FileGuard guard;
   guard.protect(path, "the rules file");
   std::set<std::string> texts;
@@ -84,8 +98,11 @@ FileGuard guard_inputs(const std::filesystem::path& path, const syntax::File& fi
   note(file.models);
   note(file.views);
   note(file.rules);
+  note(file.maps);
   for (const std::string& name : texts) guard.protect(name, "a rules file");
-  for (const SourceNeed& need : needs) guard.protect(need.spec);
+  for (const SourceNeed& need : needs) {
+    if (!can_go_unread(need, real) || !is_absent(need.spec)) guard.protect(need.spec);
+  }
   for (const syntax::Model& model : file.models) guard.protect(model.spec.folder / model.spec.location, "a model");
   for (const Data& one : data) guard.protect(spec_of(one));
   return guard;
@@ -113,6 +130,72 @@ void suggest_column_list(const std::string& source, std::vector<Diagnostic>& err
                                         source)});
 }
 
+RulesFile parse_file(const std::filesystem::path& path) {
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+    throw Error({.code = "unreadable-file",
+                 .message = fmt::format("{} is a folder, and a rules file is expected here", path.string()),
+                 .hint = fmt::format("if it is a workspace, `limno status {}` shows its result", path.string())});
+  }
+  RulesFile file;
+  file.syntax = parse_rules_file(path, &file.texts);
+  return file;
+}
+
+// Sets the file's guard, and returns the data of the command line as match_data does.
+std::vector<SourceSpec> guard_and_match(const std::filesystem::path& path, std::span<const Data> data,
+                                        std::span<const std::string> only, RealTargets real, RulesFile& file,
+                                        Report& report) {
+  const std::vector<SourceNeed> needs = find_sources(file.syntax);
+  file.guard = guard_inputs(path, file.syntax, data, needs, real);
+  return match_data(data, needs, !will_report_syntax(file.syntax, only), report);
+}
+
+// Returns whether the command line has one for it.
+bool take_given_path(const std::vector<SourceSpec>& given, SourceNeed& need) {
+  const auto replacement = std::ranges::find(given, need.spec.name, &SourceSpec::name);
+  if (replacement == given.end()) return false;
+  need.spec.location = replacement->location;
+  need.spec.base.clear();
+  need.spec.where = {};
+  need.unset_variable.reset();
+  return true;
+}
+
+// Whether a target's list can only be meant to rename the columns of its data, as the list of a source does.
+bool renames(const Schema& schema, const std::vector<std::string>& names) {
+  if (schema.size() != names.size()) return false;
+  bool some_absent = false;
+  for (ColumnId position = 0; position < names.size(); ++position) {
+    const std::vector<ColumnId> found = find_columns(schema, names[position]);
+    if (!found.empty() && found != std::vector{position}) return false;
+    some_absent = some_absent || found.empty();
+  }
+  return some_absent;
+}
+
+Source read_target(SourceSpec spec, const ColumnChoice& columns, const std::vector<std::string>& names,
+                   const Context& context) {
+  Source source;
+  const std::optional<Diagnostic> error = attempt([&] { source = read_source(spec, columns, context); });
+  // The options may name columns by the names that they are about to get.
+  if (error && error->code == "unknown-column" && spec.location != "-") {
+    SourceSpec bare = spec;
+    bare.options.types.clear();
+    bare.options.nulls.clear();
+    source = read_source(bare, {}, context);
+  }
+  if (!source.table || spec.location == "-" || !renames(source.table->schema, names)) {
+    if (error) throw Error(*error);
+    return source;
+  }
+  spec.column_names = names;
+  source = read_source(spec, columns, context);
+  source.notes.push_back({.text = fmt::format("{}: the columns have other names than in the target's list, and were "
+                                              "matched by position",
+                                              without_secrets(spec.location))});
+  return source;
+}
+
 }  // namespace
 
 std::vector<Prefix> prefixes_of(const syntax::File& file) {
@@ -128,29 +211,42 @@ std::vector<Prefix> prefixes_of(const syntax::File& file) {
 
 RulesFile open_rules(const std::filesystem::path& path, std::span<const Data> data, std::span<const std::string> only,
                      Report& report) {
-  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
-    throw Error({.code = "unreadable-file",
-                 .message = fmt::format("{} is a folder, and a rules file is expected here", path.string()),
-                 .hint = fmt::format("if it is a workspace, `limno status {}` shows its result", path.string())});
-  }
-  RulesFile file;
-  file.syntax = parse_rules_file(path, &file.texts);
-  const std::vector<SourceNeed> all_needs = find_sources(file.syntax);
-  file.guard = guard_inputs(path, file.syntax, data, all_needs);
-  const std::vector<SourceSpec> given = match_data(data, all_needs, !will_report_syntax(file.syntax, only), report);
+  RulesFile file = parse_file(path);
+  const std::vector<SourceSpec> given = guard_and_match(path, data, only, RealTargets::needed, file, report);
   if (!only.empty()) choose_rules(file.syntax, only);
 
   for (SourceNeed& need : find_sources(file.syntax)) {
-    const auto replacement = std::ranges::find(given, need.spec.name, &SourceSpec::name);
-    if (replacement != given.end()) {
-      need.spec.location = replacement->location;
-      need.spec.base.clear();
-      need.spec.where = {};
-      need.unset_variable.reset();
-    }
-    // Declared types are a check of their own.
-    const bool wanted = replacement != given.end() || (!need.spec.options.types.empty() && !need.spec.location.empty());
+    // Declared types are a check of their own, and so is the key of a target.
+    const bool is_check = (!need.spec.options.types.empty() || need.is_target) && !need.spec.location.empty();
+    const bool wanted = take_given_path(given, need) || is_check;
     if (need.used || (wanted && only.empty())) file.sources.push_back(std::move(need));
+  }
+  return file;
+}
+
+RulesFile open_mapping(const std::filesystem::path& path, std::span<const Data> data, RealTargets real,
+                       Report& report) {
+  RulesFile file = parse_file(path);
+  syntax::File& syntax = file.syntax;
+  const auto is_target = [](const syntax::Source& source) { return source.target.has_value(); };
+  if (syntax.mistakes.empty() && syntax.maps.empty() && std::ranges::none_of(syntax.sources, is_target)) {
+    throw Error({.code = "no-targets",
+                 .message = fmt::format("{} has no target", path.string()),
+                 .hint = "declare one, as in `target fact(id, order_no)`, and fill it with a map, as in `map load: "
+                         "orders(o) -> fact(f), f.order_no = o.id`"});
+  }
+  const std::vector<SourceSpec> given = guard_and_match(path, data, {}, real, file, report);
+  syntax.checks_maps = real == RealTargets::needed;
+  if (!syntax.checks_maps) syntax.rules.clear();
+
+  for (SourceNeed& need : find_sources(syntax)) {
+    take_given_path(given, need);
+    if (can_go_unread(need, real) || !(need.used || need.is_target)) continue;
+    if (need.is_target) need.columns.all = true;
+    if (need.is_target && !need.used && !need.broken && need.spec.location.empty()) {
+      report.add_error(target_without_data({need.spec.name, need.spec.where}));
+    }
+    file.sources.push_back(std::move(need));
   }
   return file;
 }
@@ -171,7 +267,9 @@ std::vector<LoadedSource> load_sources(const std::vector<SourceNeed>& needs,
 
 LoadedRules load_rules(const RulesFile& file, const Job& job, Report& report) {
   const auto read = [&](const SourceSpec& spec, const ColumnChoice& columns) {
-    return read_source(spec, columns, job.context);
+    const SourceNeed& need = *std::ranges::find(file.sources, spec.name, [](const auto& n) { return n.spec.name; });
+    if (need.target_columns.empty()) return read_source(spec, columns, job.context);
+    return read_target(spec, columns, need.target_columns, job.context);
   };
   return bind_rules(file, load_sources(file.sources, read), job, report);
 }
@@ -203,7 +301,7 @@ LoadedRules bind_rules(const RulesFile& file, std::vector<LoadedSource> sources,
     }
   }
   for (const LoadedSource& source : loaded.sources) suggest_column_list(source.name, report.errors);
-  if (loaded.bound.rules.empty() && loaded.sources.empty() && report.errors.empty()) {
+  if (loaded.bound.rules.empty() && loaded.sources.empty() && file.syntax.checks_maps && report.errors.empty()) {
     throw Error({.code = "no-rules",
                  .message = "the rules file has no rule",
                  .hint = "add one, such as `rule has_id: required orders(id)`"});

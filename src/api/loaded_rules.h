@@ -55,8 +55,8 @@ RulesFile open_rules(const std::filesystem::path& path, std::span<const Data> da
 // Whether a job on a mapping looks at the real targets, or needs only their columns and types.
 enum class RealTargets : std::uint8_t { needed, optional };
 
-// As open_rules, for the file's maps and all its targets, without its rules. Where real targets are optional, one with
-// a column list is not read unless its data exists. Throws Error if the file has no target.
+// As open_rules, with all the file's targets. Where real targets are optional, the rules are left out, and a target
+// with a column list is not read. Throws Error if the file has no target.
 RulesFile open_mapping(const std::filesystem::path& path, std::span<const Data> data, RealTargets real, Report& report);
 
 // Reads the sources, computes the `sparql` views and binds the rules.

@@ -1,5 +1,7 @@
 #include "rules/bind.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 
@@ -53,6 +55,15 @@ BoundRule bind_rule(const syntax::Rule& rule, binder::Catalog& catalog, ir::Prog
 
 }  // namespace
 
+Diagnostic target_without_data(const syntax::Name& name) {
+  return {.code = "unbound-source",
+          .where = name.where,
+          .message = fmt::format("the target '{}' has no path", name.text),
+          .hint = fmt::format("write target {0} = \"PATH\", or give {0}=PATH on the command line; for `limno exchange` "
+                              "its list of columns is enough",
+                              name.text)};
+}
+
 BoundProgram bind(const syntax::File& file, const SourceSchemas& schemas, const Value& now, const Context& context,
                   const GraphViewMaker& make_graph_view) {
   BoundProgram binding{.mistakes = file.mistakes};
@@ -62,9 +73,11 @@ BoundProgram bind(const syntax::File& file, const SourceSchemas& schemas, const 
   std::ranges::for_each(file.sources, add_mistakes);
   std::ranges::for_each(file.models, add_mistakes);
   std::ranges::for_each(file.views, add_mistakes);
+  std::ranges::for_each(file.maps, add_mistakes);
 
   binder::Catalog catalog(file, schemas, binding, now, context, make_graph_view);
   for (const syntax::Rule& rule : file.rules) binding.rules.push_back(bind_rule(rule, catalog, binding.program));
+  binding.mapping = binder::bind_mapping(file, catalog, binding);
   sort_by_place(binding.mistakes);
   return binding;
 }

@@ -51,6 +51,8 @@ struct BoundProgram {
   std::shared_ptr<const ir::Mapping> mapping;
 };
 
+Diagnostic target_without_data(const syntax::Name& name);
+
 // Resolves names, settles types and lowers to the IR. `now` is a timestamp. Mistakes are returned, never thrown.
 // It opens the models that are called, and has the `sparql` views that are read made by `make_graph_view`.
 // Only a file with none of those may do without it.

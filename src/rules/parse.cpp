@@ -123,7 +123,7 @@ class FileParser {
                    .hint = std::move(hint)});
     }
     if (!at_first_word(in)) {
-      in.expected("rule, source, view, model or include",
+      in.expected("rule, source, view, model, target, map or include",
                   "a rules file holds statements such as `rule has_id: required orders(id)`; data goes after it on the "
                   "command line");
     }
@@ -133,8 +133,9 @@ class FileParser {
       read_file(base / path.text, path.where);
     } else if (word == "prefix") {
       declare_prefix(in, where);
-    } else if (word == "source") {
-      syntax::Source source = read_statement(in, "the name of a source", parser::parse_source);
+    } else if (word == "source" || word == "target") {
+      syntax::Source source =
+          read_statement(in, "the name of a " + word, word == "source" ? parser::parse_source : parser::parse_target);
       source.spec.base = base;
       if (claim(source.name)) file_.sources.push_back(std::move(source));
     } else if (word == "model") {
@@ -145,13 +146,18 @@ class FileParser {
       syntax::View view = read_statement(in, "the name of a view", parser::parse_view);
       if (claim(view.name)) file_.views.push_back(std::move(view));
     } else if (word == "rule") {
-      syntax::Rule rule = read_statement(in, "the name of a rule", parser::parse_rule);
-      const auto [first, fresh] = rule_names_.emplace(rule.name.text, rule.name);
-      if (!fresh) rule.mistakes.push_back(name_clash(first->second, rule.name));
-      file_.rules.push_back(std::move(rule));
+      add_check(file_.rules, read_statement(in, "the name of a rule", parser::parse_rule));
     } else {
-      parser::refuse_unsupported(where, fmt::format("'{}' statements", word));
+      add_check(file_.maps, read_statement(in, "the name of a map", parser::parse_map));
     }
+  }
+
+  // Rules and maps stand side by side in reports, so they share their names.
+  template <typename Statement>
+  void add_check(std::vector<Statement>& statements, Statement statement) {
+    const auto [first, fresh] = rule_names_.emplace(statement.name.text, statement.name);
+    if (!fresh) statement.mistakes.push_back(name_clash(first->second, statement.name));
+    statements.push_back(std::move(statement));
   }
 
   void declare_prefix(Cursor& in, const SourceRange& keyword) {
@@ -253,16 +259,18 @@ ReadOptions parse_read_options(SourceText text) {
 
 void choose_rules(syntax::File& file, std::span<const std::string> names) {
   std::vector<std::string> known;
-  known.reserve(file.rules.size());
+  known.reserve(file.rules.size() + file.maps.size());
   for (const syntax::Rule& rule : file.rules) known.push_back(rule.name.text);
+  for (const syntax::Map& map : file.maps) known.push_back(map.name.text);
   for (const std::string& name : names) {
     if (std::ranges::find(known, name) != known.end()) continue;
     throw Error({.code = "unknown-rule",
                  .message = fmt::format("there is no rule '{}'", name),
                  .hint = suggest_nearest(name, known)});
   }
-  std::erase_if(file.rules,
-                [&](const syntax::Rule& rule) { return std::ranges::find(names, rule.name.text) == names.end(); });
+  const auto unwanted = [&](const auto& check) { return std::ranges::find(names, check.name.text) == names.end(); };
+  std::erase_if(file.rules, unwanted);
+  std::erase_if(file.maps, unwanted);
 }
 
 }  // namespace limno

@@ -52,12 +52,19 @@ class NeedFinder {
       expand_location(need);
       for (const syntax::Name& column : source.key) add_column(need, column.text);
       if (source.entity) add_column(need, source.entity->text);
+      if (source.target) add_target(need, *source.target);
     }
   }
 
   std::vector<SourceNeed> run() && {
     for (const syntax::Rule& rule : file_.rules) {
       if (rule.mistakes.empty()) visit(rule);
+    }
+    for (const syntax::Map& map : file_.maps) {
+      if (!map.mistakes.empty()) continue;
+      enter(map.left);
+      enter(map.right);
+      scope_.clear();
     }
     while (!waiting_views_.empty()) {
       const syntax::View* view = waiting_views_.back();
@@ -75,6 +82,20 @@ class NeedFinder {
   static void add_column(SourceNeed& need, const std::string& column) {
     std::vector<std::string>& names = need.columns.names;
     if (std::ranges::find(names, column) == names.end()) names.push_back(column);
+  }
+
+  static void add_target(SourceNeed& need, const syntax::Target& target) {
+    need.is_target = true;
+    need.columns.all = target.columns.empty();
+    for (const syntax::Name& column : target.columns) {
+      need.target_columns.push_back(column.text);
+      add_column(need, column.text);
+    }
+    if (!target.scope) return;
+    syntax::walk(*target.scope, [&](const Expr& expr) {
+      if (expr.node == Node::word) add_column(need, expr.name.text);
+      if (expr.node == Node::column) add_column(need, expr.member.text);
+    });
   }
 
   // Null for a view, all of whose columns are computed.

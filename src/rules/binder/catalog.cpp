@@ -67,6 +67,30 @@ Catalog::Catalog(const syntax::File& file, const SourceSchemas& schemas, BoundPr
   }
 }
 
+Catalog::Catalog(const Catalog& other, BoundProgram& result)
+    : file_(other.file_),
+      schemas_(other.schemas_),
+      result_(result),
+      now_(other.now_),
+      context_(other.context_),
+      make_graph_view_(other.make_graph_view_),
+      models_(other.models_),
+      entries_(other.entries_) {}
+
+ir::RelationId Catalog::put(const std::string& name, Schema schema) {
+  Entry& entry = entries_[name];
+  const auto id = entry.relation.value_or(static_cast<ir::RelationId>(result_.program.relations.size()));
+  if (!entry.relation) result_.program.relations.push_back({.name = name});
+  result_.program.relations[id].schema = std::move(schema);
+  entry = {.relation = id};
+  return id;
+}
+
+const syntax::Source* Catalog::target(const std::string& name) const {
+  const syntax::Source* source = statement_named(file_.sources, name);
+  return source != nullptr && source->target ? source : nullptr;
+}
+
 void Catalog::add(ir::Relation relation, std::vector<ColumnId> key) {
   result_.program.relations.push_back(std::move(relation));
   enter_last(std::move(key));
@@ -220,6 +244,7 @@ Diagnostic Catalog::why_unusable(const syntax::Name& name) const {
   if (schemas_.contains(name.text) || (source != nullptr && !source->mistakes.empty())) {
     return because("source-failed", fmt::format("the source '{}' has an error", name.text));
   }
+  if (source != nullptr && source->target) return target_without_data(name);
   const std::string remedy =
       fmt::format("write source {0} = \"PATH\", or give {0}=PATH on the command line", name.text);
   if (source != nullptr)

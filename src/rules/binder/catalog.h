@@ -31,12 +31,23 @@ class Catalog {
   Catalog(const syntax::File& file, const SourceSchemas& schemas, BoundProgram& result, Value now,
           const Context& context, const GraphViewMaker& make_graph_view);
 
+  // A copy that works on `result`, which has the same relations.
+  Catalog(const Catalog& other, BoundProgram& result);
+
+  // Gives the source of that name another schema, or adds one.
+  ir::RelationId put(const std::string& name, Schema schema);
+
   // Makes these ready for `find`, and adds to `mistakes` why any cannot be used. Doing this before a statement is bound
   // keeps the recursion through views apart from that through expressions.
   void require(const syntax::Names& names, std::vector<Diagnostic>& mistakes);
 
   // Null if it cannot be used.
   const Entry* find(const std::string& name) const;
+
+  // Whether the source was to be read, even if that failed.
+  bool was_read(const std::string& name) const { return schemas_.contains(name); }
+  // Null unless a `target` statement has that name.
+  const syntax::Source* target(const std::string& name) const;
 
   // Each of `names` can be used.
   std::set<ir::RelationId> graph_views_under(const syntax::Names& names) const;

@@ -137,4 +137,8 @@ void Scope::check_date_order(const ir::Expr& expr) {
   });
 }
 
+void Scope::check_date_order_of_value(const ir::ExprPtr& value) {
+  check_date_order({.op = Op::cast, .type = value->type, .args = {value}});
+}
+
 }  // namespace limno::binder

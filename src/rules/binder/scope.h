@@ -48,6 +48,8 @@ class Scope {
 
   // Records where the result of `expr` depends on a date order that no value has settled.
   void check_date_order(const ir::Expr& expr);
+  // The same for a value that is kept, and not tested.
+  void check_date_order_of_value(const ir::ExprPtr& value);
 
   const Catalog& catalog() const { return catalog_; }
 

@@ -11,6 +11,10 @@ namespace limno::binder {
 ir::Relation bind_view(const syntax::View& view, const Catalog& catalog, std::vector<Diagnostic>& mistakes);
 ir::Rule bind_rule(const syntax::Rule& rule, const Catalog& catalog, std::vector<Diagnostic>& mistakes);
 
+// Null if there is none, or if it has mistakes, which are added to those of `result`. It asks for the relations itself,
+// and comes after all else that does.
+std::shared_ptr<const ir::Mapping> bind_mapping(const syntax::File& file, Catalog& catalog, BoundProgram& result);
+
 // Sets the premise and the consequence, and the breaches unless they follow from those.
 void expand_shorthand(const syntax::Shorthand& shorthand, Scope& scope, ir::Rule& rule);
 

@@ -112,7 +112,7 @@ bool Cursor::at_statement() const {
 
 std::string Cursor::misspelt_statement() const {
   if (!peek().starts_line || !at(TokenKind::word) || !(at(TokenKind::word, 1) || at(TokenKind::text, 1))) return "";
-  const std::vector<std::string> words = {"rule", "source", "view", "model", "include", "prefix"};
+  const std::vector<std::string> words = {"rule", "source", "view", "model", "include", "prefix", "target", "map"};
   return suggest_nearest(peek().text, words);
 }
 
@@ -145,13 +145,6 @@ void Cursor::expected(std::string_view what, std::string hint) const {
                .where = here(),
                .message = fmt::format("expected {}, found {}", what, describe(token)),
                .hint = std::move(hint)});
-}
-
-void refuse_unsupported(const SourceRange& where, std::string_view what) {
-  throw Error({.code = "unsupported",
-               .where = where,
-               .message = fmt::format("this version of Limno does not support {}", what),
-               .hint = "remove it, or turn it into a comment with #"});
 }
 
 }  // namespace limno::parser

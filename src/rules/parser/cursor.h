@@ -48,7 +48,4 @@ class Cursor {
   std::size_t next_ = 0;
 };
 
-// For the parts of the language whose words are reserved.
-[[noreturn]] void refuse_unsupported(const SourceRange& where, std::string_view what);
-
 }  // namespace limno::parser

@@ -26,7 +26,8 @@ ir::Tolerance parse_tolerance(Cursor& in) {
                .hint = "write it as in 'tolerate 10' or 'tolerate 0.5%'"});
 }
 
-void parse_heading(Cursor& in, syntax::Rule& rule) {
+template <typename Statement>
+void parse_heading(Cursor& in, std::string_view word, Statement& rule) {
   if (in.at(TokenKind::text)) rule.description = in.take().text;
   while (!in.accept(":")) {
     if (!rule.warn && in.accept("warn")) {
@@ -34,7 +35,8 @@ void parse_heading(Cursor& in, syntax::Rule& rule) {
     } else if (!rule.tolerance && in.accept("tolerate")) {
       rule.tolerance = parse_tolerance(in);
     } else {
-      in.expected("':'", "a rule starts as in: rule name_in_one_word \"description\" warn tolerate 5:");
+      in.expected("':'",
+                  fmt::format("a {0} starts as in: {0} name_in_one_word \"description\" warn tolerate 5:", word));
     }
   }
 }
@@ -170,7 +172,7 @@ void parse_implication(Cursor& in, syntax::Rule& rule) {
 }  // namespace
 
 void parse_rule(Cursor& cursor, syntax::Rule& rule) {
-  parse_heading(cursor, rule);
+  parse_heading(cursor, "rule", rule);
   if (const auto form = accept_shorthand(cursor)) {
     rule.form = *form;
     parse_shorthand(cursor, *form, rule.shorthand);
@@ -181,6 +183,19 @@ void parse_rule(Cursor& cursor, syntax::Rule& rule) {
   } else {
     parse_implication(cursor, rule);
   }
+}
+
+void parse_map(Cursor& cursor, syntax::Map& map) {
+  parse_heading(cursor, "map", map);
+  if (!cursor.at("->")) map.left = parse_query(cursor);
+  if (map.left.atoms.empty()) {
+    throw Error({.code = "syntax",
+                 .where = map.name.where,
+                 .message = "a map needs a table before '->'",
+                 .hint = "write it as in: orders(o) -> fact(f), f.order_no = o.id"});
+  }
+  if (!cursor.accept("->")) cursor.expected("',' or '->'", "say after '->' what the targets must hold");
+  map.right = parse_query(cursor);
 }
 
 }  // namespace limno::parser

@@ -152,6 +152,51 @@ void read_extract(Cursor& in, Source& source) {
   source.spec.options.extract = pattern.text;
 }
 
+void read_id(Cursor& in, syntax::Target& target) {
+  const bool enclosed = in.accept("(");
+  target.id = in.expect_column();
+  if (enclosed) in.expect(")", "an id has one column");
+}
+
+void read_scope(Cursor& in, syntax::Target& target) {
+  in.expect("(", R"(write it as in scope = (region = "EU"))");
+  target.scope = parse_expression(in);
+  in.expect(")", in.at(",") ? "in a scope, join conditions with 'and'" : "");
+}
+
+constexpr std::string_view tolerance_hint =
+    "write it as in tolerance = (price = 0.01, rate = 1%, loaded_at = 1 second)";
+
+syntax::ColumnTolerance read_column_tolerance(Cursor& in) {
+  syntax::ColumnTolerance tolerance{.column = in.expect_column()};
+  in.expect("=", std::string(tolerance_hint));
+  if (!in.at(TokenKind::number)) in.expected("a number", std::string(tolerance_hint));
+  syntax::Expr& amount = tolerance.amount;
+  if (in.at("%", 1)) {
+    amount.where = in.here();
+    amount.value = parse_number(in);
+    tolerance.percent = in.accept("%");
+  } else {
+    amount = parse_expression(in);
+  }
+  const bool constant = amount.node == syntax::Node::literal || amount.node == syntax::Node::interval;
+  if (!constant || amount.value.type.kind == Kind::floating) {
+    refuse_value({.where = amount.where}, "a tolerance is a plain number, a percentage or a duration",
+                 std::string(tolerance_hint));
+  }
+  if (amount.node == syntax::Node::interval && (amount.name.text == "month" || amount.name.text == "year")) {
+    refuse_value({.where = amount.where}, "months and years vary in length, so they cannot be a tolerance",
+                 "give it in days");
+  }
+  return tolerance;
+}
+
+void read_tolerances(Cursor& in, syntax::Target& target) {
+  in.expect("(", std::string(tolerance_hint));
+  for (bool more = true; more; more = in.accept(",")) target.tolerances.push_back(read_column_tolerance(in));
+  if (!in.accept(")")) in.expected("',' or ')'");
+}
+
 template <std::optional<std::string> ReadOptions::* member>
 void read_text(Cursor& in, Source& source) {
   source.spec.options.*member = text(in);
@@ -192,13 +237,28 @@ constexpr auto options = std::to_array<Option>({
      [](Cursor& in, Source& s) { s.spec.options.separate_graphs = one_of(in, "union", "unnamed") == "unnamed"; }},
 });
 
-const Option& option_named(const Token& word, const SourceRange& where) {
+template <void (*read)(Cursor&, syntax::Target&)>
+void for_target(Cursor& in, Source& source) {
+  if (source.target) read(in, *source.target);
+}
+
+constexpr auto target_options = std::to_array<Option>({
+    {"id", for_target<read_id>},
+    {"scope", for_target<read_scope>},
+    {"tolerance", for_target<read_tolerances>},
+});
+
+const Option& option_named(const Token& word, const SourceRange& where, bool is_target) {
   if (const auto* found = std::ranges::find(options, word.key, &Option::name); found != options.end()) return *found;
-  for (const std::string_view reserved : {"id", "scope"}) {
-    if (word.key == reserved) refuse_unsupported(where, fmt::format("the option '{}'", reserved));
-  }
   std::vector<std::string> names;
   for (const Option& option : options) names.emplace_back(option.name);
+  for (const Option& option : target_options) {
+    if (is_target) names.emplace_back(option.name);
+    if (option.name != word.key) continue;
+    if (is_target) return option;
+    refuse_value({.where = where}, fmt::format("only a target has the option '{}'", word.key),
+                 "remove it, or write 'target' in place of 'source'");
+  }
   const std::string nearest = suggest_nearest(word.key, names);
   throw Error({.code = "unknown-option",
                .where = where,
@@ -206,9 +266,19 @@ const Option& option_named(const Token& word, const SourceRange& where) {
                .hint = nearest.empty() ? "the options are " + listed(names) : nearest});
 }
 
+// Whether a parenthesis that is open here closes before the next statement's line.
+bool is_enclosed(const Cursor& in) {
+  int depth = 0;
+  for (std::size_t ahead = 0; depth >= 0 && !in.at(TokenKind::end, ahead); ++ahead) {
+    if (in.peek(ahead).starts_line && is_statement_word(in.peek(ahead).key)) break;
+    depth += static_cast<int>(in.at("(", ahead)) - static_cast<int>(in.at(")", ahead));
+  }
+  return depth < 0;
+}
+
 // Up to the comma before the next option.
 void skip_value(Cursor& in) {
-  while (!in.at_statement() && !(in.at(",") && in.at("=", 2))) in.take();
+  while (!in.at_statement() && !(in.at(",") && in.at("=", 2) && !is_enclosed(in))) in.take();
 }
 
 }  // namespace
@@ -220,7 +290,7 @@ void parse_options(Cursor& cursor, Source& source) {
     const SourceRange where = cursor.here();
     const Token& word = cursor.take();
     try {
-      const Option& option = option_named(word, where);
+      const Option& option = option_named(word, where, source.target.has_value());
       if (!seen.insert(word.key).second) {
         throw Error({.code = "bad-option",
                      .where = where,
@@ -254,6 +324,7 @@ void parse_source(Cursor& cursor, Source& source) {
                      .hint = "rename one"});
       }
       source.spec.column_names.push_back(column.name.text);
+      if (source.target) source.target->columns.push_back(column.name);
     }
     declare_types(source, columns);
   }
@@ -263,6 +334,13 @@ void parse_source(Cursor& cursor, Source& source) {
     source.spec.where = location.where;
   }
   if (cursor.accept("with")) parse_options(cursor, source);
+}
+
+void parse_target(Cursor& cursor, Source& source) {
+  source.target.emplace();
+  parse_source(cursor, source);
+  // A warehouse often has more columns than a mapping fills, so the list picks them by name where they have names.
+  if (source.spec.options.header != std::size_t{0}) source.spec.column_names.clear();
 }
 
 }  // namespace limno::parser
