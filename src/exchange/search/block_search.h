@@ -14,7 +14,7 @@ namespace limno::warehouse {
 struct SearchRules {
   // Whether the fact may go to this row of its target.
   std::function<bool(FactRef fact, RowId row)> admits;
-  // Such rows are tried first.
+  // Such rows are tried first. In a long list of candidates, a row that was once not preferred stays so.
   std::function<bool(FactRef fact, RowId row)> prefers;
   // For each target, the columns where `close` may accept a term that differs from a constant, or from the value
   // that an unknown had before the search. Free unknowns join exactly.

@@ -7,6 +7,15 @@
 
 namespace limno::warehouse {
 
+// Calls `visit` for each cell of the fact that holds a free unknown: one whose value is any_term.
+template <typename Visit>
+void for_each_free_unknown(const Instance& instance, FactRef fact, std::span<const Term> values, Visit visit) {
+  for (const Buffer<Term>& column : instance.targets[fact.target].columns) {
+    const Term term = column[fact.row];
+    if (is_unknown(term) && values[unknown_of(term)] == any_term) visit(unknown_of(term));
+  }
+}
+
 // Facts that free unknowns tie together. Blocks are in the order of their first facts, and keep their facts' order.
 struct Blocks {
   Buffer<FactRef> facts;

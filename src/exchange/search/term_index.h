@@ -31,6 +31,11 @@ class TermIndex {
   std::span<const RowId> find(std::span<const Term> key) const;
   // The same for a pattern, which has a term for each column of the target.
   std::span<const RowId> find_like(std::span<const Term> pattern) const;
+  // The rows of each key in turn, in the order of their first rows.
+  std::size_t groups() const { return groups_.size(); }
+  std::span<const RowId> group(std::size_t number) const {
+    return {rows_.data() + groups_[number].begin, groups_[number].size};
+  }
 
   // Learns that `row` is now marked in `left_out`. It may still be found, but marked rows never outnumber the others.
   void retire(RowId row, std::span<const std::uint8_t> left_out);
@@ -79,8 +84,7 @@ class FactFinder {
     Buffer<std::uint8_t> erased;
     std::vector<std::unique_ptr<TermIndex>> indexes;  // those with more columns first
   };
-  std::span<const RowId> find_in_new_index(ir::TargetId target, std::vector<ColumnId> columns,
-                                           std::span<const Term> pattern);
+  const TermIndex& index_on(ir::TargetId target, std::vector<ColumnId> columns);
 
   const Instance& instance_;
   const Context& context_;
