@@ -27,7 +27,8 @@ class Provenance {
   virtual Derivation behind(ir::TargetId target, RowId origin, std::size_t most_rows) const = 0;
 };
 
-// Two constants that a key or a map equates. The chase goes on with `kept`, which is the earlier row's.
+// Two constants that a key or a map equates. A null counts as one, since it is a value that was copied.
+// The chase goes on with `kept`, which came first: maps fire in their order, and each in the order of its rows.
 struct SourceConflict {
   std::string dependency;  // the map's name; empty for the target's key
   ir::TargetId target = 0;
@@ -35,6 +36,8 @@ struct SourceConflict {
   std::vector<Term> key;  // of the fact, for a key's conflict
   Term kept = null_term, dropped = null_term;
   Derivation kept_from, dropped_from;
+  Type type;              // of both values
+  bool in_target = true;  // false when a map equates no plain column of a target, so `target` and `column` say nothing
 };
 
 struct Chased {
