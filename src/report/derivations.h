@@ -30,7 +30,7 @@ std::string derivation_text(const ShownDerivation& derivation);
 // The cell, and then a line for each value.
 Passage conflict_passage(const ShownConflict& conflict);
 
-// As in a check's `values`: numbers and booleans are bare, and all else that is not null is a string.
+// As in the `values` of a check: a string, or null.
 void write_cell(JsonWriter& out, const ShownCell& cell);
 // {column: value, …}
 void write_cells(JsonWriter& out, const ShownCells& cells);
