@@ -122,7 +122,7 @@ class Explainer {
     say("join the rows to the pairs of values that match, by equalities");
     for (const JoinAttribute& attribute : conjunction.attributes) {
       for (const JoinAttribute::Member& member : std::span(attribute.members).subspan(1)) {
-        say_filters({ir::condition(Op::equal, {attribute.members[0].value, member.value})});
+        say_filters({ir::condition(attribute.op, {attribute.members[0].value, member.value})});
       }
     }
     say_filters(conjunction.others);

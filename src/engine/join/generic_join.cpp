@@ -65,7 +65,7 @@ class GenericJoiner : public Joiner {
       const JoinAttribute::Member& first = attribute.members.front();
       std::vector<Level>& levels = attributes_.emplace_back();
       for (const auto& [input, value] : attribute.members) {
-        const Comparison equality{ir::Op::equal, value, first.value};
+        const Comparison equality{attribute.op, value, first.value};
         const JoinKeys keys = code_equalities({&equality, 1}, inputs_[input], inputs_[first.input], runtime);
         levels.push_back({input, tries_[input].levels.size()});
         const auto index = KeyIndex::of(keys.right, keys.left.size, runtime);

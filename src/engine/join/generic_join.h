@@ -16,6 +16,7 @@ struct JoinAttribute {
     ir::ExprPtr value;
   };
   std::vector<Member> members;
+  ir::Op op = ir::Op::equal;  // or same_value, where they may all be null
 };
 
 // A worst-case optimal join for cycles of equalities. It binds one attribute at a time in all inputs together, so it

@@ -9,8 +9,9 @@ namespace {
 // Expressions that the conditions make equal.
 class EqualSets {
  public:
-  void unite(JoinAttribute::Member a, JoinAttribute::Member b) {
+  void unite(JoinAttribute::Member a, ir::Op op, JoinAttribute::Member b) {
     const std::size_t from = set_of(std::move(a)), to = set_of(std::move(b));
+    if (op == ir::Op::equal) never_null_.push_back(from);
     std::ranges::replace(sets_, std::max(from, to), std::min(from, to));
   }
 
@@ -19,18 +20,25 @@ class EqualSets {
     std::map<std::size_t, JoinAttribute> attributes;
     for (std::size_t i = 0; i < members_.size(); ++i) {
       const JoinAttribute::Member& member = members_[i];
+      const ir::Op op = attributes[sets_[i]].op = op_of(sets_[i]);
       std::vector<JoinAttribute::Member>& known = attributes[sets_[i]].members;
       const auto twin = std::ranges::find(known, member.input, &JoinAttribute::Member::input);
       if (twin == known.end()) {
         known.push_back(member);
       } else {
-        conjunction.filters[member.input].push_back(ir::condition(ir::Op::equal, {twin->value, member.value}));
+        conjunction.filters[member.input].push_back(ir::condition(op, {twin->value, member.value}));
       }
     }
     for (auto& [set, attribute] : attributes) conjunction.attributes.push_back(std::move(attribute));
   }
 
  private:
+  // One `=` anywhere in a set rules out null for all of it.
+  ir::Op op_of(std::size_t set) const {
+    const bool has_value = std::ranges::any_of(never_null_, [&](std::size_t member) { return sets_[member] == set; });
+    return has_value ? ir::Op::equal : ir::Op::same_value;
+  }
+
   std::size_t set_of(JoinAttribute::Member member) {
     const auto [place, is_new] = places_.try_emplace(ir::fingerprint(*member.value), members_.size());
     if (is_new) {
@@ -41,7 +49,8 @@ class EqualSets {
   }
 
   std::vector<JoinAttribute::Member> members_;
-  std::vector<std::size_t> sets_;
+  std::vector<std::size_t> sets_;        // by member: the first member of its set
+  std::vector<std::size_t> never_null_;  // members
   std::map<std::string, std::size_t> places_;
 };
 
@@ -82,18 +91,19 @@ Conjunction sort_conditions(const ir::Exprs& conditions, const Inputs& inputs, c
       (read.empty() ? conjunction.constant : conjunction.filters[read[0]]).push_back(condition);
       continue;
     }
-    if (condition->op == ir::Op::equal && tuning.kernels) {
+    if ((condition->op == ir::Op::equal || condition->op == ir::Op::same_value) && tuning.kernels) {
       const auto left = inputs_read(*condition->args[0], inputs), right = inputs_read(*condition->args[1], inputs);
       if (left.size() == 1 && right.size() == 1) {
-        equal.unite({left[0], condition->args[0]}, {right[0], condition->args[1]});
+        equal.unite({left[0], condition->args[0]}, condition->op, {right[0], condition->args[1]});
         continue;
       }
     }
     conjunction.others.push_back(condition);
   }
   equal.add_to(conjunction);
-  for (const JoinAttribute& attribute : conjunction.attributes)
-    narrow_to_common_range(attribute, inputs, conjunction.filters);
+  for (const JoinAttribute& attribute : conjunction.attributes) {
+    if (attribute.op == ir::Op::equal) narrow_to_common_range(attribute, inputs, conjunction.filters);
+  }
   return conjunction;
 }
 

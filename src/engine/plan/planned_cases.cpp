@@ -32,7 +32,7 @@ void reduce_by_neighbours(std::size_t input, PlannedCase& planned, Runtime& runt
     if (own == attribute.members.end()) continue;
     for (const JoinAttribute::Member& other : attribute.members) {
       if (inputs[other.input].size > inputs[input].size / 4 || other.input == input) continue;
-      inputs[input] = semi_join(inputs[input], {ir::Op::equal, own->value, other.value}, inputs[other.input], runtime);
+      inputs[input] = semi_join(inputs[input], {attribute.op, own->value, other.value}, inputs[other.input], runtime);
     }
   }
 }

@@ -80,7 +80,7 @@ class Planner {
     for (std::size_t i = 0; i < attributes_.size(); ++i) {
       const Member *a = member_in(attributes_[i], left), *b = member_in(attributes_[i], right);
       if (a == nullptr || b == nullptr) continue;
-      link.on.equalities.push_back({ir::Op::equal, a->value, b->value});
+      link.on.equalities.push_back({attributes_[i].op, a->value, b->value});
       link.attributes.push_back(i);
     }
     const auto side_of = [&](const ir::Expr& side) -> std::optional<int> {
@@ -138,7 +138,7 @@ class Planner {
     std::vector<Comparison> own;
     for (const std::size_t attribute : link.attributes) {
       const Member* member = member_in(attributes_[attribute], link.right);
-      if (member->input == link.right) own.push_back({ir::Op::equal, member->value, member->value});
+      if (member->input == link.right) own.push_back({attributes_[attribute].op, member->value, member->value});
     }
     if (own.empty()) return std::nullopt;
     return code_equalities(own, inputs_[link.right], inputs_[link.right], runtime_).right;
@@ -248,7 +248,7 @@ class Planner {
     Plan::Step step{Plan::Method::generic, cyclic_core()};
     if (step.nodes.size() < 3) return false;
     for (const JoinAttribute& attribute : attributes_) {
-      JoinAttribute shared;
+      JoinAttribute shared{.op = attribute.op};
       for (std::size_t i = 0; i < step.nodes.size(); ++i) {
         if (const Member* member = member_in(attribute, step.nodes[i])) shared.members.push_back({i, member->value});
       }
