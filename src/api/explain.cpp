@@ -43,9 +43,10 @@ std::string sql_of(const BoundRule& rule, const ir::Program& program, SqlDialect
 }
 
 bool reads_clock(const BoundRule& rule, const syntax::File& file) {
-  return std::ranges::any_of(file.rules, [&](const syntax::Rule& written) {
+  const auto is_it = [&](const auto& written) {
     return written.name.text == rule.name && syntax::reads_clock(written, file);
-  });
+  };
+  return std::ranges::any_of(file.rules, is_it) || std::ranges::any_of(file.maps, is_it);
 }
 
 void run_explain(const ExplainOptions& options, const Job& job, ExplainReport& report) {

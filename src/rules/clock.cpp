@@ -31,13 +31,9 @@ bool view_calls_clock(const View& view) {
   });
 }
 
-}  // namespace
-
-bool reads_clock(const Rule& rule, const File& file) {
-  if (any_calls_clock(rule.premise.conditions) || any_calls_clock(rule.consequence)) return true;
-  if (rule.shorthand.filter && calls_clock(*rule.shorthand.filter)) return true;
+bool any_view_calls_clock(Names pending, const File& file) {
   std::set<std::string> seen;
-  for (Names pending = relations_named(rule); !pending.empty();) {
+  while (!pending.empty()) {
     const std::string name = std::move(pending.back().text);
     pending.pop_back();
     const auto view = std::ranges::find_if(file.views, [&](const View& one) { return one.name.text == name; });
@@ -46,6 +42,19 @@ bool reads_clock(const Rule& rule, const File& file) {
     std::ranges::copy(relations_named(*view), std::back_inserter(pending));
   }
   return false;
+}
+
+}  // namespace
+
+bool reads_clock(const Rule& rule, const File& file) {
+  if (any_calls_clock(rule.premise.conditions) || any_calls_clock(rule.consequence)) return true;
+  if (rule.shorthand.filter && calls_clock(*rule.shorthand.filter)) return true;
+  return any_view_calls_clock(relations_named(rule), file);
+}
+
+bool reads_clock(const Map& map, const File& file) {
+  return any_calls_clock(map.left.conditions) || any_calls_clock(map.right.conditions) ||
+         any_view_calls_clock(relations_named(map), file);
 }
 
 }  // namespace limno::syntax

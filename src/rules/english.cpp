@@ -295,6 +295,19 @@ std::string shorthand_sentence(Form form, const syntax::Shorthand& shorthand) {
 
 bool is_shorthand(Form form) { return form != Form::implication && form != Form::denial && form != Form::whole_table; }
 
+// "orders and item", each once.
+std::string tables_of(const std::vector<syntax::Atom>& atoms) {
+  Words tables;
+  for (const syntax::Atom& atom : atoms) {
+    if (std::ranges::count(tables, atom.relation.text) == 0) tables.push_back(atom.relation.text);
+  }
+  return listed(tables);
+}
+
+syntax::Rule as_implication(const syntax::Map& map) {
+  return {.premise = map.left, .consequence = map.right.conditions};
+}
+
 }  // namespace
 
 std::string english_phrase(const syntax::Rule& rule) {
@@ -323,6 +336,32 @@ std::string english_sentence(const syntax::Rule& rule) {
       (alone ? "row of " + atoms.front().relation.text : rows_of(atoms)) + (given.empty() ? "" : " where " + given);
   if (rule.form == Form::denial) return fmt::format("There must be no {}.", rows);
   return fmt::format("For {} {}, it must be that {}.", atoms.size() == 1 ? "every" : "any", rows, demand);
+}
+
+std::string english_phrase(const syntax::Map& map) {
+  const std::vector<syntax::Atom>&left = map.left.atoms, &right = map.right.atoms;
+  if (right.empty()) return english_phrase(as_implication(map));
+  const std::string rows = fmt::format("{} in {}", right.size() == 1 ? "row" : "rows", tables_of(right));
+  if (left.empty()) return fmt::format("there {} {}", right.size() == 1 ? "is a" : "are", rows);
+  if (left.size() > 1) return fmt::format("every match of {} has its {}", tables_of(left), rows);
+  const std::string given = Speaker({.only = left.front().variable.text, .brief = true}).all(map.left.conditions);
+  return fmt::format("every row of {} has its {}{}", tables_of(left), rows, given.empty() ? "" : " when " + given);
+}
+
+std::string english_sentence(const syntax::Map& map, std::span<const std::string> leeway) {
+  const std::string terms =
+      fmt::format("In what is demanded, a null equals a null{}{}.", leeway.empty() ? "" : ", and ", listed(leeway));
+  if (map.right.atoms.empty()) return english_sentence(as_implication(map)) + " " + terms;
+  const Speaker speaker({});
+  const auto rows = [&](const syntax::Query& side) {
+    return rows_of(side.atoms) + (side.conditions.empty() ? "" : " where " + speaker.all(side.conditions));
+  };
+  const std::string start =
+      map.left.atoms.empty()
+          ? "There"
+          : fmt::format("For {} {}, there", map.left.atoms.size() == 1 ? "every" : "any", rows(map.left));
+  return fmt::format("{} must be {}{}.{}", start, map.right.atoms.size() == 1 ? "a " : "", rows(map.right),
+                     map.right.conditions.empty() ? "" : " " + terms);
 }
 
 }  // namespace limno

@@ -81,6 +81,8 @@ void vet_views(const syntax::File& file) {
 }  // namespace
 
 void keep_entity_rules(syntax::File& file) {
+  file.maps.clear();
+  file.checks_maps = false;
   // A rule that could not be parsed may have been one that forbids a merge.
   std::erase_if(file.rules,
                 [&](const syntax::Rule& rule) { return rule.mistakes.empty() && !is_about_entities(rule, file); });

@@ -55,9 +55,13 @@ Words words_of(const syntax::View& view) {
 std::map<std::string, Words> views_read(const syntax::File& file, const std::string& rule_name) {
   const auto name_of = [](const auto& statement) -> const std::string& { return statement.name.text; };
   std::map<std::string, Words> views;
-  const auto rule = std::ranges::find(file.rules, rule_name, name_of);
-  if (rule == file.rules.end()) return views;
-  for (syntax::Names left = syntax::relations_named(*rule); !left.empty();) {
+  syntax::Names left;
+  if (const auto rule = std::ranges::find(file.rules, rule_name, name_of); rule != file.rules.end()) {
+    left = syntax::relations_named(*rule);
+  } else if (const auto map = std::ranges::find(file.maps, rule_name, name_of); map != file.maps.end()) {
+    left = syntax::relations_named(*map);
+  }
+  while (!left.empty()) {
     const auto view = std::ranges::find(file.views, left.back().text, name_of);
     left.pop_back();
     if (view == file.views.end() || !views.emplace(view->name.text, words_of(*view)).second) continue;

@@ -9,13 +9,6 @@ namespace {
 using ir::Op;
 using ir::RuleKind;
 
-ir::Rule::Breach breach_of(const ir::Rule& rule) {
-  if (rule.form == ir::Form::denial || rule.form == ir::Form::unique) return {};
-  Op failure = rule.premise.atoms.size() == 1 ? Op::is_false_or_spoilt : Op::negation;
-  if (rule.form == ir::Form::whole_table) failure = Op::is_not_true;
-  return {.conditions = {ir::condition(failure, {joined(Op::all, rule.consequence)})}};
-}
-
 bool is_same(const syntax::Expr& expr) { return expr.node == syntax::Node::call && expr.name.text == "same"; }
 
 RuleKind kind_of_comparison(const ir::Expr& condition, const ir::Query& premise, const Catalog& catalog) {
@@ -45,6 +38,13 @@ RuleKind kind_of(const syntax::Rule& written, const ir::Rule& rule, const Catalo
 }
 
 }  // namespace
+
+ir::Rule::Breach breach_of(const ir::Rule& rule) {
+  if (rule.form == ir::Form::denial || rule.form == ir::Form::unique) return {};
+  Op failure = rule.premise.atoms.size() == 1 ? Op::is_false_or_spoilt : Op::negation;
+  if (rule.form == ir::Form::whole_table) failure = Op::is_not_true;
+  return {.conditions = {ir::condition(failure, {joined(Op::all, rule.consequence)})}};
+}
 
 ir::Rule bind_rule(const syntax::Rule& rule, const Catalog& catalog, std::vector<Diagnostic>& mistakes) {
   ir::Rule bound{.name = rule.name.text,

@@ -18,6 +18,9 @@ std::shared_ptr<const ir::Mapping> bind_mapping(const syntax::File& file, Catalo
 // Sets the premise and the consequence, and the breaches unless they follow from those.
 void expand_shorthand(const syntax::Shorthand& shorthand, Scope& scope, ir::Rule& rule);
 
+// The one breach that follows from the form, the premise and the consequence.
+ir::Rule::Breach breach_of(const ir::Rule& rule);
+
 // What the rule says, if it has the shape of `unique` or `determines`.
 std::optional<ir::Dependency> find_dependency(const ir::Rule& rule);
 
