@@ -6,6 +6,7 @@
 #include <map>
 
 #include "rules/binder/catalog.h"
+#include "rules/binder/map_checks.h"
 #include "rules/binder/statements.h"
 #include "rules/english.h"
 
@@ -31,6 +32,7 @@ std::string phrase_of(const ir::Dependency& dependency, const Schema& schema) {
 
 BoundRule bind_rule(const syntax::Rule& rule, binder::Catalog& catalog, ir::Program& program) {
   BoundRule result{.name = rule.name.text, .description = rule.description, .mistakes = rule.mistakes};
+  if (rule.is_target_key) result.origin = RuleOrigin::target_key;
   if (!result.mistakes.empty()) return result;
   result.phrase = english_phrase(rule);
   result.sentence = english_sentence(rule);
@@ -78,6 +80,7 @@ BoundProgram bind(const syntax::File& file, const SourceSchemas& schemas, const 
   binder::Catalog catalog(file, schemas, binding, now, context, make_graph_view);
   for (const syntax::Rule& rule : file.rules) binding.rules.push_back(bind_rule(rule, catalog, binding.program));
   binding.mapping = binder::bind_mapping(file, catalog, binding);
+  if (file.checks_maps) binder::add_map_checks(file, catalog, binding);
   sort_by_place(binding.mistakes);
   return binding;
 }

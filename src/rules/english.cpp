@@ -342,8 +342,7 @@ std::string english_phrase(const syntax::Map& map) {
   const std::vector<syntax::Atom>&left = map.left.atoms, &right = map.right.atoms;
   if (right.empty()) return english_phrase(as_implication(map));
   const std::string rows = fmt::format("{} in {}", right.size() == 1 ? "row" : "rows", tables_of(right));
-  if (left.empty()) return fmt::format("there {} {}", right.size() == 1 ? "is a" : "are", rows);
-  if (left.size() > 1) return fmt::format("every match of {} has its {}", tables_of(left), rows);
+  if (left.size() != 1) return fmt::format("every match of {} has its {}", tables_of(left), rows);
   const std::string given = Speaker({.only = left.front().variable.text, .brief = true}).all(map.left.conditions);
   return fmt::format("every row of {} has its {}{}", tables_of(left), rows, given.empty() ? "" : " when " + given);
 }
@@ -356,11 +355,8 @@ std::string english_sentence(const syntax::Map& map, std::span<const std::string
   const auto rows = [&](const syntax::Query& side) {
     return rows_of(side.atoms) + (side.conditions.empty() ? "" : " where " + speaker.all(side.conditions));
   };
-  const std::string start =
-      map.left.atoms.empty()
-          ? "There"
-          : fmt::format("For {} {}, there", map.left.atoms.size() == 1 ? "every" : "any", rows(map.left));
-  return fmt::format("{} must be {}{}.{}", start, map.right.atoms.size() == 1 ? "a " : "", rows(map.right),
+  return fmt::format("For {} {}, there must be {}{}.{}", map.left.atoms.size() == 1 ? "every" : "any", rows(map.left),
+                     map.right.atoms.size() == 1 ? "a " : "", rows(map.right),
                      map.right.conditions.empty() ? "" : " " + terms);
 }
 

@@ -137,7 +137,9 @@ class FileParser {
       syntax::Source source =
           read_statement(in, "the name of a " + word, word == "source" ? parser::parse_source : parser::parse_target);
       source.spec.base = base;
-      if (claim(source.name)) file_.sources.push_back(std::move(source));
+      if (!claim(source.name)) return;
+      if (source.target && !source.key.empty()) file_.rules.push_back(key_check(source));
+      file_.sources.push_back(std::move(source));
     } else if (word == "model") {
       syntax::Model model = read_statement(in, "the name of a model", parser::parse_model);
       model.spec.folder = base;
@@ -150,6 +152,16 @@ class FileParser {
     } else {
       add_check(file_.maps, read_statement(in, "the name of a map", parser::parse_map));
     }
+  }
+
+  // The dot keeps its name apart from any that a statement can have.
+  static syntax::Rule key_check(const syntax::Source& target) {
+    syntax::Rule rule{.name = {target.name.text + ".key", target.name.where},
+                      .form = ir::Form::unique,
+                      .shorthand = {.table = target.name},
+                      .is_target_key = true};
+    for (const syntax::Name& column : target.key) rule.shorthand.columns.push_back({.name = column});
+    return rule;
   }
 
   // Rules and maps stand side by side in reports, so they share their names.

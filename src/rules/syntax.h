@@ -152,6 +152,7 @@ struct Rule {
   Query premise;
   std::vector<Expr> consequence;
   Shorthand shorthand;
+  bool is_target_key = false;  // no `rule` statement made it
   std::vector<Diagnostic> mistakes;
 };
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
+#include <limits>
 #include <map>
 #include <numeric>
 
@@ -86,23 +86,13 @@ class MapCheck {
   const std::vector<std::string>& leeway() const { return leeway_; }
 
  private:
-  struct Cell {
-    const ir::Target* target = nullptr;
-    ColumnId column = 0;
-
-    const ir::TargetColumn& stated() const { return target->columns[column]; }
-  };
-
   // The same over the real tables. Each copy of a subquery gets variables of its own.
   ExprPtr real(const ExprPtr& expr) {
     return ir::rewrite(expr, [&](const ExprPtr& node) -> ExprPtr {
       if (node->query) return real_subquery(*node);
-      const auto target = ir::reads_cell(node->op) ? targets_.find(node->var) : targets_.end();
+      const auto target = node->op == Op::column ? targets_.find(node->var) : targets_.end();
       if (target == targets_.end()) return nullptr;
-      const ExprPtr cell = with_variable(target->second->columns[node->column].real, 0, node->var);
-      if (node->op == Op::column) return cell;
-      if (node->op == Op::reread || !ir::reads_cell(cell->op)) return convert({.expr = cell}, node->type).expr;
-      return ir::make({.op = Op::written, .type = node->type, .var = cell->var, .column = cell->column});
+      return with_variable(target->second->columns[node->column].real, 0, node->var);
     });
   }
 
@@ -122,43 +112,51 @@ class MapCheck {
   }
 
   // That `actual`, a cell of the column, is within the column's tolerance of `expected`. Both are of the map.
-  ExprPtr is_near(const ExprPtr& actual, const ExprPtr& expected, Cell cell) {
-    const ir::Tolerance& tolerance = *cell.stated().tolerance;
+  ExprPtr is_near(const ExprPtr& actual, const ExprPtr& expected, const ir::Tolerance& tolerance) {
     const SourceRange& where = written_.name.where;
     const auto operand = [&](const ExprPtr& expr) { return Operand{.expr = real(expr), .where = where}; };
+    const auto apply = [&](Op op, const Operand& a, const Operand& b) { return arithmetic(op, a, b, where); };
     const auto size_of = [&](const Operand& value) { return operate(Op::abs, {value}, where); };
-    Operand gap = size_of(arithmetic(Op::subtract, operand(actual), operand(expected), where));
-    Operand limit = operand(ir::literal(tolerance.amount));
-    if (tolerance.percent) {
-      gap = arithmetic(Op::multiply, gap, operand(ir::literal(Value::integer(100))), where);
-      limit = arithmetic(Op::multiply, size_of(operand(expected)), limit, where);
-    }
-    const Schema& schema = mapping_.program.relations[cell.target->relation].schema;
-    std::string words =
-        fmt::format("{}.{} may be off by {}{}", cell.target->name, quote_column(schema[cell.column].name),
-                    spell_literal(tolerance.amount), tolerance.percent ? "%" : "");
+    const auto allowed = [&] {
+      const Operand amount = operand(ir::literal(tolerance.amount));
+      if (!tolerance.percent) return amount;
+      const Operand hundredth = operand(ir::literal(Value::exact({Kind::decimal, 2}, 1)));
+      return apply(Op::multiply, apply(Op::multiply, size_of(operand(expected)), amount), hundredth);
+    };
+    const Operand gap = size_of(apply(Op::subtract, operand(actual), operand(expected)));
+    if (gap.kind() != Kind::floating) return compare(Op::less_equal, gap, allowed(), where).expr;
+    // As floats, 1.01 and 1.00 lie a little more than 0.01 apart.
+    const Operand epsilon = operand(ir::literal(Value::floating(std::numeric_limits<double>::epsilon())));
+    const Operand rounding = apply(Op::multiply, apply(Op::add, size_of(operand(expected)), allowed()), epsilon);
+    return compare(Op::less, gap, apply(Op::add, allowed(), rounding), where).expr;
+  }
+
+  // Null unless `side` is a column that has one.
+  const ir::Tolerance* use_tolerance(const ir::Expr& side) {
+    const auto found = side.op == Op::column ? targets_.find(side.var) : targets_.end();
+    if (found == targets_.end() || side.type.kind == Kind::text) return nullptr;
+    const ir::Target& target = *found->second;
+    const std::optional<ir::Tolerance>& tolerance = target.columns[side.column].tolerance;
+    if (!tolerance) return nullptr;
+    const std::string& column = mapping_.program.relations[target.relation].schema[side.column].name;
+    std::string words = fmt::format("{}.{} may be off by {}{}", target.name, quote_column(column),
+                                    spell_literal(tolerance->amount), tolerance->percent ? "%" : "");
     if (std::ranges::count(leeway_, words) == 0) leeway_.push_back(std::move(words));
-    return compare(Op::less_equal, gap, limit, where).expr;
+    return &*tolerance;
   }
 
-  std::optional<Cell> tolerant_cell(const ir::Expr& side) const {
-    const ir::Expr& read = side.op == Op::cast ? *side.args[0] : side;
-    const auto target = read.op == Op::column ? targets_.find(read.var) : targets_.end();
-    if (target == targets_.end() || side.type.kind == Kind::text) return std::nullopt;
-    const Cell cell{target->second, read.column};
-    return cell.stated().tolerance ? std::optional(cell) : std::nullopt;
-  }
-
-  // True, and otherwise false or unknown.
+  // One of these is true where the two agree.
   ir::Exprs ways_to_agree(const ExprPtr& left, const ExprPtr& right) {
     ir::Exprs ways = {ir::condition(Op::same_value, {real(left), real(right)})};
-    if (const auto cell = tolerant_cell(*left)) ways.push_back(is_near(left, right, *cell));
+    if (const ir::Tolerance* own = use_tolerance(*left)) ways.push_back(is_near(left, right, *own));
     return ways;
   }
 
   ExprPtr holds(const ir::Equation& equation) {
     ir::Exprs ways = ways_to_agree(equation.left, equation.right);
-    if (const auto cell = tolerant_cell(*equation.right)) ways.push_back(is_near(equation.right, equation.left, *cell));
+    if (const ir::Tolerance* other = use_tolerance(*equation.right)) {
+      ways.push_back(is_near(equation.right, equation.left, *other));
+    }
     // A null is not near a value, and that must be a violation.
     for (ExprPtr& near : std::span(ways).subspan(1)) near = negation(ir::condition(Op::is_not_true, {near}));
     return joined(Op::any, std::move(ways));
@@ -183,8 +181,7 @@ class MapCheck {
         if (slot.value) {
           query.conditions.push_back(joined(Op::any, ways_to_agree(cell, slot.value)));
         } else if (const auto [first, is_new] = first_cells.emplace(slot.unknown, cell); !is_new) {
-          const SourceRange& where = written_.name.where;
-          query.conditions.push_back(compare(link, {real(cell), where}, {real(first->second), where}, where).expr);
+          query.conditions.push_back(ir::condition(Op::equal, {real(cell), real(first->second)}));
         }
       }
     }
@@ -195,8 +192,6 @@ class MapCheck {
     }
     return tests;
   }
-
-  static constexpr Op link = Op::equal;
 
   const syntax::Map& written_;
   const ir::Map& map_;

@@ -43,11 +43,10 @@ ImportedRules import_rules(std::span<const std::filesystem::path> files, const I
     } else if (importer::is_frictionless(document)) {
       importer::import_frictionless(document, options.table, out);
     } else {
-      throw Error(
-          {.code = "unknown-format",
-           .message = fmt::format("{}: this is not a kind of file that can be imported", file.string()),
-           .hint =
-               "give an ODCS 3 contract, a Frictionless package or schema, SHACL shapes, or HoloClean constraints"});
+      throw Error({.code = "unknown-format",
+                   .message = fmt::format("{}: this is not a kind of file that can be imported", file.string()),
+                   .hint = "give an ODCS 3 contract, a Frictionless package or schema, SHACL shapes, HoloClean "
+                           "constraints or a ChaseBench folder"});
     }
   }
   if (!shapes.empty()) importer::import_shacl(shapes, options.table, out, context);
