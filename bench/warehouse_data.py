@@ -6,7 +6,7 @@ from bench.store import cached, connect, quoted
 
 CATEGORIES = 200
 
-# Each fault is a number that one row in so many draws, so no row has two.
+# Each row draws a number, and the few lowest stand for the faults below, so no row has two.
 SOURCES = """
 CREATE MACRO code(n) AS 'C' || lpad(n::VARCHAR, 8, '0');
 CREATE MACRO sku(n) AS 'SKU-' || lpad(n::VARCHAR, 7, '0');
@@ -16,25 +16,25 @@ CREATE TABLE customers AS
 SELECT n, code(n) AS code, word(n, 'given') || ' ' || word(n, 'family') AS name,
        1 + pick(n, 'number', 200) || ' ' || word(n, 'street') || ' road' AS street,
        word(pick(n, 'city', 2000), 'city') AS city,
-       if(n < {buyers}, pick(n, 'fault', 1000) + 2, n % 20) AS fault
+       if(n < 5, n, pick(n, 'fault', 1000)) AS fault
 FROM range({customers}) AS t(n);
 
 CREATE TABLE products AS
 SELECT n, sku(n) AS sku, word(n, 'product') AS name, n % {categories} AS kind, 'aisle ' || kind AS category,
-       pick(n, 'fault', 300) AS fault
+       CASE WHEN n = 0 THEN 2 WHEN kind = 0 THEN 3 ELSE nullif(nullif(pick(n, 'fault', 300), 2), 3) END AS fault
 FROM range({products}) AS t(n);
 
 CREATE TABLE orders AS
-SELECT 100000 + n AS order_no, pick(n, 'buyer', {buyers}) AS buyer, code(buyer) AS customer,
+SELECT 100000 + n AS order_no, pick(n, 'buyer', {customers}) AS buyer, code(buyer) AS customer,
        DATE '2022-01-01' + (n * 1000 // {orders})::INTEGER AS placed
 FROM range({orders}) AS t(n);
 
 CREATE TABLE lines AS
-SELECT n, 100000 + n // 3 AS order_no, 1 + n % 3 AS line_no,
-       pick(n, 'item', (1 + pick(n, 'popularity', {products}))) AS item, sku(item) AS sku,
-       1 + pick(n, 'quantity', 9) AS quantity, ((99 + pick(item, 'price', 20000)) * 0.01)::DECIMAL(9, 2) AS price,
-       pick(n, 'fault', 10000) AS fault
-FROM range({orders} * 3) AS t(n);
+SELECT t.n, order_no, 1 + t.n % 3 AS line_no,
+       pick(t.n, 'item', (1 + pick(t.n, 'popularity', {products}))) AS item, sku(item) AS sku,
+       1 + pick(t.n, 'quantity', 9) AS quantity, ((99 + pick(item, 'price', 20000)) * 0.01)::DECIMAL(9, 2) AS price,
+       if(customers.fault <= 1, 5, pick(t.n, 'fault', 10000)) AS fault
+FROM range({orders} * 3) AS t(n) JOIN orders ON order_no = 100000 + t.n // 3 JOIN customers ON customers.n = buyer;
 """
 
 # Surrogate ids and the order of the rows are shuffled, so that they say nothing about the sources.
@@ -51,7 +51,8 @@ UNION ALL SELECT {categories} + 1, 'lost property';
 
 CREATE TABLE product AS
 SELECT product_id AS id, sku, if(fault = 0, upper(name), name) AS name,
-       if(fault = 1, category_id % {categories} + 1, category_id) AS category_id
+       if(fault = 1, category_id % {categories} + 1, category_id) AS category_id,
+       if(fault = 2, 9, kind % 4) AS tax_class
 FROM products JOIN product_ids ON item = n JOIN category_ids USING (kind);
 
 CREATE VIEW loaded_customers AS FROM customers JOIN customer_ids ON buyer = n;
@@ -78,10 +79,13 @@ CREATE TABLE planted AS
 SELECT 'sale' AS target, ['mismatched', 'mismatched', 'missing', 'duplicate', 'unexpected'][fault + 1] AS finding,
        order_no || ' ' || line_no + if(fault = 4, 10, 0) AS key FROM lines WHERE fault <= 4
 UNION ALL SELECT 'customer', ['missing', 'duplicate', 'mismatched'][fault + 1], code FROM customers WHERE fault <= 2
-UNION ALL SELECT 'address', 'blocked', '' FROM customers WHERE fault <= 1
+UNION ALL SELECT 'address', 'blocked', code FROM customers WHERE fault <= 1
+UNION ALL SELECT 'sale', 'blocked', code FROM lines JOIN orders USING (order_no) JOIN customers ON code = customer
+          WHERE customers.fault <= 1
 UNION ALL SELECT 'address', if(fault = 3, 'mismatched', 'missing'), address_id FROM loaded_customers
           WHERE fault IN (3, 4)
 UNION ALL SELECT 'product', 'mismatched', sku FROM products WHERE fault <= 1
+UNION ALL SELECT 'product', if(fault = 2, 'conflict', 'blocked'), sku(0) FROM products WHERE fault IN (2, 3)
 UNION ALL SELECT 'category', 'unexpected', 'lost property';
 """
 
@@ -96,13 +100,14 @@ FILES = {
 
 
 def warehouse(rows: int) -> Path:
-    """A folder with a CSV file for each source and target, and planted.csv. The sources have `rows` rows in all."""
-    customers = rows * 3 // 100
+    """A folder with a CSV file for each source and target. The sources have `rows` rows in all.
+
+    planted.csv has the target, finding and key of each fault. A blocked row has the key of its cause.
+    """
     sizes = {
         "orders": rows * 24 // 100,
-        "customers": customers,
-        "buyers": customers * 98 // 100,
-        "products": max(rows // 100, CATEGORIES),
+        "customers": rows * 3 // 100,
+        "products": max(rows // 100, 3 * CATEGORIES),
         "categories": CATEGORIES,
     }
 

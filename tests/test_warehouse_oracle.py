@@ -37,6 +37,12 @@ def is_solution(scenario):
     return oracle.satisfies(scenario.dependencies, scenario.keys, scenario.sources, list(scenario.rows))
 
 
+def is_tidy(scenario):
+    """A solution has findings too if it repeats a row or an id, or lacks an id."""
+    ids = [row[:2] for row in scenario.rows if scenario.columns[row[0]][0] == "id"]
+    return all(len(set(items)) == len(items) for items in (scenario.rows, ids)) and all(None not in one for one in ids)
+
+
 def tallies(scenarios, document):
     """For each scenario: how many facts have a fault, how many rows are unexpected, and the maps that fail."""
     targets = {target["name"]: target for target in document["targets"]}
@@ -80,8 +86,7 @@ def wrong_verdicts(limno, scenarios):
     if solutions:
         document = run(limno, solutions, "reconcile")
         for one, faults, unexpected, failed in tallies(solutions, document):
-            repeats = len(set(one.rows)) < len(one.rows)
-            if not repeats and (faults or failed):
+            if is_tidy(one) and (faults or failed):
                 yield one, f"a solution gives {faults}, and fails {failed}"
             if not (faults or unexpected or oracle.covers(one.core, one.rows)):
                 yield one, "it is called clean, but no homomorphism reaches every row"
