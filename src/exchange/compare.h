@@ -27,6 +27,8 @@ struct Warehouse {
   std::vector<Buffer<std::uint8_t>> in_scope;  // for each row of each target; empty where all are
 };
 
+// For a conflict, `expected` is the value that most referring rows give. For an id that is null (mismatched) or that
+// another row has too (duplicate), it is the fact's unknown.
 struct Difference {
   ColumnId column = 0;
   Term expected = null_term, actual = null_term;
@@ -36,8 +38,10 @@ struct Difference {
 struct Finding {
   Verdict verdict = Verdict::missing;
   ir::TargetId target = 0;
-  RowId fact = no_row;      // none for `unexpected`
-  std::vector<RowId> rows;  // of the real target: the partner, the duplicates, or the unexpected row
+  RowId fact = no_row;  // none for `unexpected`
+  // Of the real target: the partner, the duplicates, or the unexpected row. The partner of a conflict or of a repeated
+  // id is followed by a row that it clashes with. A broken link has the row that it matches alone, if one is spare.
+  std::vector<RowId> rows;
   std::vector<Difference> differences;
   std::optional<std::size_t> cause;  // the finding at the root of this one, which has no cause itself
   std::optional<std::size_t> moved;  // a missing fact and the unexpected row that it seems to have become, both ways
@@ -56,7 +60,7 @@ struct Comparison {
   std::vector<Finding> findings;  // by target; its facts in order, then its unexpected rows
   Buffer<Term> bindings;          // for each unknown, its value in the warehouse, or itself where it found none
   // Whether the core maps into the warehouse by a homomorphism, within the tolerances. That can be so in spite of
-  // duplicates and unexpected rows. Unset if a budget ran out.
+  // duplicates and unexpected rows. An unknown has one exact value, which may be a null. Unset if a budget ran out.
   std::optional<bool> embeds;
 };
 
