@@ -144,7 +144,7 @@ void Workspace::commit() {
   State& s = *state_;
   HistoryEntry entry{.commit = s.store.commits() + 1, .time = to_text(s.now)};
   for (std::size_t i = 0; i < s.results.rules.size(); ++i) {
-    entry.violations.emplace_back(s.syntax.rules[i].name.text, s.results.rules[i].violations);
+    entry.violations.emplace_back(s.rules.bound.rules[i].name, s.results.rules[i].violations);
   }
   add_to_history(s.store, entry);
   s.store.commit();
