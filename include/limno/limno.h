@@ -15,6 +15,7 @@
 #include "limno/import.h"     // IWYU pragma: export
 #include "limno/profile.h"    // IWYU pragma: export
 #include "limno/query.h"      // IWYU pragma: export
+#include "limno/reconcile.h"  // IWYU pragma: export
 #include "limno/repair.h"     // IWYU pragma: export
 #include "limno/suspects.h"   // IWYU pragma: export
 #include "limno/train.h"      // IWYU pragma: export

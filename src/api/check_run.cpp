@@ -150,8 +150,9 @@ void CheckRun::finish_files() {
   }
   throw Error({.code = "split-incomplete",
                .message = fmt::format("{} was not written: no row is known to be good until every rule has run",
-                                      options_.split.string()),
-               .hint = "mend the other errors, or leave their rules out with --only"});
+                                      split_->folder().string()),
+               .hint = options_.split.empty() ? "mend the other errors"
+                                              : "mend the other errors, or leave their rules out with --only"});
 }
 
 }  // namespace limno

@@ -18,6 +18,9 @@ class CheckRun {
   CheckRun(const CheckOptions& options, const LoadedRules& loaded, FileGuard& guard, const Context& context,
            CheckReport& report);
 
+  // For a job that has bad rows of its own. The run adds those of its rules, and writes the files.
+  void take_split(Split split) { split_ = std::move(split); }
+
   // `with_spreads` adds what the charts of a page need.
   void run(bool with_spreads);
 

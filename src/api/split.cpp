@@ -47,12 +47,13 @@ Value text_or_null(const std::string& content) { return content.empty() ? Value:
 
 }  // namespace
 
-Split::Split(std::filesystem::path folder, const LoadedRules& rules, FileGuard& guard, const Context& context)
+Split::Split(std::filesystem::path folder, const LoadedRules& rules, FileGuard& guard, const Context& context,
+             std::span<const TablePtr> only)
     : folder_(std::move(folder)), context_(&context) {
   guard.claim(folder_ / reasons_file);
   guard.claim(folder_ / broken_file);
   for (const LoadedSource& source : rules.sources) {
-    if (source.error) continue;
+    if (source.error || (!only.empty() && std::ranges::count(only, source.source.table) == 0)) continue;
     const Table& table = *source.source.table;
     std::string name = source.name;
     std::ranges::replace_if(name, std::not_fn(is_name_character), '_');
@@ -84,6 +85,11 @@ void Split::add(const RuleRows& rows, const Detection& detection, const std::str
     }
     part.reasons.push_back(std::move(reason));
   }
+}
+
+void Split::add(const Table& table, Buffer<RowId> rows, std::string reason) {
+  const auto part = std::ranges::find(parts_, &table, [](const Part& one) { return one.source->source.table.get(); });
+  if (part != parts_.end()) part->reasons.push_back({.text = std::move(reason), .rows = std::move(rows)});
 }
 
 void Split::write_rows_of(const Part& part) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -15,15 +16,21 @@ namespace limno {
 class Split {
  public:
   // Throws Error if a file that it would write is an input. `rules` and `context` must outlive it.
-  Split(std::filesystem::path folder, const LoadedRules& rules, FileGuard& guard, const Context& context);
+  // `only` chooses among the sources; when it is empty, all are copied.
+  Split(std::filesystem::path folder, const LoadedRules& rules, FileGuard& guard, const Context& context,
+        std::span<const TablePtr> only = {});
+
+  const std::filesystem::path& folder() const { return folder_; }
 
   // `title` says in a few words what the rule asks.
   void add(const RuleRows& rows, const Detection& detection, const std::string& title);
+  // Rows that are bad for a reason other than a rule, in rising order.
+  void add(const Table& table, Buffer<RowId> rows, std::string reason);
   void write() const;
 
  private:
   struct Reason {
-    std::string rule;  // empty for misfits
+    std::string rule;  // empty if the reason is no rule
     std::string text;
     Buffer<RowId> rows;  // in rising order
   };

@@ -3,32 +3,12 @@
 #include <algorithm>
 
 #include "api/rows_builder.h"
+#include "api/text_slices.h"
 #include "io/output_file.h"
 #include "io/table_writer.h"
 
 namespace limno {
 namespace {
-
-// Violations that one task turns into text.
-constexpr std::size_t slice_size = 2048;
-
-// Makes the batch's slices on all threads, a few at a time so that memory stays small, and hands them on in order.
-template <typename Slice>
-void for_each_slice(const Context& context, std::size_t violations,
-                    const std::function<void(Slice&, std::size_t begin, std::size_t end)>& make,
-                    const std::function<void(const Slice&)>& take) {
-  const std::size_t count = (violations + slice_size - 1) / slice_size;
-  std::vector<Slice> slices(std::min<std::size_t>(count, std::size_t{4} * context.threads));
-  for (std::size_t first = 0; first < count; first += slices.size()) {
-    const std::size_t tasks = std::min(slices.size(), count - first);
-    parallel_for(context, tasks, [&](std::size_t task, unsigned /*worker*/) {
-      const std::size_t begin = (first + task) * slice_size;
-      slices[task].clear();
-      make(slices[task], begin, std::min(violations, begin + slice_size));
-    });
-    for (std::size_t task = 0; task < tasks; ++task) take(slices[task]);
-  }
-}
 
 // A line for each violation.
 class JsonLinesFile final : public ViolationsFile {

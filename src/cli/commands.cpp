@@ -158,6 +158,31 @@ Command entities_command() {
   };
 }
 
+Command reconcile_command() {
+  const auto options = std::make_shared<ReconcileOptions>();
+  return {
+      .name = "reconcile",
+      .summary = "Compare a warehouse with what the maps make of its sources",
+      .examples =
+          "limno reconcile load.limno\n"
+          "limno reconcile load.limno sale=today.csv --findings found.csv --report load.html",
+      .arguments =
+          {
+              rules_argument(options->rules),
+              data_argument(options->data),
+              {"--examples", "N", "Examples of each kind of finding (default: up to 5)", &options->examples},
+              {"--findings", "FILE", "Write every finding, as .jsonl, .csv or .parquet", &options->findings},
+              {"--split", "FOLDER", "Copy each target's rows to FOLDER/good and FOLDER/bad", &options->split},
+              {"--master", "FILE", "Write what the warehouse should hold, as one table", &options->master},
+              {"--fact", "TARGET", "What --master joins out from (default: inferred)", &options->fact},
+              {"--report", "FILE", "Write a .json, JUnit .xml or .html report; repeatable", &options->reports},
+              {"--max-steps", "N", "Chase a cyclic mapping, making at most N facts", &options->max_steps},
+              {"--budget", "N", "Candidates for each search (default: 1000000)", &options->budget},
+          },
+      .run = calling(reconcile, options),
+  };
+}
+
 Command query_command() {
   const auto options = std::make_shared<QueryOptions>();
   return {
@@ -244,6 +269,7 @@ std::vector<Command> all_commands() {
       check_command(), explain_command(),  profile_command(), discover_command(), suspects_command(), repair_command(),
       train_command(), entities_command(), query_command(),   convert_command(),  import_command(),
   };
+  commands.push_back(reconcile_command());
   for (Command& command : workspace_commands()) commands.push_back(std::move(command));
   return commands;
 }

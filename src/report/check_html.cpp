@@ -1,3 +1,5 @@
+#include "report/check_html.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -5,7 +7,6 @@
 
 #include "base/text.h"
 #include "report/charts.h"
-#include "report/check_report.h"
 #include "report/wording.h"
 
 namespace limno {
@@ -43,19 +44,6 @@ constexpr std::size_t widest_value_on_page = 400;
 std::string tone_of(Status status) { return std::string(status_name(status)); }
 
 void add_badge(Markup& page, Status status) { page.element("span", status_badge(status), {{"class", "badge"}}); }
-
-void add_heads(Markup& page, const std::string& look, std::initializer_list<std::string_view> heads) {
-  page.open("div", {{"class", "scroll"}}).open("table", {{"class", look}}).open("thead").open("tr");
-  for (const std::string_view head : heads) page.element("th", head);
-  page.close().close();
-}
-
-void add_list(Markup& page, const std::vector<std::string>& items, std::string_view look = {}) {
-  if (items.empty()) return;
-  page.open("ul", {{"class", std::string(look)}});
-  for (const std::string& item : items) page.element("li", item);
-  page.close();
-}
 
 void add_diagnostic(Markup& page, const Diagnostic& error) {
   const std::string rendered = render(error);
@@ -135,13 +123,6 @@ void add_overview(Markup& page, const CheckReport& report) {
   page.element("th", "Rows to look at", {{"colspan", "2"}}).close().close();
   for (const RuleReport* rule : report.rules_by_status()) add_overview_row(page, report, *rule);
   page.close().close();
-}
-
-void add_cell(Markup& page, const ShownCell& cell, bool suspect) {
-  page.open("span", {{"class", "cell"}}).element("span", cell.column, {{"class", "soft"}});
-  page.element("span", value_text(cell, widest_value_on_page), {{"class", suspect ? "value suspect" : "value"}})
-      .close()
-      .text(" ");
 }
 
 void add_cells(Markup& page, const ShownCells& cells) {
@@ -244,12 +225,6 @@ void add_spread(Markup& page, const RowSpread& spread) {
   page.element("span", "row " + with_commas(spread.table_rows)).close().close();
 }
 
-void open_card(Markup& page, Status status, const std::string& anchor, std::string_view name, std::string_view tally) {
-  page.trusted("\n").open("section", {{"class", "card finding " + tone_of(status)}, {"id", anchor}}).open("header");
-  add_badge(page, status);
-  page.element("h3", name).element("b", tally).close();
-}
-
 void add_rule_card(Markup& page, const CheckReport& report, const RuleReport& rule) {
   open_card(page, rule.status, anchor_of(report, rule), rule.name, rule.tally);
   if (!rule.description.empty()) page.element("p", rule.description);
@@ -278,7 +253,34 @@ void add_source_card(Markup& page, const SourceReport& source) {
   page.close();
 }
 
-// The errors that no rule or source has on its own card.
+}  // namespace
+
+void add_heads(Markup& page, const std::string& look, std::initializer_list<std::string_view> heads) {
+  page.open("div", {{"class", "scroll"}}).open("table", {{"class", look}}).open("thead").open("tr");
+  for (const std::string_view head : heads) page.element("th", head);
+  page.close().close();
+}
+
+void add_list(Markup& page, const std::vector<std::string>& items, std::string_view look) {
+  if (items.empty()) return;
+  page.open("ul", {{"class", std::string(look)}});
+  for (const std::string& item : items) page.element("li", item);
+  page.close();
+}
+
+void add_cell(Markup& page, const ShownCell& cell, bool suspect) {
+  page.open("span", {{"class", "cell"}}).element("span", cell.column, {{"class", "soft"}});
+  page.element("span", value_text(cell, widest_value_on_page), {{"class", suspect ? "value suspect" : "value"}})
+      .close()
+      .text(" ");
+}
+
+void open_card(Markup& page, Status status, const std::string& anchor, std::string_view name, std::string_view tally) {
+  page.trusted("\n").open("section", {{"class", "card finding " + tone_of(status)}, {"id", anchor}}).open("header");
+  add_badge(page, status);
+  page.element("h3", name).element("b", tally).close();
+}
+
 void add_other_errors(Markup& page, const CheckReport& report) {
   for (const Diagnostic& error : report.errors) {
     const auto same = [&](const Diagnostic& other) { return other.message == error.message; };
@@ -290,19 +292,25 @@ void add_other_errors(Markup& page, const CheckReport& report) {
   }
 }
 
-}  // namespace
+Markup start_check_page(std::string_view title, std::string_view more_style) {
+  return start_page(title, std::string(style).append(more_style));
+}
 
-std::string to_html(const CheckReport& report) {
-  Markup page = start_page(fmt::format("{} · {}", verdict(report), report.rules_file), style);
-  add_summary(page, report);
-  add_other_errors(page, report);
+void add_rules_and_sources(Markup& page, const CheckReport& report, std::string_view failures_heading) {
   add_overview(page, report);
-  if (std::ranges::any_of(report.rules, has_card)) page.element("h2", "What to fix");
+  if (std::ranges::any_of(report.rules, has_card)) page.element("h2", failures_heading);
   for (const RuleReport* rule : report.rules_by_status()) {
     if (has_card(*rule)) add_rule_card(page, report, *rule);
   }
   if (!report.sources.empty()) page.element("h2", "Sources");
   for (const SourceReport& source : report.sources) add_source_card(page, source);
+}
+
+std::string to_html(const CheckReport& report) {
+  Markup page = start_check_page(fmt::format("{} · {}", verdict(report), report.rules_file));
+  add_summary(page, report);
+  add_other_errors(page, report);
+  add_rules_and_sources(page, report, "What to fix");
   return finish_page(std::move(page));
 }
 

@@ -1,22 +1,15 @@
+#include "report/check_junit.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/text.h"
-#include "report/check_report.h"
 #include "report/markup.h"
 #include "report/wording.h"
 
 namespace limno {
 namespace {
-
-struct TestCase {
-  std::string group, name;
-  Status status = Status::pass;
-  double seconds = 0;
-  std::string message;
-  std::vector<std::string> details;
-};
 
 TestCase case_of(const RuleReport& rule) {
   TestCase test{"rules", rule.name, rule.status, rule.seconds, rule.title(), rule.findings};
@@ -37,8 +30,7 @@ TestCase case_of(const SourceReport& source) {
 }
 
 // A source has a case only when something is wrong with it, so that a clean run has one for each rule.
-std::vector<TestCase> cases_of(const CheckReport& report) {
-  std::vector<TestCase> cases;
+void add_cases(const CheckReport& report, std::vector<TestCase>& cases) {
   for (const RuleReport& rule : report.rules) cases.push_back(case_of(rule));
   for (const SourceReport& source : report.sources) {
     if (source.status != Status::pass) cases.push_back(case_of(source));
@@ -47,7 +39,6 @@ std::vector<TestCase> cases_of(const CheckReport& report) {
     cases.push_back({"run", report.rules_file, Status::error, 0, report.errors.front().message});
     for (const Diagnostic& error : report.errors) cases.back().details.push_back(in_one_line(error));
   }
-  return cases;
 }
 
 std::string time_text(double seconds) { return fmt::format("{:.3f}", seconds); }
@@ -73,8 +64,10 @@ void add_case(Markup& xml, const TestCase& test) {
 
 }  // namespace
 
-std::string to_junit(const CheckReport& report) {
-  const std::vector<TestCase> cases = cases_of(report);
+std::string to_junit(const CheckReport& report) { return to_junit({}, report); }
+
+std::string to_junit(std::vector<TestCase> cases, const CheckReport& report) {
+  add_cases(report, cases);
   const auto count = [&](Status status) {
     return fmt::to_string(std::ranges::count(cases, status, &TestCase::status));
   };

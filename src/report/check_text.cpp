@@ -1,9 +1,10 @@
+#include "report/check_text.h"
+
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "base/text.h"
-#include "report/check_report.h"
 #include "report/unicode.h"
 #include "report/wording.h"
 #include "report/workspace_report.h"
@@ -11,7 +12,6 @@
 namespace limno {
 namespace {
 
-constexpr std::size_t screen_lines = 40;
 constexpr std::size_t widest_name = 28;
 constexpr std::size_t narrowest_title = 24;
 constexpr std::size_t gap = 2;
@@ -123,12 +123,12 @@ void merge_alike(std::vector<Entry>& entries) {
 }
 
 // Passes give up their room first, and then examples, down to one for each rule. True if an example had to go.
-bool fit_to_screen(std::vector<Entry>& entries) {
+bool fit_to_lines(std::vector<Entry>& entries, std::size_t lines) {
   std::size_t passages = 0;
   for (const Entry& entry : entries) passages = std::max(passages, entry.passages.size());
   const std::size_t most = passages;
-  if (count_lines(entries, passages) > screen_lines) merge_alike(entries);
-  while (passages > 1 && count_lines(entries, passages) > screen_lines) --passages;
+  if (count_lines(entries, passages) > lines) merge_alike(entries);
+  while (passages > 1 && count_lines(entries, passages) > lines) --passages;
   for (Entry& entry : entries) entry.passages.resize(std::min(entry.passages.size(), passages));
   return passages < most;
 }
@@ -193,26 +193,31 @@ bool has_more(const RuleReport& rule) {
 
 }  // namespace
 
+WrittenEntries write_entries(TextWriter& out, const CheckReport& report, std::size_t lines) {
+  std::vector<Entry> entries = entries_of(report, out.quiet(), false);
+  bool cut = report.fit_screen && fit_to_lines(entries, lines);
+  if (report.fit_screen && count_lines(entries, 1) > lines) {
+    entries = entries_of(report, out.quiet(), true);
+    cut = fit_to_lines(entries, lines);
+  }
+  const Layout layout = lay_out(entries, out.width());
+  for (const Entry& entry : entries) write_entry(out, entry, layout);
+  return {.any = !entries.empty(), .partial = cut || std::ranges::any_of(report.rules, has_more)};
+}
+
 void CheckReport::write_text(TextWriter& out) const {
   if (rules.empty() && sources.empty()) return;
   if (update && update->is_batch) return write_batch_line(out, *this);
   if (update) write_changes(out, *this);
   if (!history.empty()) write_history(out, history);
-  std::vector<Entry> entries = entries_of(*this, out.quiet(), false);
-  bool cut = fit_screen && fit_to_screen(entries);
-  if (fit_screen && count_lines(entries, 1) > screen_lines) {
-    entries = entries_of(*this, out.quiet(), true);
-    cut = fit_to_screen(entries);
-  }
-  const Layout layout = lay_out(entries, out.width());
-  for (const Entry& entry : entries) write_entry(out, entry, layout);
+  const WrittenEntries written = write_entries(out, *this, screen_lines);
   if (out.quiet()) return;
 
-  if (!entries.empty()) out.end_line();
+  if (written.any) out.end_line();
   out.put(status_counts(*this), failed() || !errors.empty() ? Tone::bad : Tone::good);
   for (const auto& [count, unit] : source_totals(*this)) out.put(" · " + counted(count, unit));
   out.put(" · " + seconds_text(seconds)).end_line();
-  if (fit_screen && (cut || std::ranges::any_of(rules, has_more))) {
+  if (fit_screen && written.partial) {
     out.paragraph(fmt::format("Not every violation is shown: --examples N shows more{}.",
                               of_workspace ? "" : ", and --violations FILE lists all"),
                   Tone::faint);

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+
+#include "report/check_report.h"
+
+namespace limno {
+
+constexpr std::size_t screen_lines = 40;
+
+struct WrittenEntries {
+  bool any = false;
+  bool partial = false;  // some violations were left untold
+};
+
+// The rules and the flawed sources, gravest first. If the report is to fit a screen, they aim at that many lines.
+WrittenEntries write_entries(TextWriter& out, const CheckReport& report, std::size_t lines);
+
+}  // namespace limno

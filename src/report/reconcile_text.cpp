@@ -1,0 +1,141 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "report/check_text.h"
+#include "report/reconcile_report.h"
+#include "report/unicode.h"
+#include "report/wording.h"
+
+namespace limno {
+namespace {
+
+constexpr std::size_t gap = 2, hanging = 4;
+constexpr std::size_t indent = 6;  // as under a rule
+constexpr std::size_t summary_lines = 6, fewest_rule_lines = 6;
+
+// The findings of one kind in one target, or the conflicts among the sources.
+struct Section {
+  Status status = Status::fail;
+  std::string name, title;
+  std::vector<std::string> patterns;
+  std::vector<Passage> passages;
+  std::uint64_t count = 0;
+};
+
+// Conflicts come first, since the findings after them rest on a guess at which source row is right.
+std::vector<Section> sections_of(const ReconcileReport& report) {
+  std::vector<Section> sections;
+  if (report.source_conflicts > 0) {
+    sections.push_back(
+        {.name = "sources", .title = conflicts_title(report.source_conflicts), .count = report.source_conflicts});
+    std::ranges::transform(report.conflicts, std::back_inserter(sections.back().passages), conflict_passage);
+  }
+  for (const TargetReport& target : report.targets) {
+    for (const FindingGroup& group : target.groups) {
+      Section section{group.status(), target.name, group_title(group), group.patterns, {}, group.count};
+      if (!group.blocks.empty() && group.count > 1) section.title += "; that " + blocks_text(group.blocks);
+      for (const ShownFinding& example : group.examples) section.passages.push_back(finding_lines(example));
+      sections.push_back(std::move(section));
+    }
+  }
+  return sections;
+}
+
+std::size_t count_lines(const std::vector<Section>& sections) {
+  std::size_t lines = 0;
+  for (const Section& section : sections) {
+    lines += 1 + section.patterns.size();
+    for (const Passage& passage : section.passages) lines += passage.size();
+  }
+  return lines;
+}
+
+// Each section keeps one example.
+void fit_to_lines(std::vector<Section>& sections, std::size_t lines) {
+  while (count_lines(sections) > lines) {
+    const auto longest = std::ranges::max_element(sections.rbegin(), sections.rend(), {},
+                                                  [](const Section& section) { return section.passages.size(); });
+    if (longest->passages.size() <= 1) return;
+    longest->passages.pop_back();
+  }
+}
+
+void write_sections(TextWriter& out, const std::vector<Section>& sections) {
+  std::size_t badge = 0, name = 0;
+  for (const Section& section : sections) {
+    badge = std::max(badge, status_badge(section.status).size() + gap);
+    name = std::max(name, display_width(section.name) + gap);
+  }
+  for (const Section& section : sections) {
+    out.put(status_badge(section.status), status_tone(section.status)).pad_to(badge);
+    out.put(section.name, Tone::strong).pad_to(badge + name).paragraph(section.title, Tone::strong);
+    for (const std::string& pattern : section.patterns) out.pad_to(indent).paragraph(pattern, Tone::doubtful, hanging);
+    for (const Passage& passage : section.passages) {
+      for (const std::string& line : passage) {
+        out.pad_to(indent).paragraph(line, &line == passage.data() ? Tone::plain : Tone::faint, hanging);
+      }
+    }
+  }
+}
+
+void write_counts(TextWriter& out, const ReconcileReport& report) {
+  constexpr std::size_t first_fault = 4;  // the column after `matched`
+  const std::vector<warehouse::Verdict> verdicts = report.verdicts_found();
+  std::vector<std::vector<std::string>> rows{{"target", "expected", "actual"}};
+  for (const warehouse::Verdict verdict : verdicts) rows.front().push_back(verdict_words(verdict));
+  for (const TargetReport& target : report.targets) {
+    rows.push_back({target.name, with_commas(target.expected), with_commas(target.actual)});
+    for (const warehouse::Verdict verdict : verdicts) rows.back().push_back(with_commas(target.count(verdict)));
+  }
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const std::vector<std::string>& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], display_width(row[i]));
+  }
+  for (const std::vector<std::string>& row : rows) {
+    const bool is_head = &row == rows.data();
+    out.put(row.front(), is_head ? Tone::faint : Tone::strong);
+    std::size_t end = widths.front();
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      end += gap + widths[i];
+      const Tone tone = i >= first_fault ? Tone::bad : Tone::plain;
+      out.pad_to(end - row[i].size()).put(row[i], is_head || row[i] == "0" ? Tone::faint : tone);
+    }
+    out.end_line();
+  }
+}
+
+void write_summary(TextWriter& out, const ReconcileReport& report) {
+  out.put(headline(report), report.failed() || !report.errors.empty() ? Tone::bad : Tone::good);
+  if (!report.checks.rules.empty()) out.put(" · checks: " + status_counts(report.checks));
+  for (const auto& [count, unit] : source_totals(report.checks)) out.put(" · " + counted(count, unit));
+  out.put(" · " + seconds_text(report.checks.seconds)).end_line();
+}
+
+}  // namespace
+
+void ReconcileReport::write_text(TextWriter& out) const {
+  if (targets.empty() && checks.rules.empty() && checks.sources.empty()) return;
+  const std::size_t room = screen_lines - std::min(screen_lines / 2, targets.size() + summary_lines);
+  std::vector<Section> sections = sections_of(*this);
+  if (checks.fit_screen) fit_to_lines(sections, room - std::min(checks.rules.size(), fewest_rule_lines));
+  write_sections(out, sections);
+  const WrittenEntries rules = write_entries(out, checks, room - std::min(room, count_lines(sections)));
+  if (out.quiet()) return;
+
+  if (!sections.empty() || rules.any) out.end_line();
+  if (!targets.empty()) {
+    write_counts(out, *this);
+    out.end_line();
+  }
+  write_summary(out, *this);
+  if (!checks.fit_screen) return;
+  if (std::ranges::any_of(sections, [](const Section& section) { return section.count > section.passages.size(); })) {
+    out.paragraph("Not every finding is shown: --examples N shows more, and --findings FILE lists all.", Tone::faint);
+  } else if (rules.partial) {
+    out.paragraph("Not every violation is shown: --examples N shows more.", Tone::faint);
+  }
+}
+
+}  // namespace limno
