@@ -80,12 +80,17 @@ def has_witness(dependency, binding, facts):
     return any(joins_no_null(dependency.right, witness, Variable, binding) for witness in witnesses)
 
 
-def unequal_pairs(dependencies, keys, facts):
-    """The different cells that keys and equations say are the same."""
+def sharing_a_key(keys, facts):
     for one, other in itertools.combinations(facts, 2):
         key = keys.get(one[0], ())
         if key and one[0] == other[0] and all(one[1 + at] is not None and one[1 + at] == other[1 + at] for at in key):
-            yield from ((ours, theirs) for ours, theirs in zip(one, other, strict=True) if ours != theirs)
+            yield one, other
+
+
+def unequal_pairs(dependencies, keys, facts):
+    """The different cells that keys and equations say are the same."""
+    for one, other in sharing_a_key(keys, facts):
+        yield from ((ours, theirs) for ours, theirs in zip(one, other, strict=True) if ours != theirs)
     for dependency in dependencies:
         for binding in matches(dependency, facts) if dependency.equations else ():
             pairs = substituted(dependency.equations, binding)
@@ -155,9 +160,9 @@ def covers(facts, rows):
 
 
 def satisfies(dependencies, keys, sources, rows):
-    """Whether real rows are a solution."""
+    """Whether real rows are a solution. They are a bag, so even equal rows must not share a key."""
     witnessed = all(has_witness(one, binding, rows) for one in dependencies for binding in matches(one, sources + rows))
-    return witnessed and not any(unequal_pairs(dependencies, keys, sources + rows))
+    return witnessed and not any(unequal_pairs(dependencies, {}, sources + rows)) and not any(sharing_a_key(keys, rows))
 
 
 def weakly_acyclic(dependencies):

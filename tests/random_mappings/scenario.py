@@ -85,7 +85,8 @@ class Scenario:
 
 
 def as_csv(columns, rows):
-    lines = (",".join("" if cell is None else str(cell) for cell in row) for row in [columns, *rows])
+    """Nulls are quoted, since a line of separators alone is skipped."""
+    lines = (",".join('""' if cell is None else str(cell) for cell in row) for row in [columns, *rows])
     return "".join(f"{line}\n" for line in lines)
 
 
