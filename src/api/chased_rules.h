@@ -31,6 +31,7 @@ class ChasedRules {
 
   const ir::Mapping& mapping() const { return mapping_; }
   const Schema& schema(ir::TargetId target) const;
+  std::span<const TablePtr> tables() const { return tables_; }
   warehouse::Constants& constants() { return constants_; }
   const warehouse::Instance& instance() const { return chased_.instance; }
   const std::vector<warehouse::SourceConflict>& conflicts() const { return chased_.conflicts; }
