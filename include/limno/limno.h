@@ -11,6 +11,7 @@
 #include "limno/decide.h"     // IWYU pragma: export
 #include "limno/discover.h"   // IWYU pragma: export
 #include "limno/entities.h"   // IWYU pragma: export
+#include "limno/exchange.h"   // IWYU pragma: export
 #include "limno/explain.h"    // IWYU pragma: export
 #include "limno/import.h"     // IWYU pragma: export
 #include "limno/profile.h"    // IWYU pragma: export

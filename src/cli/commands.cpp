@@ -158,6 +158,30 @@ Command entities_command() {
   };
 }
 
+Command exchange_command() {
+  const auto options = std::make_shared<ExchangeOptions>();
+  return {
+      .name = "exchange",
+      .summary = "Write what a warehouse must hold, by its maps",
+      .examples =
+          "limno exchange load.limno -o expected\n"
+          "limno exchange load.limno orders=today.csv --surrogate-keys -o to_load",
+      .arguments =
+          {
+              rules_argument(options->rules),
+              data_argument(options->data),
+              {"-o,--output", "FOLDER", "Write a CSV file for each target here", &options->output, true},
+              {"--surrogate-keys", "", "Number the unknown ids, so that the tables can be loaded",
+               &options->surrogate_keys},
+              {"--no-core", "", "Keep the facts that others imply", &options->no_core},
+              {"--max-steps", "N", "Give up after making this many facts; maps with a cycle need it",
+               &options->max_steps},
+              {"--budget", "N", "Try at most this many candidates for one block of facts", &options->budget},
+          },
+      .run = calling(exchange, options),
+  };
+}
+
 Command reconcile_command() {
   const auto options = std::make_shared<ReconcileOptions>();
   return {
