@@ -58,16 +58,13 @@ const warehouse::UnknownNames& ChasedRules::unknown_names() {
   return *unknown_names_;
 }
 
-ShownCell ChasedRules::show(const Field& field, warehouse::Term term) {
+ShownCell ChasedRules::show(ir::TargetId target, ColumnId column, warehouse::Term term) {
+  const Field& field = schema(target)[column];
   if (warehouse::is_unknown(term)) {
     return {field.name, unknown_names().name(warehouse::unknown_of(term)), field.type.kind, State::value, true};
   }
   const Value value = constants_.decode(term, field.type);
   return {field.name, to_text(value), field.type.kind, value.state};
-}
-
-ShownCell ChasedRules::show(ir::TargetId target, ColumnId column, warehouse::Term term) {
-  return show(schema(target)[column], term);
 }
 
 ShownDerivation ChasedRules::show(const warehouse::Derivation& derivation, std::size_t most_rows) {
@@ -94,11 +91,10 @@ ShownDerivation ChasedRules::behind(warehouse::FactRef fact, std::size_t most_ro
 
 ShownConflict ChasedRules::show(const warehouse::SourceConflict& conflict) {
   const ir::Target& target = mapping_.targets[conflict.target];
-  const Field field{conflict.in_target ? schema(conflict.target)[conflict.column].name : "", conflict.type};
-  ShownConflict shown{.target = conflict.in_target ? target.name : "",
+  ShownConflict shown{.target = target.name,
                       .map = conflict.dependency,
-                      .kept = show(field, conflict.kept),
-                      .dropped = show(field, conflict.dropped),
+                      .kept = show(conflict.target, conflict.column, conflict.kept),
+                      .dropped = show(conflict.target, conflict.column, conflict.dropped),
                       .kept_from = show(conflict.kept_from, rows_in_conflict),
                       .dropped_from = show(conflict.dropped_from, rows_in_conflict)};
   for (std::size_t i = 0; i < conflict.key.size(); ++i) {

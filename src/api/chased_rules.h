@@ -50,7 +50,6 @@ class ChasedRules {
   std::uint64_t write_master(const std::filesystem::path& path, const warehouse::MasterPlan& plan, Report& report);
 
  private:
-  ShownCell show(const Field& field, warehouse::Term term);
   ShownDerivation show(const warehouse::Derivation& derivation, std::size_t most_rows);
 
   const ir::Mapping& mapping_;

@@ -6,6 +6,7 @@
 
 #include "api/chased_rules.h"
 #include "api/describe_sources.h"
+#include "api/read_back.h"
 #include "base/text.h"
 #include "exchange/output/surrogate_keys.h"
 #include "io/output_folder.h"
@@ -95,9 +96,16 @@ void run_exchange(const ExchangeOptions& options, const Job& job, ExchangeReport
   std::optional<warehouse::Instance> loadable;
   if (options.surrogate_keys) loadable = make_loadable(chased, job.context, report);
   const warehouse::Instance& instance = loadable ? *loadable : chased.instance();
+  const std::vector<SourceNeed> needs = find_sources(file.syntax);
   const warehouse::CellWriter writer(chased.constants(), loadable ? nullptr : &chased.unknown_names(), job.context);
   for (ir::TargetId target = 0; target < files.size(); ++target) {
     write_facts(folder.draft() / files[target], instance.targets[target], chased.schema(target), writer, job.context);
+    if (!loadable) continue;
+    const SourceNeed& need =
+        *std::ranges::find(needs, mapping.targets[target].name, [](const SourceNeed& one) { return one.spec.name; });
+    std::ranges::move(read_back(folder.draft() / files[target], need.spec, chased.schema(target),
+                                instance.targets[target], chased.constants(), job.context),
+                      std::back_inserter(report.remarks));
   }
   report.unknowns = chased.unknown_names().count();
   report.unknowns_replaced = options.surrogate_keys;

@@ -7,10 +7,6 @@
 namespace limno {
 namespace {
 
-std::optional<std::string> unless_empty(const std::string& text) {
-  return text.empty() ? std::nullopt : std::optional(text);
-}
-
 void write_side(JsonWriter& out, std::string_view name, const ShownCell& cell, const ShownDerivation& from) {
   write_cell(out.key(name).begin_object().key("value"), cell);
   out.field("maps", from.maps);
@@ -33,9 +29,7 @@ std::string derivation_text(const ShownDerivation& derivation) {
 }
 
 Passage conflict_passage(const ShownConflict& conflict) {
-  std::string title = conflict.target.empty()
-                          ? "two values differ"
-                          : fmt::format("{}.{} has two values", conflict.target, conflict.kept.column);
+  std::string title = fmt::format("{}.{} has two values", conflict.target, conflict.kept.column);
   if (!conflict.key.empty()) title += " for " + cells_text(conflict.key);
   if (!conflict.map.empty()) title += " under map " + conflict.map;
   return {title + ":",
@@ -61,7 +55,7 @@ void write_places(JsonWriter& out, const std::vector<RowPlace>& places) {
   out.begin_array();
   for (const RowPlace& place : places) {
     out.begin_object().field("source", place.source);
-    out.field("file", unless_empty(place.file));
+    out.field("file", place.file.empty() ? std::nullopt : std::optional(place.file));
     out.field("row", place.row).field("line", place.line).end();
   }
   out.end();
@@ -70,8 +64,8 @@ void write_places(JsonWriter& out, const std::vector<RowPlace>& places) {
 void write_conflicts(JsonWriter& out, std::uint64_t count, const std::vector<ShownConflict>& examples) {
   out.field("source_conflicts", count);
   write_objects(out, "conflicts", examples, [&](const ShownConflict& conflict) {
-    out.field("target", unless_empty(conflict.target)).field("column", unless_empty(conflict.kept.column));
-    out.field("map", unless_empty(conflict.map));
+    out.field("target", conflict.target).field("column", conflict.kept.column);
+    out.field("map", conflict.map.empty() ? std::nullopt : std::optional(conflict.map));
     write_cells(out.key("key"), conflict.key);
     write_side(out, "kept", conflict.kept, conflict.kept_from);
     write_side(out, "dropped", conflict.dropped, conflict.dropped_from);

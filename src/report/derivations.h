@@ -16,9 +16,9 @@ struct ShownDerivation {
 
 // Two values that the sources give to one cell.
 struct ShownConflict {
-  std::string target;  // empty where a map equates values that are in no target
-  std::string map;     // that equates them; empty for the target's key
-  ShownCells key;      // for a key's conflict
+  std::string target;
+  std::string map;  // that equates them; empty for the target's key
+  ShownCells key;   // for a key's conflict
   ShownCell kept, dropped;
   ShownDerivation kept_from, dropped_from;
 };
