@@ -35,7 +35,7 @@ std::span<const RowId> Reduction::candidates(FactRef fact) {
     const Term term = column[fact.row];
     pattern_.push_back(is_unknown(term) ? values_[unknown_of(term)] : term);
   }
-  return finder_.candidates(fact.target, pattern_);
+  return finder_.candidates(fact.target, pattern_, fact.row);
 }
 
 void Reduction::drop(FactRef fact) {

@@ -67,7 +67,11 @@ class Answers {
 class BlockSearch::State {
  public:
   State(const Instance& from, FactFinder& into, SearchRules rules, const Context& context)
-      : into_(into), rules_(std::move(rules)), context_(context), query_(from) {
+      : into_(into),
+        rules_(std::move(rules)),
+        context_(context),
+        into_itself_(&from == &into.instance()),
+        query_(from) {
     rules_.tolerant.resize(from.targets.size());
     for (const Facts& facts : from.targets) acyclic_steps_ += acyclic_steps_per_fact * facts.size;
     for (const Facts& facts : into.instance().targets) acyclic_steps_ += acyclic_steps_per_fact * facts.size;
@@ -128,7 +132,7 @@ class BlockSearch::State {
     for (const ColumnId column : rules_.tolerant[target]) {
       if (cells[column].variable == no_variable) pattern_[column] = any_term;
     }
-    return into_.candidates(target, pattern_);
+    return into_.candidates(target, pattern_, into_itself_ ? query_.fact(atom).row : no_row);
   }
 
   bool is_close(ir::TargetId target, ColumnId column, Term expected, Term actual) const {
@@ -289,6 +293,7 @@ class BlockSearch::State {
   FactFinder& into_;
   SearchRules rules_;
   const Context& context_;
+  bool into_itself_;
   std::uint64_t acyclic_steps_ = least_acyclic_steps, steps_ = 0;
   BlockQuery query_;
   SearchPlan plan_;

@@ -43,7 +43,7 @@ std::span<const RowId> TermIndex::rows_with(TermAt term_at) const {
 
 TermIndex::TermIndex(const Facts& facts, std::vector<ColumnId> columns, const Context& context,
                      std::span<const std::uint8_t> left_out)
-    : columns_(std::move(columns)), rows_(facts.size) {
+    : columns_(std::move(columns)), rows_(facts.size), group_of_(Buffer<std::uint32_t>::filled(facts.size, no_row)) {
   for (const ColumnId column : columns_) cells_.push_back(facts.columns[column].data());
   std::size_t count = 0;
   for (RowId row = 0; row < facts.size; ++row) {
@@ -54,7 +54,6 @@ TermIndex::TermIndex(const Facts& facts, std::vector<ColumnId> columns, const Co
   groups_.reserve(count);
 
   const auto terms_of = [&](RowId row) { return [this, row](std::size_t place) { return cells_[place][row]; }; };
-  Buffer<std::uint32_t> group_of(count);
   std::array<std::uint32_t, batch_rows> hashes{};
   for (std::size_t begin = 0; begin < count; begin += batch_rows) {
     context.check_cancelled();
@@ -71,7 +70,7 @@ TermIndex::TermIndex(const Facts& facts, std::vector<ColumnId> columns, const Co
         slot = {hashes[item], static_cast<std::uint32_t>(groups_.size())};
       }
       ++groups_[slot.group - 1].size;
-      group_of[begin + item] = slot.group - 1;
+      group_of_[row] = slot.group - 1;
     }
   }
   if (groups_.size() == count) return;
@@ -79,7 +78,7 @@ TermIndex::TermIndex(const Facts& facts, std::vector<ColumnId> columns, const Co
   RowId end = 0;
   for (Group& group : groups_) group.begin = end += group.size;
   Buffer<RowId> grouped(count);
-  for (std::size_t item = count; item-- > 0;) grouped[--groups_[group_of[item]].begin] = rows_[item];
+  for (std::size_t item = count; item-- > 0;) grouped[--groups_[group_of_[rows_[item]]].begin] = rows_[item];
   rows_ = std::move(grouped);
 }
 
@@ -87,13 +86,17 @@ std::span<const RowId> TermIndex::find(std::span<const Term> key) const {
   return rows_with([&](std::size_t place) { return key[place]; });
 }
 
-std::span<const RowId> TermIndex::find_like(std::span<const Term> pattern) const {
+std::span<const RowId> TermIndex::find_like(std::span<const Term> pattern, RowId hint) const {
+  if (hint != no_row && group_of_[hint] != no_row) {
+    std::size_t place = 0;
+    while (place < cells_.size() && cells_[place][hint] == pattern[columns_[place]]) ++place;
+    if (place == cells_.size()) return group(group_of_[hint]);
+  }
   return rows_with([&](std::size_t place) { return pattern[columns_[place]]; });
 }
 
 void TermIndex::retire(RowId row, std::span<const std::uint8_t> left_out) {
-  const auto term_at = [&](std::size_t place) { return cells_[place][row]; };
-  Group& group = groups_[slots_[slot_of(hash_of(term_at), term_at)].group - 1];
+  Group& group = groups_[group_of_[row]];
   ++group.retired;
   // Most searches take the first row, so the front is kept clear at once.
   while (group.size > 0 && left_out[rows_[group.begin]] != 0) {
@@ -111,12 +114,12 @@ FactFinder::FactFinder(const Instance& instance, const Context& context) : insta
   for (const Facts& facts : instance.targets) targets_.push_back({.erased = Buffer<std::uint8_t>::zeroed(facts.size)});
 }
 
-std::span<const RowId> FactFinder::candidates(ir::TargetId target, std::span<const Term> pattern) {
+std::span<const RowId> FactFinder::candidates(ir::TargetId target, std::span<const Term> pattern, RowId hint) {
   const auto is_bound = [&](ColumnId column) { return pattern[column] != any_term; };
   const std::size_t bound = pattern.size() - std::ranges::count(pattern, any_term);
   std::optional<std::span<const RowId>> fewest;
   const auto suffices = [&](const TermIndex& index) {
-    const std::span<const RowId> rows = index.find_like(pattern);
+    const std::span<const RowId> rows = index.find_like(pattern, hint);
     if (!fewest || rows.size() < fewest->size()) fewest = rows;
     return rows.size() <= few_rows || index.columns().size() == bound;
   };
@@ -129,7 +132,7 @@ std::span<const RowId> FactFinder::candidates(ir::TargetId target, std::span<con
     if (is_bound(column)) columns.push_back(column);
   }
   if (bound == 0 || targets_[target].indexes.size() < most_indexes) {
-    return index_on(target, std::move(columns)).find_like(pattern);
+    return index_on(target, std::move(columns)).find_like(pattern, hint);
   }
   for (const ColumnId column : columns) {
     if (suffices(index_on(target, {column}))) break;

@@ -29,8 +29,9 @@ class TermIndex {
   const std::vector<ColumnId>& columns() const { return columns_; }
   // The rows with this key, ascending. The key has a term for each of columns().
   std::span<const RowId> find(std::span<const Term> key) const;
-  // The same for a pattern, which has a term for each column of the target.
-  std::span<const RowId> find_like(std::span<const Term> pattern) const;
+  // The same for a pattern, which has a term for each column of the target. If the row `hint` has that key, no
+  // hashing is needed, and so a pass over the rows reads memory in order.
+  std::span<const RowId> find_like(std::span<const Term> pattern, RowId hint = no_row) const;
   // The rows of each key in turn, in the order of their first rows.
   std::size_t groups() const { return groups_.size(); }
   std::span<const RowId> group(std::size_t number) const {
@@ -60,6 +61,7 @@ class TermIndex {
   Buffer<Slot> slots_;
   Buffer<Group> groups_;
   Buffer<RowId> rows_;
+  Buffer<std::uint32_t> group_of_;  // for each row; no_row for those left out
 };
 
 // Finds the rows of an instance that may fit a pattern, and builds indexes as it needs them. For one thread.
@@ -69,7 +71,7 @@ class FactFinder {
 
   const Instance& instance() const { return instance_; }
   // Ascending. Every row that fits is among them, and some that are erased or do not fit may be.
-  std::span<const RowId> candidates(ir::TargetId target, std::span<const Term> pattern);
+  std::span<const RowId> candidates(ir::TargetId target, std::span<const Term> pattern, RowId hint = no_row);
   bool fits(FactRef fact, std::span<const Term> pattern) const;
 
   // It voids the spans that candidates() gave.
