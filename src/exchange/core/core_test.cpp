@@ -272,6 +272,30 @@ TEST(Core, DropsLimbsOfAHubOneByOne) {
   EXPECT_EQ(core_size(list), many);
 }
 
+TEST(TermIndex, FindsWhatAScanFinds) {
+  constexpr Term values = 20;
+  Dice dice(1);
+  FactList list;
+  for (int row = 0; row < 500; ++row) {
+    list.push_back({2, {static_cast<Term>(dice.below(values)), row, x(dice.below(values))}});
+  }
+  const Instance instance = instance_of(list);
+  const TermIndex index(instance.targets[2], {0, 2}, {.threads = 1});
+  std::vector<Term> keys;
+  for (Term key = 0; key < values * values; ++key) keys.insert(keys.end(), {key / values, x(key % values)});
+  std::vector<std::span<const RowId>> found(values * values);
+  index.find_many(keys, found);
+  for (std::size_t item = 0; item < found.size(); ++item) {
+    const std::span<const Term> key = std::span(keys).subspan(2 * item, 2);
+    std::vector<RowId> rows;
+    for (RowId row = 0; row < list.size(); ++row) {
+      if (list[row].terms[0] == key[0] && list[row].terms[2] == key[1]) rows.push_back(row);
+    }
+    EXPECT_TRUE(std::ranges::equal(found[item], rows));
+    EXPECT_TRUE(std::ranges::equal(index.find(key), rows));
+  }
+}
+
 TEST(BlockSearch, AgreesWithBruteForce) {
   const Context context{.threads = 1};
   for (unsigned seed = 0; seed < 3000 && !HasFailure(); ++seed) {

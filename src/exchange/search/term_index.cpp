@@ -25,7 +25,7 @@ std::uint32_t TermIndex::hash_of(TermAt term_at) const {
 
 template <typename TermAt>
 std::size_t TermIndex::slot_of(std::uint32_t hash, TermAt term_at) const {
-  for (std::size_t slot = home_of(hash);; slot = slot + 1 == slots_.size() ? 0 : slot + 1) {
+  for (std::size_t slot = home_of(hash);; slot = after(slot)) {
     if (slots_[slot].group == 0) return slot;
     if (slots_[slot].hash != hash) continue;
     const RowId sample = groups_[slots_[slot].group - 1].sample;
@@ -36,8 +36,8 @@ std::size_t TermIndex::slot_of(std::uint32_t hash, TermAt term_at) const {
 }
 
 template <typename TermAt>
-std::span<const RowId> TermIndex::rows_with(TermAt term_at) const {
-  const std::uint32_t number = slots_[slot_of(hash_of(term_at), term_at)].group;
+std::span<const RowId> TermIndex::rows_with(std::uint32_t hash, TermAt term_at) const {
+  const std::uint32_t number = slots_[slot_of(hash, term_at)].group;
   return number == 0 ? std::span<const RowId>() : group(number - 1);
 }
 
@@ -83,7 +83,35 @@ TermIndex::TermIndex(const Facts& facts, std::vector<ColumnId> columns, const Co
 }
 
 std::span<const RowId> TermIndex::find(std::span<const Term> key) const {
-  return rows_with([&](std::size_t place) { return key[place]; });
+  const auto term_at = [&](std::size_t place) { return key[place]; };
+  return rows_with(hash_of(term_at), term_at);
+}
+
+void TermIndex::find_many(std::span<const Term> keys, std::span<std::span<const RowId>> found) const {
+  std::array<std::uint32_t, batch_rows> hashes{}, likely_groups{};
+  for (std::size_t begin = 0; begin < found.size(); begin += batch_rows) {
+    const std::size_t size = std::min(batch_rows, found.size() - begin);
+    const auto key_of = [&](std::size_t item) {
+      return [key = keys.data() + (begin + item) * cells_.size()](std::size_t place) { return key[place]; };
+    };
+    for (std::size_t item = 0; item < size; ++item) {
+      hashes[item] = hash_of(key_of(item));
+      __builtin_prefetch(&slots_[home_of(hashes[item])]);
+    }
+    for (std::size_t item = 0; item < size; ++item) {
+      std::size_t slot = home_of(hashes[item]);
+      while (slots_[slot].group != 0 && slots_[slot].hash != hashes[item]) slot = after(slot);
+      likely_groups[item] = slots_[slot].group;
+      if (likely_groups[item] != 0) __builtin_prefetch(&groups_[likely_groups[item] - 1]);
+    }
+    for (std::size_t item = 0; item < size; ++item) {
+      if (likely_groups[item] == 0) continue;
+      const Group& likely = groups_[likely_groups[item] - 1];
+      __builtin_prefetch(rows_.data() + likely.begin);
+      for (const Term* cells : cells_) __builtin_prefetch(cells + likely.sample);
+    }
+    for (std::size_t item = 0; item < size; ++item) found[begin + item] = rows_with(hashes[item], key_of(item));
+  }
 }
 
 std::span<const RowId> TermIndex::find_like(std::span<const Term> pattern, RowId hint) const {
@@ -92,7 +120,8 @@ std::span<const RowId> TermIndex::find_like(std::span<const Term> pattern, RowId
     while (place < cells_.size() && cells_[place][hint] == pattern[columns_[place]]) ++place;
     if (place == cells_.size()) return group(group_of_[hint]);
   }
-  return rows_with([&](std::size_t place) { return pattern[columns_[place]]; });
+  const auto term_at = [&](std::size_t place) { return pattern[columns_[place]]; };
+  return rows_with(hash_of(term_at), term_at);
 }
 
 void TermIndex::retire(RowId row, std::span<const std::uint8_t> left_out) {

@@ -29,6 +29,8 @@ class TermIndex {
   const std::vector<ColumnId>& columns() const { return columns_; }
   // The rows with this key, ascending. The key has a term for each of columns().
   std::span<const RowId> find(std::span<const Term> key) const;
+  // The same for many keys that lie end to end, so that their cache misses overlap.
+  void find_many(std::span<const Term> keys, std::span<std::span<const RowId>> found) const;
   // The same for a pattern, which has a term for each column of the target. If the row `hint` has that key, no
   // hashing is needed, and so a pass over the rows reads memory in order.
   std::span<const RowId> find_like(std::span<const Term> pattern, RowId hint = no_row) const;
@@ -53,7 +55,8 @@ class TermIndex {
   template <typename TermAt>
   std::size_t slot_of(std::uint32_t hash, TermAt term_at) const;
   template <typename TermAt>
-  std::span<const RowId> rows_with(TermAt term_at) const;
+  std::span<const RowId> rows_with(std::uint32_t hash, TermAt term_at) const;
+  std::size_t after(std::size_t slot) const { return slot + 1 == slots_.size() ? 0 : slot + 1; }
   std::size_t home_of(std::uint32_t hash) const { return (std::uint64_t{hash} * slots_.size()) >> 32U; }
 
   std::vector<ColumnId> columns_;
