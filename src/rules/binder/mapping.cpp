@@ -49,7 +49,6 @@ class MappingBinder {
   std::shared_ptr<const ir::Mapping> run(std::vector<Diagnostic>& mistakes) {
     for (const syntax::Map& map : file_.maps) refuse_hidden_targets(map);
     draft_all();
-    find_open_columns();
     // A value may be computed from a column that another map fills. In a cycle of those the digits may grow for ever.
     std::vector<Diagnostic> clashes;
     for (std::size_t round = 0; settle_types(clashes); ++round) {
@@ -131,6 +130,7 @@ class MappingBinder {
     for (const syntax::Map& map : file_.maps) {
       if (map.mistakes.empty()) drafts_.push_back(draft_map(map, catalog_, targets_));
     }
+    find_open_columns();
   }
 
   void find_open_columns() {
