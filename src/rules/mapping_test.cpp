@@ -189,7 +189,7 @@ TEST(Mapping, ReadsOnlyTheColumnsThatItNeeds) {
 TEST(Mapping, GivesAMappingOrAMistakeForDamagedText) {
   const std::string sound =
       "target w(id, price, name) with key = (name), scope = (id > 1), tolerance = (price = 1%)\n"
-      "target a(x: integer, y)\nview v = select s.id as k from s(s)\n"
+      "target a(x: integer, y)\nview v = select s.id as k for s(s)\n"
       "map l: s(s), v(v), v.k = s.id -> w(w), a(a), w.name = s.name, w.price = s.price * 2, a.x = w.id\n"
       "map e: w(w), a(a), a.x = w.id, w.price > 0 -> a.y = w.name\n";
   ASSERT_TRUE(bind_maps(sound).mapping) << codes_of(bind_maps(sound));
