@@ -278,7 +278,8 @@ bool is_enclosed(const Cursor& in) {
 
 // Up to the comma before the next option.
 void skip_value(Cursor& in) {
-  while (!in.at_statement() && !(in.at(",") && in.at("=", 2) && !is_enclosed(in))) in.take();
+  const auto at_option = [&] { return in.at(",") && in.at("=", 2) && !is_enclosed(in); };
+  while (!in.at_statement() && in.misspelt_statement().empty() && !at_option()) in.take();
 }
 
 }  // namespace
