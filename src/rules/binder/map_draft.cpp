@@ -67,7 +67,7 @@ class Drafter {
   }
 
   std::optional<Equality> bind_sides(const syntax::Expr& equality) {
-    const Equality sides{binder_.value(equality.args[0]), binder_.value(equality.args[1]), equality.where};
+    Equality sides{binder_.value(equality.args[0]), binder_.value(equality.args[1]), equality.where};
     if (!sides.left.expr || !sides.right.expr) return std::nullopt;
     scope_.check_date_order_of_value(sides.left.expr);
     scope_.check_date_order_of_value(sides.right.expr);
