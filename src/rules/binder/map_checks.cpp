@@ -118,7 +118,7 @@ class MapCheck {
     const auto apply = [&](Op op, const Operand& a, const Operand& b) { return arithmetic(op, a, b, where); };
     const auto size_of = [&](const Operand& value) { return operate(Op::abs, {value}, where); };
     const auto allowed = [&] {
-      const Operand amount = operand(ir::literal(tolerance.amount));
+      Operand amount = operand(ir::literal(tolerance.amount));
       if (!tolerance.percent) return amount;
       const Operand hundredth = operand(ir::literal(Value::exact({Kind::decimal, 2}, 1)));
       return apply(Op::multiply, apply(Op::multiply, size_of(operand(expected)), amount), hundredth);
