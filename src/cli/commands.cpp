@@ -293,6 +293,7 @@ std::vector<Command> all_commands() {
       check_command(), explain_command(),  profile_command(), discover_command(), suspects_command(), repair_command(),
       train_command(), entities_command(), query_command(),   convert_command(),  import_command(),
   };
+  commands.push_back(exchange_command());
   commands.push_back(reconcile_command());
   for (Command& command : workspace_commands()) commands.push_back(std::move(command));
   return commands;
