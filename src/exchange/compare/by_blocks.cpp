@@ -52,12 +52,12 @@ class BlockPairing {
         exact_and_spare_(pairing.core, spare_rows_, {}, pairing.context),
         spare_(pairing.core, spare_rows_, tolerant_rules(pairing, pairing.values), pairing.context),
         afresh_(pairing.core, spare_rows_, tolerant_rules(pairing, keyed_values_), pairing.context),
-        anywhere_(pairing.core, all_rows_, tolerant_rules(pairing, pairing.values), pairing.context) {
+        anywhere_(pairing.core, all_rows_, spare_first(), pairing.context) {
     for (ir::TargetId target = 0; target < pairing.targets.size(); ++target) {
       const TargetPairing& state = pairing.targets[target];
       takers_.push_back(Buffer<std::uint32_t>::zeroed(state.standings.size()));
       for (RowId row = 0; row < state.standings.size(); ++row)
-        if (state.standings[row] == RowStanding::out_of_scope) set_aside({target, row});
+        if (state.standings[row] == RowStanding::out_of_scope) spare_rows_.erase({target, row});
       for (const RowId row : state.partners)
         if (row != no_row) take({target, row});
     }
@@ -85,17 +85,19 @@ class BlockPairing {
   }
 
  private:
+  SearchRules spare_first() const {
+    SearchRules rules = tolerant_rules(pairing_, pairing_.values);
+    rules.prefers = [this](FactRef fact, RowId row) { return !spare_rows_.erased({fact.target, row}); };
+    return rules;
+  }
+
   Blocks split(std::span<const FactRef> facts) const {
     return split_into_blocks(pairing_.core, facts, pairing_.values, pairing_.context);
   }
 
-  void set_aside(FactRef row) {
-    if (!spare_rows_.erased(row)) spare_rows_.erase(row);
-  }
-
   void take(FactRef row) {
     shared_rows_ |= ++takers_[row.target][row.row] > 1;
-    set_aside(row);
+    spare_rows_.erase(row);
   }
 
   void pair(FactRef fact, RowId row) {
@@ -225,7 +227,7 @@ class BlockPairing {
     } else if (verdict == Verdict::broken_link || verdict == Verdict::undecided) {
       if (afresh_.map({&fact, 1}, keyed_values_, budget_) != SearchResult::found) return;
       rival = afresh_.images().front() + 1;
-      set_aside({fact.target, rival - 1});
+      spare_rows_.erase({fact.target, rival - 1});
     }
   }
 

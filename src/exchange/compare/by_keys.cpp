@@ -11,6 +11,8 @@ namespace {
 // A few plain passes serve a snowflake best, but a hierarchy must not cost one for each of its levels.
 constexpr std::size_t plain_passes = 8;
 
+constexpr std::size_t lookup_batch = 64;
+
 // Looks up a wave of ready facts, binds their unknowns, and goes on to the facts that this makes ready.
 class Waves {
  public:
@@ -79,16 +81,26 @@ class Waves {
     const std::vector<Buffer<Term>>& terms = pairing_.core.targets[target].columns;
     const TermIndex& index = *pairing_.targets[target].by_key;
     parallel_ranges(pairing_.context, due.size(), [&](std::size_t begin, std::size_t end, unsigned) {
-      std::vector<Term> key(columns.size());
-      for (std::size_t at = begin; at < end; ++at) {
-        bool known = true, has_null = false;
-        for (std::size_t part = 0; part < key.size(); ++part) {
-          key[part] = pairing_.value_of(terms[columns[part]][due[at]]);
-          known &= key[part] != any_term;
-          has_null |= key[part] == null_term;
+      const std::size_t width = columns.size(), room = std::min(lookup_batch, end - begin);
+      std::vector<Term> keys(room * width);
+      std::vector<RowId> facts(room);
+      std::vector<std::span<const RowId>> found(room);
+      for (std::size_t at = begin; at < end;) {
+        std::size_t count = 0;
+        for (; at < end && count < room; ++at) {
+          bool known = true;
+          for (std::size_t part = 0; part < width; ++part) {
+            const Term value = keys[count * width + part] = pairing_.value_of(terms[columns[part]][due[at]]);
+            known &= value != any_term;
+          }
+          facts[count] = due[at];
+          count += ready[at] = known ? 1 : 0;
         }
-        ready[at] = known ? 1 : 0;
-        if (known) record({target, due[at]}, index.find(key), has_null);
+        for (std::size_t item = 0; item < count; ++item) found[item] = index.find({&keys[item * width], width});
+        for (std::size_t item = 0; item < count; ++item) {
+          const std::span<const Term> key(&keys[item * width], width);
+          record({target, facts[item]}, found[item], std::ranges::count(key, null_term) > 0);
+        }
       }
     });
     return ready;

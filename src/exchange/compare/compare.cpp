@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <unordered_set>
 
 #include "exchange/compare/pairing.h"
 
@@ -24,6 +25,9 @@ std::optional<Difference> difference_at(const Pairing& pairing, FactRef fact, Ro
   return std::nullopt;
 }
 
+// Real rows are seldom in the order of their facts, so their cells are fetched early.
+constexpr RowId rows_ahead = 32;
+
 // Compares the facts that have a partner with it, a column at a time.
 void judge(Pairing& pairing, ir::TargetId target, RowId begin, RowId end) {
   TargetPairing& state = pairing.targets[target];
@@ -32,6 +36,8 @@ void judge(Pairing& pairing, ir::TargetId target, RowId begin, RowId end) {
     const Term* cells = pairing.real.targets[target].columns[column].data();
     const bool is_id = column == pairing.mapping.targets[target].id;
     for (RowId row = begin; row < end; ++row) {
+      if (row + rows_ahead < end && state.partners[row + rows_ahead] != no_row)
+        __builtin_prefetch(cells + state.partners[row + rows_ahead]);
       const RowId partner = state.partners[row];
       if (partner == no_row) continue;
       const Term expected = pairing.value_of(terms[row]);
@@ -62,8 +68,11 @@ void mark_rows(Pairing& pairing, ir::TargetId target) {
     if (state.rivals[fact] == 0) continue;
     const RowId rival = state.rivals[fact] - 1;
     state.standings[rival] = RowStanding::implicated;
-    if (state.verdicts[fact] != Verdict::duplicate || std::exchange(key_is_marked[rival], 1) != 0) continue;
-    for (const RowId row : pairing.rows_keyed_like(target, rival)) state.standings[row] = RowStanding::implicated;
+    if (state.verdicts[fact] != Verdict::duplicate || key_is_marked[rival] != 0) continue;
+    for (const RowId row : pairing.rows_keyed_like(target, rival)) {
+      state.standings[row] = RowStanding::implicated;
+      key_is_marked[row] = 1;
+    }
   }
 }
 
@@ -71,7 +80,7 @@ void mark_rows(Pairing& pairing, ir::TargetId target) {
 // unexpected is a finding already.
 void find_repeated_ids(Pairing& pairing, ir::TargetId target) {
   TargetPairing& state = pairing.targets[target];
-  if (!state.by_id) return;
+  if (!state.by_id || state.by_id->groups() == state.standings.size()) return;
   const ColumnId id = state.by_id->columns().front();
   auto given = Buffer<Term>::filled(state.standings.size(), any_term);
   for (RowId fact = 0; fact < state.partners.size(); ++fact)
@@ -102,11 +111,17 @@ void find_repeated_ids(Pairing& pairing, ir::TargetId target) {
   }
 }
 
-std::vector<RowId> rows_of(const Pairing& pairing, FactRef fact) {
+// Where many facts share a key that many rows have, only the first of them lists all the rows.
+constexpr std::size_t duplicates_listed_again = 8;
+
+// `listed` has the first rows of the duplicates that earlier findings of the target have listed.
+std::vector<RowId> rows_of(const Pairing& pairing, FactRef fact, std::unordered_set<RowId>& listed) {
   const TargetPairing& state = pairing.targets[fact.target];
   const RowId partner = state.partners[fact.row], rival = state.rivals[fact.row] - 1;
   if (state.verdicts[fact.row] == Verdict::duplicate && (partner == no_row || partner == rival)) {
-    const std::span<const RowId> rows = pairing.rows_keyed_like(fact.target, rival);
+    std::span<const RowId> rows = pairing.rows_keyed_like(fact.target, rival);
+    if (rows.size() > duplicates_listed_again && !listed.insert(rows.front()).second)
+      rows = rows.first(duplicates_listed_again);
     return {rows.begin(), rows.end()};
   }
   std::vector<RowId> rows;
@@ -115,10 +130,12 @@ std::vector<RowId> rows_of(const Pairing& pairing, FactRef fact) {
   return rows;
 }
 
-Finding finding_of(const Pairing& pairing, FactRef fact) {
+Finding finding_of(const Pairing& pairing, FactRef fact, std::unordered_set<RowId>& listed) {
   const TargetPairing& state = pairing.targets[fact.target];
-  Finding finding{
-      .verdict = state.verdicts[fact.row], .target = fact.target, .fact = fact.row, .rows = rows_of(pairing, fact)};
+  Finding finding{.verdict = state.verdicts[fact.row],
+                  .target = fact.target,
+                  .fact = fact.row,
+                  .rows = rows_of(pairing, fact, listed)};
   const RowId partner = state.partners[fact.row];
   if (partner == no_row || finding.verdict == Verdict::blocked) return finding;
   for (const Dispute& dispute : std::ranges::equal_range(pairing.disputes, fact, {}, &Dispute::fact))
@@ -138,8 +155,9 @@ std::vector<Finding> list_findings(const Pairing& pairing, std::span<const Move>
   for (ir::TargetId target = 0; target < pairing.targets.size(); ++target) {
     pairing.context.check_cancelled();
     const TargetPairing& state = pairing.targets[target];
+    std::unordered_set<RowId> listed;
     for (RowId fact = 0; fact < state.verdicts.size(); ++fact)
-      if (state.verdicts[fact] != Verdict::matched) findings.push_back(finding_of(pairing, {target, fact}));
+      if (state.verdicts[fact] != Verdict::matched) findings.push_back(finding_of(pairing, {target, fact}, listed));
     for (RowId row = 0; row < state.standings.size(); ++row)
       if (state.standings[row] == RowStanding::unexpected)
         findings.push_back({.verdict = Verdict::unexpected, .target = target, .rows = {row}});

@@ -174,6 +174,21 @@ TEST(Compare, NullAndRepeatedIdsAreFindings) {
   EXPECT_EQ(ids.findings(), "mismatched 0.1 in 0; unexpected 0.2");
 }
 
+TEST(Compare, ListsTheRowsOfOneDuplicateKeyOnce) {
+  Case same_id{.shapes = {{2, {0}}, {2, {0}, 0}}, .core = {{}, {}}, .real = {{}, {}}};
+  for (Unknown at = 0; at < 100; ++at) {
+    same_id.core[0].push_back({at + 1, unknown_term(at)});
+    same_id.core[1].push_back({unknown_term(at), at + 1});
+    same_id.real[0].push_back({at + 1, 7});
+    same_id.real[1].push_back({7, at + 1});
+  }
+  const Comparison comparison = same_id.run();
+  ASSERT_EQ(comparison.findings.size(), 100U);
+  EXPECT_EQ(comparison.findings.front().rows.size(), 100U);
+  EXPECT_LT(comparison.findings.back().rows.size(), 10U);
+  EXPECT_EQ(comparison.embeds, true);
+}
+
 TEST(Compare, KeylessRowsMustMatchTogether) {
   Case link{.shapes = {{2}, {2}}, .core = {{{x, 1}}, {{x, 30}}}, .real = {{{7, 1}}, {{8, 30}}}};
   EXPECT_EQ(link.findings(), "broken link 0.0; broken link 1.0 by 0");
