@@ -96,7 +96,7 @@ class Waves {
           facts[count] = due[at];
           count += ready[at] = known ? 1 : 0;
         }
-        for (std::size_t item = 0; item < count; ++item) found[item] = index.find({&keys[item * width], width});
+        index.find_many(keys, {found.data(), count});
         for (std::size_t item = 0; item < count; ++item) {
           const std::span<const Term> key(&keys[item * width], width);
           record({target, facts[item]}, found[item], std::ranges::count(key, null_term) > 0);
