@@ -1,6 +1,6 @@
 #include "api/describe_findings.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>
@@ -25,10 +25,35 @@ ShownCells key_of(const ir::Target& target, const Schema& schema, const ShownCel
   return key;
 }
 
+Buffer<warehouse::FactRef> find_owners(const ComparedWarehouse& compared) {
+  if (compared.comparison.findings.empty()) return {};
+  auto owners = Buffer<warehouse::FactRef>::filled(compared.core.unknowns, {.row = no_row});
+  for (ir::TargetId target = 0; target < compared.mapping.targets.size(); ++target) {
+    const std::optional<ColumnId> id = compared.mapping.targets[target].id;
+    if (!id) continue;
+    const Buffer<warehouse::Term>& ids = compared.core.targets[target].columns[*id];
+    for (RowId row = 0; row < ids.size(); ++row) {
+      if (warehouse::is_unknown(ids[row])) owners[warehouse::unknown_of(ids[row])] = {target, row};
+    }
+  }
+  return owners;
+}
+
+// What the sources know a fact by. Empty if its key holds a surrogate.
+ShownCells natural_key(const ComparedWarehouse& compared, warehouse::FactRef fact) {
+  ShownCells key;
+  for (const ColumnId column : compared.mapping.targets[fact.target].key) {
+    const warehouse::Term term = compared.core.targets[fact.target].columns[column][fact.row];
+    if (warehouse::is_unknown(term)) return {};
+    key.push_back(compared.show_term(fact.target, column, term));
+  }
+  return key;
+}
+
 }  // namespace
 
 FindingDescriber::FindingDescriber(const ComparedWarehouse& compared, ChasedRules& chased)
-    : compared_(compared), chased_(chased), offsets_(Buffer<std::size_t>::zeroed(size() + 1)) {
+    : compared_(compared), chased_(chased), offsets_(Buffer<std::size_t>::zeroed(size() + 1)), owners_(find_owners(compared)) {
   for (const warehouse::Finding& finding : compared.comparison.findings) {
     if (finding.cause) ++offsets_[*finding.cause];
   }
@@ -88,6 +113,29 @@ std::string FindingDescriber::moved_hint(const warehouse::Finding& finding) cons
                      actual.empty() ? "" : ", which has " + cells_text(actual));
 }
 
+// A surrogate id means nothing to a person, so those that a finding shows are told by their rows' keys.
+std::vector<std::string> FindingDescriber::reference_hints(const warehouse::Finding& finding) const {
+  std::vector<std::string> hints;
+  if (finding.fact == no_row) return hints;
+  std::vector<ColumnId> columns = compared_.mapping.targets[finding.target].key;
+  for (const warehouse::Difference& one : finding.differences) {
+    if (std::ranges::count(columns, one.column) == 0) columns.push_back(one.column);
+  }
+  for (const ColumnId column : columns) {
+    const warehouse::Term term = compared_.core.targets[finding.target].columns[column][finding.fact];
+    if (!warehouse::is_unknown(term)) continue;
+    const warehouse::FactRef owner = owners_[warehouse::unknown_of(term)];
+    if (owner.row == no_row || owner == warehouse::FactRef{finding.target, finding.fact}) continue;
+    const ShownCells key = natural_key(compared_, owner);
+    if (key.empty()) continue;
+    const ShownCell cell = compared_.show_term(finding.target, column, compared_.expected(finding.target, finding.fact, column));
+    const std::string subject = cell.state == State::value ? cell.column + " " + value_text(cell) : cell.column;
+    hints.push_back(fmt::format("{} stands for the {} with {}", subject,
+                                compared_.mapping.targets[owner.target].name, cells_text(key)));
+  }
+  return hints;
+}
+
 ShownFinding FindingDescriber::show_conflict(std::size_t index) const {
   const std::scoped_lock lock(chased_lock_);
   const ShownConflict conflict = chased_.show(chased_.conflicts()[index - compared_.comparison.findings.size()]);
@@ -122,10 +170,12 @@ ShownFinding FindingDescriber::show(std::size_t index) const {
          is_of_row ? shown.actual[one.column] : compared_.show_term(finding.target, one.column, one.actual)});
   }
   shown.blocks = blocked_by({&index, 1});
+  std::vector<std::string> hints = reference_hints(finding);
   if (finding.moved) {
     shown.moved = *finding.moved + 1;
-    shown.hint = moved_hint(finding);
+    hints.push_back(moved_hint(finding));
   }
+  shown.hint = fmt::format("{}", fmt::join(hints, "; "));
   return shown;
 }
 
@@ -137,6 +187,7 @@ std::vector<TargetReport> FindingDescriber::summarise(std::size_t examples, cons
     targets.push_back({.name = compared_.mapping.targets[id].name,
                        .expected = verdicts.size(),
                        .actual = compared_.real.instance.targets[id].size});
+    targets.back().out_of_scope = static_cast<std::uint64_t>(std::ranges::count(comparison.targets[id].standings, warehouse::RowStanding::out_of_scope));
     targets.back().counts.at(static_cast<std::size_t>(warehouse::Verdict::matched)) =
         static_cast<std::uint64_t>(std::ranges::count(verdicts, warehouse::Verdict::matched));
   }

@@ -29,6 +29,7 @@ class FindingDescriber {
   void add_rows(const warehouse::Finding& finding, ShownFinding& shown) const;
   ShownFinding show_conflict(std::size_t index) const;
   std::string moved_hint(const warehouse::Finding& finding) const;
+  std::vector<std::string> reference_hints(const warehouse::Finding& finding) const;
   BlockedCounts blocked_by(std::span<const std::size_t> causes) const;
 
   const ComparedWarehouse& compared_;
@@ -37,6 +38,7 @@ class FindingDescriber {
   // The targets of the findings that wait on each finding, between two offsets.
   Buffer<std::size_t> offsets_;
   Buffer<ir::TargetId> waiting_;
+  Buffer<warehouse::FactRef> owners_;  // for each unknown, the fact whose id it is
 };
 
 // Tells the split which real rows the comparison found fault with.

@@ -88,6 +88,8 @@ void add_targets(Markup& page, const ReconcileReport& report) {
   page.element("h2", "Targets").open("div", {{"class", "card counts scroll"}}).open("table").open("thead").open("tr");
   page.element("th", "Target", {{"colspan", "2"}});
   page.element("th", "expected", {{"class", "number"}}).element("th", "actual", {{"class", "number"}});
+  const bool scoped = report.has_rows_out_of_scope();
+  if (scoped) page.element("th", "out of scope", {{"class", "number"}});
   for (const warehouse::Verdict verdict : verdicts) page.element("th", verdict_words(verdict), {{"class", "number"}});
   page.element("th", "").close().close();
   for (std::size_t i = 0; i < report.targets.size(); ++i) {
@@ -97,6 +99,7 @@ void add_targets(Markup& page, const ReconcileReport& report) {
     page.open("td").element("b", target.name).close();
     page.element("td", with_commas(target.expected), {{"class", "number"}});
     page.element("td", with_commas(target.actual), {{"class", "number"}});
+    if (scoped) page.element("td", with_commas(target.out_of_scope), {{"class", "number soft"}});
     for (const warehouse::Verdict verdict : verdicts) add_count(page, report, i, verdict);
     add_share_bar(page.open("td", {{"class", "share"}}), [&](warehouse::Verdict one) { return target.count(one); });
     page.close().close().close();

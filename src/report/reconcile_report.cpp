@@ -98,6 +98,10 @@ std::uint64_t ReconcileReport::root_causes() const {
   return sum;
 }
 
+bool ReconcileReport::has_rows_out_of_scope() const {
+  return std::ranges::any_of(targets, [](const TargetReport& target) { return target.out_of_scope > 0; });
+}
+
 std::vector<warehouse::Verdict> ReconcileReport::verdicts_found() const {
   std::vector<warehouse::Verdict> found;
   for (const warehouse::Verdict verdict : all_verdicts) {

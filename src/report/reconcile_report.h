@@ -60,6 +60,7 @@ struct FindingGroup {
 struct TargetReport {
   std::string name;
   std::uint64_t expected = 0, actual = 0;
+  std::uint64_t out_of_scope = 0;  // of the actual rows, those that no fact needed and the scope excuses
   std::array<std::uint64_t, verdict_count> counts{};
   std::vector<FindingGroup> groups;
 
@@ -81,6 +82,7 @@ struct ReconcileReport final : Report {
 
   std::uint64_t total(warehouse::Verdict verdict) const;
   std::uint64_t root_causes() const;
+  bool has_rows_out_of_scope() const;
   // Those that some target has, and `matched`.
   std::vector<warehouse::Verdict> verdicts_found() const;
 };

@@ -81,12 +81,15 @@ void write_sections(TextWriter& out, const std::vector<Section>& sections) {
 }
 
 void write_counts(TextWriter& out, const ReconcileReport& report) {
-  constexpr std::size_t first_fault = 4;  // the column after `matched`
+  const bool scoped = report.has_rows_out_of_scope();
   const std::vector<warehouse::Verdict> verdicts = report.verdicts_found();
   std::vector<std::vector<std::string>> rows{{"target", "expected", "actual"}};
+  if (scoped) rows.front().emplace_back("out of scope");
+  const std::size_t first_fault = rows.front().size() + 1;  // the column after `matched`
   for (const warehouse::Verdict verdict : verdicts) rows.front().push_back(verdict_words(verdict));
   for (const TargetReport& target : report.targets) {
     rows.push_back({target.name, with_commas(target.expected), with_commas(target.actual)});
+    if (scoped) rows.back().push_back(with_commas(target.out_of_scope));
     for (const warehouse::Verdict verdict : verdicts) rows.back().push_back(with_commas(target.count(verdict)));
   }
   std::vector<std::size_t> widths(rows.front().size());
