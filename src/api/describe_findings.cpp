@@ -53,7 +53,10 @@ ShownCells natural_key(const ComparedWarehouse& compared, warehouse::FactRef fac
 }  // namespace
 
 FindingDescriber::FindingDescriber(const ComparedWarehouse& compared, ChasedRules& chased)
-    : compared_(compared), chased_(chased), offsets_(Buffer<std::size_t>::zeroed(size() + 1)), owners_(find_owners(compared)) {
+    : compared_(compared),
+      chased_(chased),
+      offsets_(Buffer<std::size_t>::zeroed(size() + 1)),
+      owners_(find_owners(compared)) {
   for (const warehouse::Finding& finding : compared.comparison.findings) {
     if (finding.cause) ++offsets_[*finding.cause];
   }
@@ -128,10 +131,11 @@ std::vector<std::string> FindingDescriber::reference_hints(const warehouse::Find
     if (owner.row == no_row || owner == warehouse::FactRef{finding.target, finding.fact}) continue;
     const ShownCells key = natural_key(compared_, owner);
     if (key.empty()) continue;
-    const ShownCell cell = compared_.show_term(finding.target, column, compared_.expected(finding.target, finding.fact, column));
+    const ShownCell cell =
+        compared_.show_term(finding.target, column, compared_.expected(finding.target, finding.fact, column));
     const std::string subject = cell.state == State::value ? cell.column + " " + value_text(cell) : cell.column;
-    hints.push_back(fmt::format("{} stands for the {} with {}", subject,
-                                compared_.mapping.targets[owner.target].name, cells_text(key)));
+    hints.push_back(fmt::format("{} stands for the {} with {}", subject, compared_.mapping.targets[owner.target].name,
+                                cells_text(key)));
   }
   return hints;
 }
@@ -187,7 +191,8 @@ std::vector<TargetReport> FindingDescriber::summarise(std::size_t examples, cons
     targets.push_back({.name = compared_.mapping.targets[id].name,
                        .expected = verdicts.size(),
                        .actual = compared_.real.instance.targets[id].size});
-    targets.back().out_of_scope = static_cast<std::uint64_t>(std::ranges::count(comparison.targets[id].standings, warehouse::RowStanding::out_of_scope));
+    targets.back().out_of_scope = static_cast<std::uint64_t>(
+        std::ranges::count(comparison.targets[id].standings, warehouse::RowStanding::out_of_scope));
     targets.back().counts.at(static_cast<std::size_t>(warehouse::Verdict::matched)) =
         static_cast<std::uint64_t>(std::ranges::count(verdicts, warehouse::Verdict::matched));
   }

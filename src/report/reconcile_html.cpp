@@ -12,6 +12,7 @@ namespace limno {
 namespace {
 
 constexpr std::string_view style = R"css(
+.tiles .card { flex-basis: 100px; }
 .counts td { vertical-align: middle; }
 .counts .share { width: 22%; min-width: 90px; }
 .counts td:first-child { width: 1%; }
@@ -118,7 +119,7 @@ void add_difference(Markup& page, const ShownFinding& finding, const ShownDiffer
 }
 
 void add_derivation(Markup& page, const ShownDerivation& from) {
-  if (!from.rows.empty()) page.element("small", "from " + source_rows_text(from));
+  if (!from.rows.empty()) page.element("small", "from " + source_rows_text(first_rows(from)));
   if (!from.maps.empty()) page.element("small", "by map " + from.maps.front());
 }
 

@@ -102,6 +102,8 @@ std::uint64_t total_of(const BlockedCounts& blocks);
 const ShownCells& identity_of(const ShownFinding& finding);
 // What is wrong with the actual value, such as "should be". The expected one follows, unless it is spoilt.
 std::string_view objection(const ShownFinding& finding, const ShownDifference& difference);
+// With no more rows than a person will look up.
+ShownDerivation first_rows(ShownDerivation from, std::size_t most = 3);
 // One line that says which row is wrong, and how.
 std::string finding_text(const ShownFinding& finding);
 // That line, and then where the row comes from and the hint.

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t gap = 2, hanging = 4;
 constexpr std::size_t indent = 6;  // as under a rule
-constexpr std::size_t summary_lines = 6, fewest_rule_lines = 6;
+constexpr std::size_t summary_lines = 5, fewest_rule_lines = 4;
 
 // The findings of one kind in one target, or the conflicts among the sources.
 struct Section {
@@ -21,25 +21,37 @@ struct Section {
   std::string name, title;
   std::vector<std::string> patterns;
   std::vector<Passage> passages;
-  std::uint64_t count = 0;
+  std::uint64_t count = 0, blocked = 0;
 };
 
-// Conflicts come first, since the findings after them rest on a guess at which source row is right.
-std::vector<Section> sections_of(const ReconcileReport& report) {
+Passage brief_passage(const ShownFinding& finding) {
+  const std::string from = finding.from.rows.empty() ? "" : ", from " + place_text(finding.from.rows.front());
+  return {finding_text(finding) + from};
+}
+
+// What affects most rows comes first. Conflicts come before that, since the rest is built on a guess at which source
+// row is right.
+std::vector<Section> sections_of(const ReconcileReport& report, bool brief) {
   std::vector<Section> sections;
-  if (report.source_conflicts > 0) {
-    sections.push_back(
-        {.name = "sources", .title = conflicts_title(report.source_conflicts), .count = report.source_conflicts});
-    std::ranges::transform(report.conflicts, std::back_inserter(sections.back().passages), conflict_passage);
-  }
   for (const TargetReport& target : report.targets) {
     for (const FindingGroup& group : target.groups) {
-      Section section{group.status(), target.name, group_title(group), group.patterns, {}, group.count};
-      if (!group.blocks.empty() && group.count > 1) section.title += "; that " + blocks_text(group.blocks);
-      for (const ShownFinding& example : group.examples) section.passages.push_back(finding_lines(example));
+      Section section{group.status(), target.name,           group_title(group), group.patterns, {},
+                      group.count,    total_of(group.blocks)};
+      // One example says so itself.
+      const bool told = group.count == 1 && !brief && !group.examples.empty();
+      if (!group.blocks.empty() && !told) section.title += "; that " + blocks_text(group.blocks);
+      std::ranges::transform(group.examples, std::back_inserter(section.passages),
+                             brief ? brief_passage : finding_lines);
       sections.push_back(std::move(section));
     }
   }
+  std::ranges::stable_sort(sections, std::ranges::greater(),
+                           [](const Section& one) { return one.count + one.blocked; });
+  if (report.source_conflicts == 0) return sections;
+  Section conflicts{
+      .name = "sources", .title = conflicts_title(report.source_conflicts), .count = report.source_conflicts};
+  std::ranges::transform(report.conflicts, std::back_inserter(conflicts.passages), conflict_passage);
+  sections.insert(sections.begin(), std::move(conflicts));
   return sections;
 }
 
@@ -52,14 +64,15 @@ std::size_t count_lines(const std::vector<Section>& sections) {
   return lines;
 }
 
-// Each section keeps one example.
-void fit_to_lines(std::vector<Section>& sections, std::size_t lines) {
+// Each section keeps one example. False if that is still too much.
+bool fit_to_lines(std::vector<Section>& sections, std::size_t lines) {
   while (count_lines(sections) > lines) {
     const auto longest = std::ranges::max_element(sections.rbegin(), sections.rend(), {},
                                                   [](const Section& section) { return section.passages.size(); });
-    if (longest->passages.size() <= 1) return;
+    if (longest->passages.size() <= 1) return false;
     longest->passages.pop_back();
   }
+  return true;
 }
 
 void write_sections(TextWriter& out, const std::vector<Section>& sections) {
@@ -121,8 +134,12 @@ void write_summary(TextWriter& out, const ReconcileReport& report) {
 void ReconcileReport::write_text(TextWriter& out) const {
   if (targets.empty() && checks.rules.empty() && checks.sources.empty()) return;
   const std::size_t room = screen_lines - std::min(screen_lines / 2, targets.size() + summary_lines);
-  std::vector<Section> sections = sections_of(*this);
-  if (checks.fit_screen) fit_to_lines(sections, room - std::min(checks.rules.size(), fewest_rule_lines));
+  const std::size_t for_findings = room - std::min(checks.rules.size(), fewest_rule_lines);
+  std::vector<Section> sections = sections_of(*this, false);
+  if (checks.fit_screen && !fit_to_lines(sections, for_findings)) {
+    sections = sections_of(*this, true);
+    fit_to_lines(sections, for_findings);
+  }
   write_sections(out, sections);
   const WrittenEntries rules = write_entries(out, checks, room - std::min(room, count_lines(sections)));
   if (out.quiet()) return;

@@ -121,12 +121,18 @@ std::string_view objection(const ShownFinding& finding, const ShownDifference& d
   return difference.actual.state == State::null ? "and needs a value" : "but no value can be computed from the sources";
 }
 
+ShownDerivation first_rows(ShownDerivation from, std::size_t most) {
+  from.more_rows = from.more_rows || from.rows.size() > most;
+  from.rows.resize(std::min(from.rows.size(), most));
+  return from;
+}
+
 std::string finding_text(const ShownFinding& finding) { return identity_text(finding) + ": " + problem_text(finding); }
 
 std::vector<std::string> finding_lines(const ShownFinding& finding) {
   std::vector<std::string> lines{finding_text(finding)};
   if (!finding.from.maps.empty()) {
-    lines.push_back("  from " + derivation_text(finding.from));
+    lines.push_back("  from " + derivation_text(first_rows(finding.from)));
     if (!finding.blocks.empty()) lines.back() += "; " + blocks_text(finding.blocks);
   }
   if (!finding.hint.empty()) lines.push_back("  " + finding.hint);
