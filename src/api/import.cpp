@@ -9,15 +9,19 @@
 namespace limno {
 namespace {
 
+void refuse_to_replace(std::span<const std::filesystem::path> inputs, const std::filesystem::path& output) {
+  FileGuard guard;
+  for (const std::filesystem::path& file : inputs) guard.protect(file, "a file to import");
+  guard.claim(output);
+}
+
 void run_import(const ImportFilesOptions& options, const Context& context, ImportReport& report) {
+  refuse_to_replace(options.files, options.output);
   ImportedRules imported = import_rules(options.files,
                                         {.table = options.table.empty() ? std::nullopt : std::optional(options.table),
                                          .folder = options.output.parent_path()},
                                         context);
-  FileGuard guard;
-  for (const std::filesystem::path& file : options.files) guard.protect(file, "a file to import");
-  for (const std::filesystem::path& file : imported.inputs) guard.protect(file, "a file to import");
-  guard.claim(options.output);
+  refuse_to_replace(imported.inputs, options.output);
   write_file(options.output, imported.text);
   report.rules = imported.rules;
   report.skipped = std::move(imported.skipped);
