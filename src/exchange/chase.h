@@ -36,8 +36,6 @@ struct SourceConflict {
   std::vector<Term> key;  // of the fact, for a key's conflict
   Term kept = null_term, dropped = null_term;
   Derivation kept_from, dropped_from;
-  Type type;              // of both values
-  bool in_target = true;  // false when a map equates no plain column of a target, so `target` and `column` say nothing
 };
 
 struct Chased {

@@ -53,7 +53,7 @@ bool Equator::equate(const Matches& matches, std::size_t item, std::size_t left,
   // One match may have made both facts.
   const auto age = [](const Side& side) { return std::pair(side.value.cause, side.cell.value_or(CellRef()).fact); };
   if (age(dropped) < age(kept)) std::swap(kept, dropped);
-  store_.report(map_, dropped.cell ? dropped.cell : kept.cell, values_[left]->type, kept.value, dropped.value);
+  store_.report(map_, dropped.cell.value_or(kept.cell.value_or(CellRef())), kept.value, dropped.value);
   if (!may_overrule || !dropped.cell) return false;
   store_.overrule(*dropped.cell, kept.value);
   return true;

@@ -13,7 +13,6 @@ constexpr Term unset = std::numeric_limits<Term>::min();
 
 constexpr std::size_t batch_matches = std::size_t{1} << 14U;
 constexpr std::size_t task_matches = 256;
-constexpr std::size_t prefetch_distance = 8;
 
 bool has_unset(Cells cells, std::span<const ColumnId> columns) {
   return std::ranges::any_of(columns, [&](ColumnId column) { return cells[column] == unset; });
@@ -58,12 +57,32 @@ FactMaker::FactMaker(const ir::Mapping& mapping, std::size_t map, FactStore& sto
   }
   width_ = unknowns + values_.size();
   whole_frontier_ = frontier_step(std::move(value_registers), 0);
-  plan(std::move(facts));
+  plan(owners_first(mapping, std::move(facts)));
 }
 
 FactMaker::Step FactMaker::frontier_step(std::vector<std::uint32_t> registers, std::size_t guarded) {
   const std::size_t index = store_.add_set(registers.size(), first_columns(registers.size()));
   return {index, &store_.table(index), std::move(registers), guarded};
+}
+
+// A fact that can be found without its own id goes before those that refer to it, so that they get the id that it has.
+std::vector<FactMaker::Step> FactMaker::owners_first(const ir::Mapping& mapping, std::vector<Step> facts) {
+  const auto refers_to = [&](const Step& step, const Step& owner) {
+    const ir::Target& target = mapping.targets[owner.index];
+    return &step != &owner && target.id && !target.key.empty() && std::ranges::count(target.key, *target.id) == 0 &&
+           std::ranges::count(step.registers, owner.registers[*target.id]) > 0;
+  };
+  const auto is_free = [&](const Step& step) {
+    return std::ranges::none_of(facts, [&](const Step& owner) { return refers_to(step, owner); });
+  };
+  std::vector<Step> ordered;
+  while (!facts.empty()) {
+    auto next = std::ranges::find_if(facts, is_free);
+    if (next == facts.end()) next = facts.begin();
+    ordered.push_back(std::move(*next));
+    facts.erase(next);
+  }
+  return ordered;
 }
 
 // First come the facts whose keys are known, each of which may complete the keys of others. What is left falls into
@@ -127,7 +146,7 @@ void FactMaker::fire(const Matches& matches) {
     for (std::size_t i = 0; i < count && !store_.stopped(); ++i) {
       for (std::size_t s = 0; s < steps && i + prefetch_distance < count; ++s) {
         const Lead& lead = leads_[(i + prefetch_distance) * steps + s];
-        if (lead.state == Lead::State::identified) steps_[s].table->prefetch({lead.hash_or_row});
+        if (lead.state == Lead::State::identified) steps_[s].table->prefetch(Identity{lead.hash_or_row});
       }
       Firing firing{matches, first + i, registers_.data() + i * width_};
       fire_one(firing, leads_.data() + i * steps);
@@ -138,7 +157,10 @@ void FactMaker::fire(const Matches& matches) {
       check_join_size(table.size() + batch_matches * steps);
       // Where every match makes a fact, the rest will probably do so too.
       steps_[s].probes = table.size() - sizes[s] < count - count / 64;
-      if (!steps_[s].probes && !is_cyclic_) table.reserve(table.size() + matches.size - first - count);
+      if (steps_[s].probes || is_cyclic_) continue;
+      const std::size_t left = matches.size - first - count;
+      table.reserve(table.size() + left);
+      if (steps_[s].guarded == 0) history_.reserve(static_cast<ir::TargetId>(steps_[s].index), map_, left);
     }
     if (matches.size > batch_matches) context_.progress("chase", first + count, matches.size);
   }
@@ -200,14 +222,6 @@ void FactMaker::fire_one(Firing& firing, const Lead* leads) {
   }
 }
 
-bool FactMaker::claim(const Step& step, const Term* registers) {
-  const Cells cells{registers, step.registers.data()};
-  const Identity identity = step.table->identify(cells);
-  if (step.table->find(identity, cells) != no_row) return false;
-  step.table->insert(identity, cells);
-  return true;
-}
-
 Cause FactMaker::cause_of(Firing& firing) {
   if (firing.cause == no_cause) firing.cause = history_.record(map_, firing.matches.rows, firing.item);
   return firing.cause;
@@ -261,7 +275,7 @@ void FactMaker::unite(const Step& step, Firing& firing, RowId row) {
     if (store_.equate(kept, given)) {
       informs |= !is_unknown(given.term);
     } else {
-      store_.report_key({fact, column}, kept, given);
+      store_.report(std::nullopt, {fact, column}, kept, given);
       conflicts = true;
     }
   }

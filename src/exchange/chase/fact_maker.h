@@ -43,12 +43,15 @@ class FactMaker {
   struct Firing;
 
   Step frontier_step(std::vector<std::uint32_t> registers, std::size_t guarded);
+  static std::vector<Step> owners_first(const ir::Mapping& mapping, std::vector<Step> facts);
   void plan(std::vector<Step> facts);
 
   void look_ahead(const Matches& matches, std::size_t first, std::size_t begin, std::size_t end);
   void look_up(const Step& step, Term* registers, Lead& lead) const;
   void fire_one(Firing& firing, const Lead* leads);
-  bool claim(const Step& step, const Term* registers);
+  static bool claim(const Step& step, const Term* registers) {
+    return step.table->insert_if_new({registers, step.registers.data()});
+  }
   bool make(const Step& step, Firing& firing, Lead lead);
   void unite(const Step& step, Firing& firing, RowId row);
   Cause cause_of(Firing& firing);

@@ -1,11 +1,13 @@
 #include "exchange/chase/fact_store.h"
 
 #include <algorithm>
+#include <array>
 
 namespace limno::warehouse::chasing {
 namespace {
 
 constexpr std::size_t conflict_rows = 8;
+constexpr std::array<std::uint32_t, 5> conflict_places = {0, 1, 2, 3, 4};
 // An index of a column costs about as much as this many scans of it.
 constexpr std::size_t scans_per_index = 32;
 
@@ -15,7 +17,8 @@ FactStore::FactStore(const ir::Mapping& mapping, std::optional<std::uint64_t> mo
     : mapping_(mapping),
       context_(context),
       history_(std::make_shared<History>(mapping)),
-      steps_left_(most_steps.value_or(UINT64_MAX)) {
+      steps_left_(most_steps.value_or(UINT64_MAX)),
+      reported_(conflict_places.size(), {}, {}) {
   for (const ir::Target& target : mapping.targets) {
     std::vector<ColumnId> open = first_columns(target.columns.size());
     std::erase_if(open, [&](ColumnId column) { return !target.columns[column].open; });
@@ -87,34 +90,20 @@ bool FactStore::equate(Witnessed a, Witnessed b) {
   return true;
 }
 
-void FactStore::report(std::optional<std::size_t> map, std::optional<CellRef> cell, Type type, Witnessed kept,
-                       Witnessed dropped) {
-  const Term dependency = map ? static_cast<Term>(*map) : -1;
-  const std::array<Term, 5> name =
-      cell ? std::array<Term, 5>{dependency, cell->fact.target, cell->fact.row, cell->column, dropped.term}
-           : std::array<Term, 5>{dependency, -1, -1, kept.term, dropped.term};
-  if (!reported_.insert(name).second) return;
-  SourceConflict conflict{.dependency = map ? mapping_.maps[*map].name : "",
-                          .kept = kept.term,
-                          .dropped = dropped.term,
-                          .kept_from = history_->behind(kept.cause, conflict_rows),
-                          .dropped_from = history_->behind(dropped.cause, conflict_rows),
-                          .type = type,
-                          .in_target = cell.has_value()};
-  if (cell) {
-    conflict.target = cell->fact.target;
-    conflict.column = cell->column;
-  }
-  if (cell && !map) {
-    const FactTable& facts = tables_[conflict.target];
-    for (const ColumnId column : facts.key()) conflict.key.push_back(facts.at(cell->fact.row, column));
-  }
-  conflicts_.push_back(std::move(conflict));
-}
-
-void FactStore::report_key(CellRef cell, Witnessed kept, Witnessed dropped) {
-  const Schema& schema = mapping_.program.relations[mapping_.targets[cell.fact.target].relation].schema;
-  report(std::nullopt, cell, schema[cell.column].type, kept, dropped);
+void FactStore::report(std::optional<std::size_t> map, CellRef cell, Witnessed kept, Witnessed dropped) {
+  const auto [target, row] = cell.fact;
+  const std::array<Term, conflict_places.size()> name = {map ? static_cast<Term>(*map) : -1, target, row, cell.column,
+                                                         dropped.term};
+  if (!reported_.insert_if_new({name.data(), conflict_places.data()})) return;
+  conflicts_.push_back({.dependency = map ? mapping_.maps[*map].name : "",
+                        .target = target,
+                        .column = cell.column,
+                        .kept = kept.term,
+                        .dropped = dropped.term,
+                        .kept_from = history_->behind(kept.cause, conflict_rows),
+                        .dropped_from = history_->behind(dropped.cause, conflict_rows)});
+  if (map) return;
+  for (const ColumnId column : tables_[target].key()) conflicts_.back().key.push_back(tables_[target].at(row, column));
 }
 
 // A few passes scan. A long cascade of small merges goes through indexes, so that it costs only what it changes.
@@ -183,7 +172,7 @@ void FactStore::merge_facts(FactRef into, RowId merged) {
       set_cause({into, column}, kept.cause);
       informs = true;
     }
-    report_key({into, column}, kept, other);
+    report(std::nullopt, {into, column}, kept, other);
   }
   history_->merge(into, merged, informs);
 }
@@ -201,6 +190,7 @@ void FactStore::settle() {
       const Buffer<RowId> rows = stale_rows(tables_[index], merged);
       for (std::size_t i = 0; i < rows.size(); ++i) {
         if (i % morsel_rows == 0) context_.check_cancelled();
+        if (i + prefetch_distance < rows.size()) tables_[index].prefetch(rows[i + prefetch_distance]);
         refresh(index, rows[i], nullptr);
       }
     }

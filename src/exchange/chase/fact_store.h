@@ -1,10 +1,8 @@
 #pragma once
 
-#include <array>
 #include <deque>
 #include <memory>
 #include <optional>
-#include <set>
 #include <vector>
 
 #include "exchange/chase/fact_table.h"
@@ -57,9 +55,7 @@ class FactStore {
   // The cell will hold this constant once the store is settled.
   void overrule(CellRef cell, Witnessed value) { overruled_.push_back({cell, value}); }
   // `map` is none for a key. A value that is dropped from one cell again is not reported again.
-  void report(std::optional<std::size_t> map, std::optional<CellRef> cell, Type type, Witnessed kept,
-              Witnessed dropped);
-  void report_key(CellRef cell, Witnessed kept, Witnessed dropped);
+  void report(std::optional<std::size_t> map, CellRef cell, Witnessed kept, Witnessed dropped);
 
   void settle();
   Chased finish() &&;
@@ -101,7 +97,7 @@ class FactStore {
   std::vector<std::vector<Buffer<Cause>>> cell_causes_;
 
   std::vector<SourceConflict> conflicts_;
-  std::set<std::array<Term, 5>> reported_;
+  FactTable reported_;  // a map, a cell and a dropped value
   std::vector<Term> scratch_;
 };
 

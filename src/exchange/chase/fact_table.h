@@ -9,6 +9,9 @@
 
 namespace limno::warehouse::chasing {
 
+// How many rows ahead a loop asks for the slots that it will need.
+constexpr std::size_t prefetch_distance = 8;
+
 // A fact that is in no table yet: column c holds terms[places[c]].
 struct Cells {
   const Term* terms = nullptr;
@@ -56,6 +59,8 @@ class FactTable {
   }
   void prefetch(Identity identity) const { __builtin_prefetch(&slots_[identity.hash & (slots_.size() - 1)]); }
 
+  void prefetch(RowId row) { prefetch(identify(row)); }
+
   // Any thread may call it, but it misses rows that were appended and are not yet indexed.
   RowId peek(Identity identity, Cells cells) const {
     const std::size_t mask = slots_.size() - 1;
@@ -73,6 +78,12 @@ class FactTable {
   void insert(Identity identity, Cells cells) {
     index(identity, static_cast<RowId>(indexed_++));
     append(cells);
+  }
+  bool insert_if_new(Cells cells) {
+    const Identity identity = identify(cells);
+    if (find(identity, cells) != no_row) return false;
+    insert(identity, cells);
+    return true;
   }
   // For a fact whose identity holds a fresh unknown. It is indexed only if the table is ever searched.
   void append(Cells cells) {

@@ -1,8 +1,9 @@
 #include "exchange/chase/history.h"
 
 #include <algorithm>
+#include <array>
+#include <memory_resource>
 #include <set>
-#include <unordered_set>
 
 namespace limno::warehouse::chasing {
 
@@ -35,6 +36,11 @@ Cause History::record(std::size_t map, std::span<const RowList> rows, std::size_
   return static_cast<Cause>(place);
 }
 
+void History::reserve(ir::TargetId target, std::size_t map, std::size_t facts) {
+  facts_[target].reserve(facts_[target].size() + facts);
+  matches_.reserve(matches_.size() + facts * (1 + maps_[map].atoms.size()));
+}
+
 void History::add_cause(FactRef fact, Cause cause) {
   std::uint32_t& last = facts_[fact.target][fact.row].last_link;
   links_.push_back({cause, last});
@@ -65,8 +71,10 @@ bool History::append_causes(FactRef fact, std::vector<Cause>& causes) const {
 // Breadth first, so that a long chain of derivations is left as soon as enough rows are known.
 Derivation History::trace(std::vector<Cause> causes, bool all_causes, std::size_t most_rows) const {
   Derivation derivation;
-  std::unordered_set<Cause> seen;
-  std::set<RowRef> seen_rows;
+  std::array<std::byte, 2048> space;  // enough for most, so that nothing is allocated
+  std::pmr::monotonic_buffer_resource memory(space.data(), space.size());
+  std::pmr::set<Cause> seen(&memory);
+  std::pmr::set<RowRef> seen_rows(&memory);
   for (std::size_t next = 0; next < causes.size() && derivation.rows.size() <= most_rows; ++next) {
     if (!seen.insert(causes[next]).second) continue;
     const std::uint32_t* match = &matches_[causes[next]];

@@ -25,6 +25,8 @@ class History : public Provenance {
   // `rows` is as the map's atoms; a null list stands for the item's own number.
   Cause record(std::size_t map, std::span<const RowList> rows, std::size_t item);
 
+  // For so many more facts, each from a match of its own.
+  void reserve(ir::TargetId target, std::size_t map, std::size_t facts);
   void add_fact(ir::TargetId target, Cause cause) { facts_[target].push_back({cause, 0, 0}); }
   Cause first_cause(FactRef fact) const { return facts_[fact.target][fact.row].first; }
 
