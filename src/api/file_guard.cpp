@@ -20,11 +20,6 @@ fs::path resolved(const fs::path& path) {
   return best.has_filename() ? best : best.parent_path();
 }
 
-bool same_file(const fs::path& a, const fs::path& b) {
-  std::error_code ignored;
-  return a == b || (fs::is_regular_file(a, ignored) && fs::equivalent(a, b, ignored));
-}
-
 // Whether `parts` starts with what `pattern` matches, since a folder that matches is read whole. `**` is any depth.
 bool leads_into(std::span<const fs::path> pattern, std::span<const fs::path> parts) {
   if (pattern.empty()) return true;
@@ -55,8 +50,10 @@ void FileGuard::claim(const fs::path& path) {
   const fs::path target = resolved(path);
   // A link in a source's folder is read from there, wherever it leads.
   const fs::path entry = resolved(path.has_parent_path() ? path.parent_path() : ".") / path.filename();
+  std::error_code ignored;
+  const bool exists = fs::is_regular_file(target, ignored);
   for (const Protected& input : protected_) {
-    const bool same = same_file(input.path, target);
+    const bool same = input.path == target || (exists && fs::equivalent(input.path, target, ignored));
     if (!same && !(input.has_parts && (takes_in(input.path, target) || takes_in(input.path, entry)))) continue;
     throw Error({.code = "output-is-input",
                  .message = fmt::format("will not write {}: it {} {}", path.string(),
