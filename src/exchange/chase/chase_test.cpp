@@ -3,7 +3,10 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <bitset>
 #include <map>
+#include <random>
+#include <set>
 
 #include "rules/bind.h"
 #include "rules/parse.h"
@@ -169,6 +172,44 @@ TEST(Chase, FollowsALongCascadeOfMerges) {
             chain(500));
   EXPECT_THAT(run.facts(1), SizeIs(500));
   EXPECT_THAT(run.conflicts(), IsEmpty());
+}
+
+// Facts change under a recursion that is still going on, as each cycle shrinks to one node.
+TEST(Chase, CondensesRandomGraphsAsWarshallDoes) {
+  constexpr int nodes = 120;
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    std::mt19937 random(seed);
+    Rows edges;
+    std::vector<std::bitset<nodes>> reaches(nodes);
+    for (int from = 0; from < nodes; ++from) {
+      edges.emplace_back(from, (from + 1) % (nodes - seed % 2));
+      if (random() % 8 == 0) edges.back().second = static_cast<int>(random() % nodes);
+      if (random() % 16 == 0) edges.emplace_back(from, random() % nodes);
+    }
+    for (const auto& [from, to] : edges) reaches[from].set(to);
+    for (int via = 0; via < nodes; ++via) {
+      for (std::bitset<nodes>& reached : reaches) {
+        if (reached[via]) reached |= reaches[via];
+      }
+    }
+    std::vector<int> leaders(nodes);
+    for (int node = 0; node < nodes; ++node) {
+      int& leader = leaders[node];
+      while (leader < node && !(reaches[node][leader] && reaches[leader][node])) ++leader;
+    }
+    std::set<std::pair<int, int>> paths;
+    for (int pair = 0; pair < nodes * nodes; ++pair) {
+      if (reaches[pair / nodes][pair % nodes]) paths.emplace(leaders[pair / nodes], leaders[pair % nodes]);
+    }
+
+    const Chase run(R"(target node(id, number) with key = (number) target edge(a, b) target path(a, b)
+        map load: s(s) -> node(x), node(y), edge(e), x.number = s.a, y.number = s.b, e.a = x.id, e.b = y.id
+        map first: edge(e) -> path(p), p.a = e.a, p.b = e.b
+        map next: path(x), edge(e), x.b = e.a -> path(p), p.a = x.a, p.b = e.b
+        map cycle: path(x), path(y), x.a = y.b, x.b = y.a -> x.a = x.b)",
+                    edges);
+    EXPECT_EQ(run.chased.instance.targets[2].size, paths.size()) << "seed " << seed;
+  }
 }
 
 const std::string endless = R"(target t(a, b)
