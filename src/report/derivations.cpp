@@ -23,7 +23,7 @@ std::string source_rows_text(const ShownDerivation& derivation) {
 }
 
 std::string derivation_text(const ShownDerivation& derivation) {
-  const std::string rows = source_rows_text(derivation);
+  std::string rows = source_rows_text(derivation);
   if (derivation.maps.empty()) return rows;
   return fmt::format("{}{}map {}", rows, rows.empty() ? "" : " by ", derivation.maps.front());
 }

@@ -66,11 +66,9 @@ class Assigner {
     avoid_compared_values(sources);
     for (auto& [_, sequence] : sequences_) sequence.finish_avoiding();
     for (ir::TargetId target = 0; target < mapping_.targets.size(); ++target) {
-      if (const auto id = mapping_.targets[target].id) assign(target, *id);
+      const ir::Target& own = mapping_.targets[target];
+      if (own.id || own.key.size() == 1) assign(target, own.id ? *own.id : own.key.front());
     }
-    for_each_column([&](ir::TargetId target, ColumnId column, std::span<const Term>) {
-      if (is_key(target, column) && mapping_.targets[target].key.size() == 1) assign(target, column);
-    });
 
     Loadable loadable{.instance = {.targets = std::vector<Facts>(mapping_.targets.size())}};
     for_each_column([&](ir::TargetId target, ColumnId column, std::span<const Term> terms) {
