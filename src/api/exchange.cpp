@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "api/broken_rows.h"
 #include "api/chased_rules.h"
 #include "api/describe_sources.h"
 #include "api/read_back.h"
@@ -30,17 +31,11 @@ std::vector<fs::path> claim_files(const ir::Mapping& mapping, const fs::path& fo
   return files;
 }
 
-// Tables that lack some rows would look whole.
-void refuse_broken_rows(const RulesFile& file, const LoadedRules& loaded) {
+void refuse_broken_sources(const RulesFile& file, const LoadedRules& loaded) {
   for (const SourceNeed& need : file.sources) {
     const auto read = std::ranges::find(loaded.sources, need.spec.name, &LoadedSource::name);
-    if (need.is_target || need.spec.options.warn_of_bad_rows || read == loaded.sources.end()) continue;
-    const std::vector<BrokenRow>& broken = read->source.broken;
-    if (broken.empty()) continue;
-    throw Error({.code = "bad-rows",
-                 .message = fmt::format("{} of {} could not be read, so nothing was written",
-                                        counted(broken.size(), "row"), need.spec.name),
-                 .hint = "mend the file, or give the source `bad_rows = \"warn\"` to go on without such rows"});
+    if (need.is_target || read == loaded.sources.end()) continue;
+    refuse_broken_rows(read->source, need.spec.options, OptionsIn::rules_file, "nothing was written");
   }
 }
 
@@ -99,7 +94,7 @@ void run_exchange(const ExchangeOptions& options, const Job& job, ExchangeReport
   const LoadedRules loaded = load_rules(file, job, report);
   report.sources = describe_sources(loaded, report);
   if (!report.errors.empty()) return;
-  refuse_broken_rows(file, loaded);
+  refuse_broken_sources(file, loaded);
   const ir::Mapping& mapping = *loaded.bound.mapping;
   const std::vector<fs::path> files = claim_files(mapping, options.output, file.guard);
   OutputFolder folder(options.output);
