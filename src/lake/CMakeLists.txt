@@ -1,0 +1,1 @@
+limno_layer(lake USES limno_engine FOLDERS index minhash select pipeline tabulate)
