@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include "base/integers.h"
@@ -12,9 +13,15 @@ namespace limno::lake {
 // What tells whether a file has changed. The digest is read only when the size or the time differs.
 struct FileStamp {
   std::uint64_t size = 0;
-  std::int64_t modified = 0;  // nanoseconds
+  std::int64_t modified = 0;  // nanoseconds; 0 if so recent that another write could have left it as it was
   UInt128 digest = 0;
 };
+
+// Here and below, a sheet of a workbook that has several is "book.xlsx#sheet". This gives the file that holds it.
+std::filesystem::path file_of_table(const std::filesystem::path& table);
+
+// With no digest. Nothing unless it is a regular file.
+std::optional<FileStamp> glance_at(const std::filesystem::path& file);
 
 FileStamp stamp_file(const std::filesystem::path& file, const Context& context);
 
