@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <numeric>
+#include <unordered_set>
 
 #include "api/finding_patterns.h"
+#include "base/text.h"
 #include "report/wording.h"
 
 namespace limno {
@@ -48,6 +50,16 @@ ShownCells natural_key(const ComparedWarehouse& compared, warehouse::FactRef fac
     key.push_back(compared.show_term(fact.target, column, term));
   }
   return key;
+}
+
+// A repeated id is a duplicate too, but has a difference, and several facts may name one key.
+std::uint64_t count_repeated_keys(const warehouse::Comparison& comparison, std::span<const std::size_t> duplicates) {
+  std::unordered_set<RowId> first_rows;
+  for (const std::size_t index : duplicates) {
+    const warehouse::Finding& finding = comparison.findings[index];
+    if (finding.differences.empty()) first_rows.insert(finding.rows.front());
+  }
+  return first_rows.size();
 }
 
 }  // namespace
@@ -121,6 +133,7 @@ std::vector<std::string> FindingDescriber::reference_hints(const warehouse::Find
   std::vector<std::string> hints;
   if (finding.fact == no_row) return hints;
   std::vector<ColumnId> columns = compared_.mapping.targets[finding.target].key;
+  if (columns.empty()) columns = first_columns(compared_.schema(finding.target).size());
   for (const warehouse::Difference& one : finding.differences) {
     if (std::ranges::count(columns, one.column) == 0) columns.push_back(one.column);
   }
@@ -179,6 +192,9 @@ ShownFinding FindingDescriber::show(std::size_t index) const {
     shown.moved = *finding.moved + 1;
     hints.push_back(moved_hint(finding));
   }
+  if (finding.original) {
+    hints.push_back("it repeats " + place_text(row_place(compared_.real_table(finding.target), *finding.original)));
+  }
   shown.hint = fmt::format("{}", fmt::join(hints, "; "));
   return shown;
 }
@@ -208,6 +224,13 @@ std::vector<TargetReport> FindingDescriber::summarise(std::size_t examples, cons
       const std::span<const std::size_t> causes = roots[id].at(static_cast<std::size_t>(verdict));
       if (causes.empty()) continue;
       FindingGroup group{verdict, causes.size(), blocked_by(causes), find_patterns(compared_, causes, context)};
+      if (verdict == warehouse::Verdict::duplicate) group.repeated_keys = count_repeated_keys(comparison, causes);
+      const auto copies = static_cast<std::uint64_t>(std::ranges::count_if(
+          causes, [&](std::size_t index) { return comparison.findings[index].original.has_value(); }));
+      if (copies > 0 && causes.size() > 1) {
+        group.patterns.push_back(
+            counted(copies, "of them repeats a row that matched", "of them repeat rows that matched"));
+      }
       for (const std::size_t index : causes.first(std::min(causes.size(), examples))) {
         context.check_cancelled();
         group.examples.push_back(show(index));
@@ -222,8 +245,11 @@ void mark_bad_rows(const ComparedWarehouse& compared, Split& split) {
   using warehouse::RowStanding;
   for (ir::TargetId target = 0; target < compared.mapping.targets.size(); ++target) {
     const Buffer<RowStanding>& standings = compared.comparison.targets[target].standings;
-    // A row that is implicated, and that no finding names, may be the partner of a blocked fact.
-    auto reasons = Buffer<warehouse::Verdict>::filled(standings.size(), warehouse::Verdict::blocked);
+    // A row that is implicated, and that no finding names, may be the partner of a blocked or undecided fact.
+    const bool gave_up =
+        std::ranges::count(compared.comparison.targets[target].verdicts, warehouse::Verdict::undecided) > 0;
+    auto reasons = Buffer<warehouse::Verdict>::filled(
+        standings.size(), gave_up ? warehouse::Verdict::undecided : warehouse::Verdict::blocked);
     for (const warehouse::Finding& finding : compared.comparison.findings) {
       if (finding.target != target) continue;
       for (const RowId row : finding.rows) reasons[row] = finding.verdict;

@@ -45,6 +45,7 @@ struct Finding {
   std::vector<Difference> differences;
   std::optional<std::size_t> cause;  // the finding at the root of this one, which has no cause itself
   std::optional<std::size_t> moved;  // a missing fact and the unexpected row that it seems to have become, both ways
+  std::optional<RowId> original;     // for an unexpected row, a valid one that the maps cannot tell it from
 };
 
 enum class RowStanding : std::uint8_t { valid, implicated, unexpected, out_of_scope };

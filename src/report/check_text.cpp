@@ -69,13 +69,15 @@ Entry entry_of(const SourceReport& source) {
 }
 
 // Flaws of a source come before rules of the same status, which they may explain; its mere notes come last.
-std::vector<Entry> entries_of(const CheckReport& report, bool quiet, bool brief) {
+std::vector<Entry> entries_of(const CheckReport& report, bool quiet, bool brief,
+                              std::span<const RuleReport* const> told) {
   std::vector<Entry> entries;
   for (const SourceReport& source : report.sources) {
     if (source.status != Status::pass) entries.push_back(entry_of(source));
   }
   const bool with_kinds = report.mixes_kinds();
   for (const RuleReport& rule : report.rules) {
+    if (std::ranges::count(told, &rule) > 0) continue;
     if (!quiet || rule.status < Status::pass) entries.push_back(entry_of(rule, brief, with_kinds));
   }
   std::ranges::stable_sort(entries, {}, &Entry::status);
@@ -193,11 +195,12 @@ bool has_more(const RuleReport& rule) {
 
 }  // namespace
 
-WrittenEntries write_entries(TextWriter& out, const CheckReport& report, std::size_t lines) {
-  std::vector<Entry> entries = entries_of(report, out.quiet(), false);
+WrittenEntries write_entries(TextWriter& out, const CheckReport& report, std::size_t lines,
+                             std::span<const RuleReport* const> told) {
+  std::vector<Entry> entries = entries_of(report, out.quiet(), false, told);
   bool cut = report.fit_screen && fit_to_lines(entries, lines);
   if (report.fit_screen && count_lines(entries, 1) > lines) {
-    entries = entries_of(report, out.quiet(), true);
+    entries = entries_of(report, out.quiet(), true, told);
     cut = fit_to_lines(entries, lines);
   }
   const Layout layout = lay_out(entries, out.width());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 
 #include "report/check_report.h"
 
@@ -14,6 +15,8 @@ struct WrittenEntries {
 };
 
 // The rules and the flawed sources, gravest first. If the report is to fit a screen, they aim at that many lines.
-WrittenEntries write_entries(TextWriter& out, const CheckReport& report, std::size_t lines);
+// The rules in `told` are left out.
+WrittenEntries write_entries(TextWriter& out, const CheckReport& report, std::size_t lines,
+                             std::span<const RuleReport* const> told = {});
 
 }  // namespace limno

@@ -53,6 +53,7 @@ struct FindingGroup {
   BlockedCounts blocks;
   std::vector<std::string> patterns;  // what its findings have in common
   std::vector<ShownFinding> examples;
+  std::uint64_t repeated_keys = 0;  // of duplicates, those that the check of the target's key finds too
 
   Status status() const { return verdict == warehouse::Verdict::undecided ? Status::error : Status::fail; }
 };

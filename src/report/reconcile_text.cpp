@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -29,6 +29,23 @@ Passage brief_passage(const ShownFinding& finding) {
   return {finding_text(finding) + from};
 }
 
+// The check of the target's key, if it has nothing to add to these findings.
+const RuleReport* echo_of(const ReconcileReport& report, const TargetReport& target, const FindingGroup& group) {
+  if (group.repeated_keys == 0) return nullptr;
+  const auto rule = std::ranges::find(report.checks.rules, target.name + ".key", &RuleReport::name);
+  return rule != report.checks.rules.end() && rule->group_count == group.repeated_keys ? &*rule : nullptr;
+}
+
+std::vector<const RuleReport*> echoes_of(const ReconcileReport& report) {
+  std::vector<const RuleReport*> echoes;
+  for (const TargetReport& target : report.targets) {
+    for (const FindingGroup& group : target.groups) {
+      if (const RuleReport* echo = echo_of(report, target, group)) echoes.push_back(echo);
+    }
+  }
+  return echoes;
+}
+
 // What affects most rows comes first. Conflicts come before that, since the rest is built on a guess at which source
 // row is right.
 std::vector<Section> sections_of(const ReconcileReport& report, bool brief) {
@@ -37,6 +54,7 @@ std::vector<Section> sections_of(const ReconcileReport& report, bool brief) {
     for (const FindingGroup& group : target.groups) {
       Section section{group.status(), target.name,           group_title(group), group.patterns, {},
                       group.count,    total_of(group.blocks)};
+      if (const RuleReport* echo = echo_of(report, target, group)) section.title += ", which fails " + echo->name;
       // One example says so itself.
       const bool told = group.count == 1 && !brief && !group.examples.empty();
       if (!group.blocks.empty() && !told) section.title += "; that " + blocks_text(group.blocks);
@@ -73,6 +91,20 @@ bool fit_to_lines(std::vector<Section>& sections, std::size_t lines) {
     longest->passages.pop_back();
   }
   return true;
+}
+
+// The least sections give way to one line, since the table of counts has them too.
+void merge_last(std::vector<Section>& sections, std::size_t lines) {
+  Section rest{.name = "…"};
+  std::vector<std::string> names;
+  while (sections.size() > 1 && count_lines(sections) + 1 > lines) {
+    rest.count += sections.back().count;
+    if (std::ranges::count(names, sections.back().name) == 0) names.insert(names.begin(), sections.back().name);
+    sections.pop_back();
+  }
+  if (names.empty()) return;
+  rest.title = fmt::format("{} in {}", counted(rest.count, "more finding"), fmt::join(names, ", "));
+  sections.push_back(std::move(rest));
 }
 
 void write_sections(TextWriter& out, const std::vector<Section>& sections) {
@@ -134,14 +166,15 @@ void write_summary(TextWriter& out, const ReconcileReport& report) {
 void ReconcileReport::write_text(TextWriter& out) const {
   if (targets.empty() && checks.rules.empty() && checks.sources.empty()) return;
   const std::size_t room = screen_lines - std::min(screen_lines / 2, targets.size() + summary_lines);
-  const std::size_t for_findings = room - std::min(checks.rules.size(), fewest_rule_lines);
+  const std::vector<const RuleReport*> echoes = echoes_of(*this);
+  const std::size_t for_findings = room - std::min(checks.rules.size() - echoes.size(), fewest_rule_lines);
   std::vector<Section> sections = sections_of(*this, false);
   if (checks.fit_screen && !fit_to_lines(sections, for_findings)) {
     sections = sections_of(*this, true);
-    fit_to_lines(sections, for_findings);
+    if (!fit_to_lines(sections, for_findings)) merge_last(sections, for_findings);
   }
   write_sections(out, sections);
-  const WrittenEntries rules = write_entries(out, checks, room - std::min(room, count_lines(sections)));
+  const WrittenEntries rules = write_entries(out, checks, room - std::min(room, count_lines(sections)), echoes);
   if (out.quiet()) return;
 
   if (!sections.empty() || rules.any) out.end_line();

@@ -183,6 +183,49 @@ std::vector<Finding> list_findings(const Pairing& pairing, std::span<const Move>
   return findings;
 }
 
+// For each unknown, whether the core has it once, or twice and more.
+Buffer<std::uint8_t> count_uses(const Pairing& pairing) {
+  auto uses = Buffer<std::uint8_t>::zeroed(pairing.core.unknowns);
+  for (const Facts& facts : pairing.core.targets) {
+    for (const Buffer<Term>& column : facts.columns) {
+      pairing.context.check_cancelled();
+      for (const Term term : column)
+        if (is_unknown(term) && uses[unknown_of(term)] < 2) ++uses[unknown_of(term)];
+    }
+  }
+  return uses;
+}
+
+// Without a natural key, a row that was loaded twice is no duplicate but unexpected. The copy may differ in its id, and
+// in columns that the maps say nothing of, such as the time of the load.
+void find_originals(const Pairing& pairing, std::span<Finding> findings) {
+  Buffer<std::uint8_t> uses;
+  for (ir::TargetId target = 0; target < pairing.targets.size(); ++target) {
+    const ir::Target& declared = pairing.mapping.targets[target];
+    const Buffer<RowStanding>& standings = pairing.targets[target].standings;
+    if (std::ranges::any_of(declared.key, [&](ColumnId column) { return column != declared.id; })) continue;
+    if (std::ranges::count(standings, RowStanding::unexpected) == 0) continue;
+    if (uses.empty()) uses = count_uses(pairing);
+    const auto tells = [&](Term term) { return !is_unknown(term) || uses[unknown_of(term)] > 1; };
+    std::vector<ColumnId> columns;
+    for (ColumnId column = 0; column < pairing.width(target); ++column)
+      if (column != declared.id && std::ranges::any_of(pairing.core.targets[target].columns[column], tells))
+        columns.push_back(column);
+    if (columns.empty()) continue;
+
+    auto left_out = Buffer<std::uint8_t>::zeroed(standings.size());
+    for (RowId row = 0; row < standings.size(); ++row) left_out[row] = standings[row] == RowStanding::valid ? 0 : 1;
+    const TermIndex valid(pairing.real.targets[target], columns, pairing.context, left_out);
+    std::vector<Term> cells(columns.size());
+    for (Finding& finding : std::ranges::equal_range(findings, target, {}, &Finding::target)) {
+      if (finding.verdict != Verdict::unexpected) continue;
+      for (std::size_t i = 0; i < columns.size(); ++i)
+        cells[i] = pairing.cell(target, finding.rows.front(), columns[i]);
+      if (const std::span<const RowId> rows = valid.find(cells); !rows.empty()) finding.original = rows.front();
+    }
+  }
+}
+
 // A homomorphism has no choice where one row has the key, so most findings rule it out. The others leave some facts
 // open, and only those are searched.
 std::optional<bool> embeds(const Pairing& pairing, std::span<const Finding> findings, std::uint64_t budget) {
@@ -217,6 +260,7 @@ Comparison compare(const Instance& core, const Warehouse& warehouse, const ir::M
   parallel_for(context, pairing.targets.size(), [&](std::size_t target, unsigned) { mark_rows(pairing, target); });
 
   Comparison comparison{.findings = list_findings(pairing, explain_spare_rows(pairing))};
+  find_originals(pairing, comparison.findings);
   comparison.embeds = embeds(pairing, comparison.findings, budget);
   for (TargetPairing& target : pairing.targets)
     comparison.targets.push_back({std::move(target.verdicts), std::move(target.partners), std::move(target.standings)});

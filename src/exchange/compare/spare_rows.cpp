@@ -82,6 +82,8 @@ class Explanation {
       } else if (verdict == Verdict::duplicate) {
         const auto rows = pairing_.rows_keyed_like(fact.target, pairing_.targets[fact.target].rivals[fact.row] - 1);
         for (const RowId row : rows.first(std::min(rows.size(), most_guesses))) guess_from(fact, row);
+      } else if (verdict == Verdict::undecided) {
+        take_possible_partners(fact);
       } else if (verdict == Verdict::missing && !spare_[fact.target].empty()) {
         missing.push_back(fact);
       } else if (verdict == Verdict::blocked && !spare_[fact.target].empty()) {
@@ -159,6 +161,16 @@ class Explanation {
       found = true;
     } while (keyed);
     return found;
+  }
+
+  // A search that gave up might have ended on any row that fits, so none of those is known to be unexpected.
+  void take_possible_partners(FactRef fact) {
+    const std::vector<Term> pattern = pairing_.pattern_of(fact);
+    const auto take = [&] {
+      return spare_[fact.target].take(pattern, [&](RowId at) { return pairing_.fits(fact, at); });
+    };
+    for (RowId row = take(); row != no_row; row = take())
+      pairing_.targets[fact.target].standings[row] = RowStanding::implicated;
   }
 
   // The row that references to the missing fact point at, or else one that differs from it in a single column.
