@@ -98,6 +98,21 @@ class Assigner {
   bool is_key(ir::TargetId target, ColumnId column) const {
     return std::ranges::count(mapping_.targets[target].key, column) > 0;
   }
+  // Whether a map ties the column to another cell by an unknown. That needs a value even where the core has made one
+  // cell of the two.
+  bool is_link(ir::TargetId target, ColumnId column) const {
+    return std::ranges::any_of(mapping_.maps, [&](const ir::Map& map) {
+      std::vector<std::uint32_t> uses(map.unknowns);
+      for (const ir::FactPattern& fact : map.facts) {
+        for (const ir::Slot& slot : fact.slots) {
+          if (!slot.value) ++uses[slot.unknown];
+        }
+      }
+      return std::ranges::any_of(map.facts, [&](const ir::FactPattern& fact) {
+        return fact.target == target && !fact.slots[column].value && uses[fact.slots[column].unknown] > 1;
+      });
+    });
+  }
   Sequence* sequence_of(ir::TargetId target, ColumnId column) {
     const auto found = sequences_.find(classes_.of(target, column));
     return found != sequences_.end() ? &found->second : nullptr;
@@ -204,7 +219,7 @@ class Assigner {
   std::uint64_t assign(ir::TargetId target, ColumnId column) {
     const Buffer<Term>& terms = instance_.targets[target].columns[column];
     Sequence* const sequence = sequence_of(target, column);
-    const bool identifies = mapping_.targets[target].id == column || is_key(target, column);
+    const bool needs_value = mapping_.targets[target].id == column || is_key(target, column) || is_link(target, column);
     // A new null could be taken for the partner of a null or of a shared unknown, unless the fact is pinned.
     const bool nulls_mislead = std::ranges::any_of(
         terms, [&](Term term) { return is_unknown(term) ? uses_[unknown_of(term)] > 1 : term == null_term; });
@@ -213,7 +228,7 @@ class Assigner {
       if (row % morsel_rows == 0) context_.check_cancelled();
       if (!is_unknown(terms[row]) || values_[unknown_of(terms[row])] != null_term) continue;
       const Unknown unknown = unknown_of(terms[row]);
-      if (!identifies && uses_[unknown] == 1) {
+      if (!needs_value && uses_[unknown] == 1) {
         if (nulls_mislead && pinned_.empty()) find_pinned();
         if (!nulls_mislead || is_pinned(target, row)) continue;
       }
