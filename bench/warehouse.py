@@ -122,7 +122,8 @@ def by_duckdb(folder: Path, threads: int) -> Run:
             database.execute(f"CREATE {'VIEW' if name in READ_ONCE else 'TABLE'} {name} AS FROM {reader}")
         database.execute("""
             CREATE TABLE sole_customers AS
-            SELECT code, min(id) AS id, min(address_id) AS address_id FROM customer GROUP BY code HAVING count(*) = 1""")
+            SELECT code, min(id) AS id, min(address_id) AS address_id
+            FROM customer GROUP BY code HAVING count(*) = 1""")
         database.execute(f"CREATE TYPE finding AS ENUM ({', '.join(map(quoted, FINDINGS))})")
         for target in CHECKS:
             counts = dict(database.execute(check_query(target)).fetchall())

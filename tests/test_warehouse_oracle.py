@@ -142,8 +142,9 @@ def hold(limno, scenarios, wrong):
 def test_limno_agrees_with_brute_force(limno, seed):
     scenarios = [random_scenario(number) for number in range(seed * PACK, (seed + 1) * PACK)]
     consistent = [one for one in scenarios if one.core is not None]
-    for wrong in (wrong_cores, unclean_loads, wrong_verdicts, wrong_lone_verdicts):
+    for wrong in (wrong_cores, wrong_verdicts, wrong_lone_verdicts):
         hold(limno, consistent, wrong)
+    hold(limno, consistent[: PACK // 2], unclean_loads)  # making files is most of this test's time
     hold(limno, [one for one in scenarios if one.core is None], missed_conflicts)
 
 

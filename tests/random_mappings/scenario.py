@@ -134,7 +134,9 @@ class Maker:
         dependencies += [self.equality() for _ in range(chance.choice([0, 0, 1, 2]))]
         cells = self.constants * 2 + [None] * (chance.random() < 0.3)
         sources = [(table, *chance.choices(cells, k=3)) for table in "rs" for _ in range(chance.randint(1, 5))]
-        return Scenario(self.seed, self.textual, self.columns, keys, dependencies, sources)
+        used = {atom[0] for one in dependencies for atom in one.left + one.right}
+        columns = {target: names for target, names in self.columns.items() if target in used}
+        return Scenario(self.seed, self.textual, columns, keys, dependencies, sources)
 
     def left(self, tables, count):
         """Atoms whose cells are mostly new variables. Each but the first is usually joined to one before it."""
