@@ -1,0 +1,78 @@
+#include "lake/select/automatic.h"
+
+#include <algorithm>
+#include <random>
+
+#include "lake/select/screen.h"
+#include "lake/select/validation.h"
+
+namespace limno::lake {
+namespace {
+
+constexpr std::size_t most_columns = 96;
+constexpr std::size_t folds = 3;
+// With this many keys, one fold is enough to judge by.
+constexpr std::size_t many_groups = 10'000;
+// The share of the loss that an offer must save to be worth a join.
+constexpr double least_gain = 0.001;
+
+// std::shuffle differs between standard libraries.
+Buffer<RowId> shuffled(std::span<const RowId> rows, std::uint64_t seed) {
+  auto order = Buffer<RowId>::copy_of(rows);
+  std::mt19937_64 random(seed);
+  for (std::size_t left = order.size(); left > 1; --left) std::swap(order[left - 1], order[random() % left]);
+  return order;
+}
+
+// The features, with one offer's values dealt to other rows.
+std::vector<learn::Feature> scrambled(const Choice& choice, std::size_t offer, std::span<const RowId> rows,
+                                      std::span<const RowId> donors) {
+  auto features = features_of(choice);
+  for (std::size_t column = 0; column < choice.size(); ++column) {
+    if (choice[column]->input.offer != offer) continue;
+    const Buffer<double>& values = *features[column].values;
+    auto dealt = Buffer<double>::copy_of(values);
+    for (std::size_t at = 0; at < rows.size(); ++at) dealt[rows[at]] = values[donors[at]];
+    features[column].values = std::make_shared<const Buffer<double>>(std::move(dealt));
+  }
+  return features;
+}
+
+Choice used_by(const Validation::Models& models, const Choice& choice) {
+  std::vector<double> importances(choice.size());
+  for (const auto& model : models) {
+    std::ranges::transform(importances, model->importances(), importances.begin(), std::plus());
+  }
+  Choice used;
+  for (std::size_t column = 0; column < choice.size(); ++column) {
+    if (importances[column] > 0 || !choice[column]->input.offer) used.push_back(choice[column]);
+  }
+  return used;
+}
+
+}  // namespace
+
+Choice choose_automatically(const Training& training, const Choice& usable, std::vector<SetAside>& set_aside) {
+  Choice screened = screen(training, usable, most_columns, set_aside);
+  std::size_t groups = 0;
+  training.for_each_group([&](std::span<const RowId>) { ++groups; });
+  const Validation validation(training, folds, groups < many_groups ? folds : 1);
+  if (offers_in(screened).empty() || !validation.possible()) return screened;
+
+  const auto features = features_of(screened);
+  const auto models = validation.fit(features);
+  const double loss = validation.loss(models, features);
+  Choice base = base_of(screened);
+  if (loss >= validation.loss(base)) return base;
+
+  const Choice used = used_by(models, screened);
+  const auto offers = offers_in(used);
+  const Buffer<RowId> donors = shuffled(training.rows, training.seed);
+  std::vector<double> loss_without(training.offers.size());
+  parallel_for(training.context, offers.size(), [&](std::size_t at, unsigned) {
+    loss_without[offers[at]] = validation.loss(models, scrambled(screened, offers[at], training.rows, donors));
+  });
+  return with_offers(used, [&](std::size_t offer) { return loss_without[offer] > loss * (1 + least_gain); });
+}
+
+}  // namespace limno::lake

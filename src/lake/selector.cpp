@@ -1,0 +1,177 @@
+#include "lake/selector.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "lake/select/automatic.h"
+#include "lake/select/leaks.h"
+#include "lake/select/validation.h"
+
+namespace limno::lake {
+namespace {
+
+// The paper's selectors validate on a fifth of the training rows.
+constexpr std::size_t holdout_folds = 5;
+
+const Column& column_of(const Task& task, std::span<const Offer> offers, const Input& input) {
+  return input.offer ? *offers[*input.offer].merged->columns[input.column] : *task.columns[input.column];
+}
+
+// The base table's columns, then the offers' from the highest containment down.
+std::vector<Usable> list_columns(const Training& training, bool with_joins) {
+  std::vector<Usable> columns;
+  columns.reserve(training.task.columns.size());
+  for (std::size_t at = 0; at < training.task.columns.size(); ++at) columns.push_back({.input = {.column = at}});
+  std::vector<std::size_t> order(with_joins ? training.offers.size() : 0);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](std::size_t offer) { return training.offers[offer].candidate.containment; });
+  for (const std::size_t offer : order) {
+    for (std::size_t at = 0; at < training.offers[offer].merged->columns.size(); ++at) {
+      columns.push_back({.input = {.offer = offer, .column = at}});
+    }
+  }
+  return columns;
+}
+
+// Whether a count of joined rows is just the number of the base table's own rows with each key.
+bool counts_own_rows(const Training& training, const Usable& column) {
+  if (!column.input.offer) return false;
+  const Summary summary = training.offers[*column.input.offer].merged->brought[column.input.column].summary;
+  if (summary != Summary::rows && summary != Summary::count) return false;
+  std::size_t groups = 0, equal = 0;
+  training.for_each_group([&](std::span<const RowId> group) {
+    ++groups;
+    equal += (*column.feature.values)[group.front()] == static_cast<double>(group.size()) ? 1 : 0;
+  });
+  return equal * 10 >= groups * 9;
+}
+
+// Encodes the columns, and returns those that hold something and do not leak.
+Choice admit(const Training& training, std::span<Usable> columns, std::vector<SetAside>& set_aside) {
+  const LeakFinder finder(training);
+  std::vector<std::optional<std::string>> leaks(columns.size());
+  parallel_for(training.context, columns.size(), [&](std::size_t at, unsigned) {
+    Usable& usable = columns[at];
+    const Column& column = column_of(training.task, training.offers, usable.input);
+    auto encoding = fit_encoding(column, training.rows);
+    if (!encoding) return;
+    usable.input.encoding = std::move(*encoding);
+    usable.feature = encode(column, usable.input.encoding);
+    leaks[at] = finder.examine(usable.feature, usable.input.offer.has_value());
+  });
+
+  // One summary of a lake column betrays all its others, by whichever key its table is joined.
+  using Origin = std::pair<std::string_view, std::string_view>;
+  const auto origin_of = [&](std::size_t offer, std::size_t column) {
+    return Origin(training.offers[offer].candidate.path, training.offers[offer].merged->brought[column].column);
+  };
+  std::vector<Origin> leaking;
+  for (std::size_t at = 0; at < columns.size(); ++at) {
+    const Input& input = columns[at].input;
+    if (leaks[at] && input.offer) leaking.push_back(origin_of(*input.offer, input.column));
+  }
+
+  Choice admitted;
+  for (std::size_t at = 0; at < columns.size(); ++at) {
+    const Input& input = columns[at].input;
+    const auto leave = [&](SetAside::Reason reason, std::string why) {
+      set_aside.push_back({.reason = reason, .offer = input.offer, .column = input.column, .why = std::move(why)});
+    };
+    const Origin origin = input.offer ? origin_of(*input.offer, input.column) : Origin();
+    if (leaks[at]) {
+      leave(SetAside::Reason::leak, *leaks[at]);
+    } else if (!columns[at].feature.values) {
+      leave(SetAside::Reason::empty, "it has no values, one value, or texts that never repeat");
+    } else if (std::ranges::find(leaking, origin) != leaking.end()) {
+      leave(SetAside::Reason::leak, "another summary of its column gives away the target");
+    } else if (std::ranges::find(leaking, origin.first, &Origin::first) != leaking.end() &&
+               counts_own_rows(training, columns[at])) {
+      leave(SetAside::Reason::near_copy, "it counts the base table's own rows");
+    } else {
+      admitted.push_back(&columns[at]);
+    }
+  }
+  return admitted;
+}
+
+Choice with_offer(const Choice& usable, std::size_t only) {
+  return with_offers(usable, [only](std::size_t offer) { return offer == only; });
+}
+
+Choice highest_containment(const Choice& usable) {
+  const auto offers = offers_in(usable);
+  return offers.empty() ? usable : with_offer(usable, offers.front());
+}
+
+Choice best_single_join(const Training& training, const Choice& usable) {
+  const auto offers = offers_in(usable);
+  const Validation validation(training, holdout_folds, 1);
+  if (offers.size() < 2 || !validation.possible()) return highest_containment(usable);
+  std::vector<double> losses(offers.size());
+  parallel_for(training.context, offers.size(),
+               [&](std::size_t at, unsigned) { losses[at] = validation.loss(with_offer(usable, offers[at])); });
+  return with_offer(usable, offers[static_cast<std::size_t>(std::ranges::min_element(losses) - losses.begin())]);
+}
+
+Choice stepwise_greedy_join(const Training& training, const Choice& usable) {
+  const Validation validation(training, holdout_folds, 1);
+  if (!validation.possible()) return highest_containment(usable);
+  std::vector<bool> joined(training.offers.size());
+  const auto current = [&] { return with_offers(usable, [&](std::size_t offer) -> bool { return joined[offer]; }); };
+  double least = validation.loss(current());
+  for (const std::size_t offer : offers_in(usable)) {
+    joined[offer] = true;
+    const double loss = validation.loss(current());
+    joined[offer] = loss < least;
+    least = std::min(least, loss);
+  }
+  return current();
+}
+
+Choice choose(Selection selection, const Training& training, const Choice& usable, std::vector<SetAside>& set_aside) {
+  switch (selection) {
+    case Selection::containment:
+      return highest_containment(usable);
+    case Selection::best:
+      return best_single_join(training, usable);
+    case Selection::greedy:
+      return stepwise_greedy_join(training, usable);
+    case Selection::automatic:
+      return choose_automatically(training, usable, set_aside);
+    case Selection::none:
+    case Selection::full:
+      break;
+  }
+  return usable;
+}
+
+}  // namespace
+
+Buffer<double> Fitted::predict(const Task& task, std::span<const Offer> offers, std::span<const RowId> rows,
+                               const Context& context) const {
+  std::vector<learn::Feature> features(inputs.size());
+  parallel_for(context, inputs.size(), [&](std::size_t at, unsigned) {
+    features[at] = encode(column_of(task, offers, inputs[at]), inputs[at].encoding);
+  });
+  return model->predict(features, rows, context);
+}
+
+Fitted fit_selector(Selection selection, const Task& task, std::span<const Offer> offers, std::span<const RowId> rows,
+                    learn::ModelKind model, std::uint64_t seed, const Context& context) {
+  auto grouped = Buffer<RowId>::copy_of(rows);
+  std::ranges::sort(grouped, {}, [&](RowId row) { return std::pair(task.groups[row], row); });
+  const Training training{
+      .task = task, .offers = offers, .rows = grouped, .model = model, .seed = seed, .context = context};
+
+  Fitted fitted;
+  std::vector<Usable> columns = list_columns(training, selection != Selection::none);
+  const Choice usable = admit(training, columns, fitted.set_aside);
+  const Choice chosen = choose(selection, training, usable, fitted.set_aside);
+  for (const Usable* column : chosen) fitted.inputs.push_back(column->input);
+  fitted.model =
+      learn::fit(features_of(chosen), task.labels, rows, {.kind = model, .seed = seed, .groups = task.groups}, context);
+  return fitted;
+}
+
+}  // namespace limno::lake
