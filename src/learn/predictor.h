@@ -34,6 +34,7 @@ struct Fitting {
   bool rough = false;  // a quicker fit, good enough to compare sets of features
   std::uint64_t seed = 0;
   // For every row. Whatever the fit holds out to choose a penalty or a number of trees, it holds out by whole groups.
+  // If it is empty, each row is a group.
   std::span<const RowId> groups;
 };
 
@@ -60,9 +61,11 @@ PredictorPtr fit(std::span<const Feature> features, const Labels& labels, std::s
 PredictorPtr load_predictor(std::string_view text, std::size_t features, std::size_t classes);
 
 // R², or the area under the ROC curve (for several classes, the mean of each against the rest).
+// A class that is in none or all of the rows is left out; if all are, it is 0.5. R² of a constant target is 0.
 double score(const Labels& labels, std::span<const RowId> rows, std::span<const double> predictions);
 
-// Deals whole groups of `rows` into folds of about one size and, for classes, one mix.
+// Deals whole groups of `rows` into folds of about one size and, for classes, one mix. Each keeps the order of
+// `rows`. A fold is empty only if there are fewer groups than folds.
 std::vector<Buffer<RowId>> grouped_folds(std::span<const RowId> rows, std::span<const RowId> groups,
                                          const Labels& labels, std::size_t folds, std::uint64_t seed);
 

@@ -105,7 +105,7 @@ void transfer(Stream& stream, AnyModel& model) {
   stream.list(model.scheme.column_keys, [&](auto& key) { stream.list(key, number); });
   stream.numbers(model.scheme.rare_count, model.scheme.paired_words);
   stream.list(model.trees, [&](auto& tree) {
-    stream.list(tree, [&](auto& node) { stream.numbers(node.feature, node.low, node.high, node.value); });
+    stream.list(tree.nodes, [&](auto& node) { stream.numbers(node.feature, node.low, node.high, node.value); });
   });
   stream.text(model.embedding);
   stream.text(model.embedding_fingerprint);
