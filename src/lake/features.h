@@ -16,7 +16,15 @@ struct Encoding {
   std::vector<std::string> categories;  // in the order of their numbers; any other text is missing
 };
 
-// From these rows alone. None if they give nothing to learn from: no values, one value, or texts that never repeat.
+// Whether its cells are read as numbers: those of every kind but text, and texts that are mostly numbers, dates or
+// amounts such as "12%" and "$1,200".
+bool is_numeric(const Column& column, std::span<const RowId> rows);
+
+// Every cell as a finite number, or NaN. Dates and timestamps count days, and times seconds.
+Buffer<double> numbers_of(const Column& column);
+
+// From these rows alone. None if they give nothing to learn from: all are alike, or their texts never repeat.
+// The categories are the commonest texts that repeat.
 std::optional<Encoding> fit_encoding(const Column& column, std::span<const RowId> rows);
 
 // For every row. The column may have been read with another type than the one that the encoding was fitted on.

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "lake/keys.h"
@@ -34,13 +36,25 @@ struct Merged {
   Buffer<std::uint8_t> matched;    // for each base row
 };
 
-// What this way of aggregating brings from the table.
+// The keys that both sides have, numbered in the order of the lake's rows.
+struct Partners {
+  Buffer<RowId> group_of_base_row, group_of_lake_row;  // no_row for a row with no partner
+  Buffer<RowId> first_lake_rows;                       // by group
+};
+
+// Throws Error if the table lacks a column of the join.
+Partners find_partners(std::span<const ColumnPtr> key, const Table& table, const Join& join, const Context& context);
+
+// What this way of aggregating brings from the table. Where no key repeats, that is each column as it is.
 std::vector<Brought> summaries_of(const Table& table, const Join& join, Aggregation aggregation);
 
 // A left join that aggregates first. What a base row gets depends on its own key and on no other base row.
-// Throws Error if the table lacks a column.
+// A row with no partner gets nulls, and 0 `rows`. Throws Error if the table lacks a column.
 Merged merge(std::span<const ColumnPtr> key, const Table& table, const Join& join, std::vector<Brought> brought,
              const Context& context);
+
+std::string_view summary_name(Summary summary);
+std::optional<Summary> summary_named(std::string_view name);
 
 // "awards.year_mean", before it is made unique.
 std::string name_of(const Join& join, const Brought& brought);
