@@ -1,0 +1,139 @@
+#include "api/lake_query.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "api/broken_rows.h"
+#include "api/data_names.h"
+#include "base/text.h"
+#include "rules/parse.h"
+
+namespace limno {
+namespace {
+
+[[noreturn]] void refuse_option(std::string message, std::string hint = {}) {
+  throw Error({.code = "bad-option", .message = std::move(message), .hint = std::move(hint)});
+}
+
+lake::Method method_named(const std::string& name) {
+  if (name.empty() || name == "exact") return lake::Method::exact;
+  if (name == "minhash") return lake::Method::minhash;
+  if (name == "hybrid") return lake::Method::hybrid;
+  refuse_option(fmt::format("--method takes exact, minhash or hybrid, not '{}'", printable(name)));
+}
+
+lake::Retrieval retrieval_of(const SearchOptions& options) {
+  lake::Retrieval retrieval{.method = method_named(options.method),
+                            .form = options.literal ? lake::KeyForm::literal : lake::KeyForm::normal,
+                            .fuzzy = options.fuzzy};
+  retrieval.threshold = options.threshold.value_or(retrieval.threshold);
+  retrieval.top = options.top.value_or(retrieval.top);
+  const bool is_share = retrieval.threshold >= 0 && retrieval.threshold <= 1;
+  if (!is_share) {
+    refuse_option(fmt::format("--threshold takes a share from 0 to 1, not {}", retrieval.threshold),
+                  "0.2 asks for a fifth of the keys");
+  }
+  if (retrieval.top == 0) refuse_option("--top must be at least 1");
+  if (options.fuzzy && options.literal) {
+    refuse_option("keys cannot be both --fuzzy and --literal", "leave out one of them");
+  }
+  if (options.fuzzy && retrieval.method != lake::Method::exact) {
+    refuse_option(fmt::format("--method {} finds only equal keys, so it cannot be --fuzzy", options.method),
+                  "leave out --method");
+  }
+  return retrieval;
+}
+
+std::vector<ColumnId> key_columns(const Table& table, const std::string& on) {
+  if (on.empty()) return {};
+  // A name may have a comma of its own.
+  if (!find_columns(table.schema, on).empty()) return {column_named(table, on, "--on")};
+  std::vector<ColumnId> columns;
+  for (const auto name : std::views::split(on, ',')) {
+    const ColumnId column = column_named(table, {name.begin(), name.end()}, "--on");
+    if (std::ranges::count(columns, column) > 0) {
+      refuse_option(fmt::format("--on names '{}' twice", printable(table.schema[column].name)));
+    }
+    columns.push_back(column);
+  }
+  return columns;
+}
+
+}  // namespace
+
+std::vector<std::string> LakeQuery::key_names() const { return retrieval.names; }
+
+LakeQuery open_lake_query(const SearchOptions& options, const Context& context, Report& report) {
+  LakeQuery query{.spec = spec_of(options.data), .retrieval = retrieval_of(options)};
+  if (!options.with.empty()) {
+    query.spec.options = parse_read_options({"--with", fmt::format("{}", fmt::join(options.with, ", "))});
+  }
+  query.index = std::make_unique<const lake::Index>(options.index);
+  query.base = read_source(query.spec, {.all = true}, context);
+  refuse_broken_rows(query.base, query.spec.options, OptionsIn::flag, "the lake was not searched");
+  for (const SourceNote& note : query.base.notes) {
+    if (note.severity != Severity::note) report.remarks.push_back(note.text);
+  }
+  const Table& table = *query.base.table;
+  if (table.rows == 0) {
+    throw Error({.code = "too-little-data",
+                 .message = fmt::format("{} has no rows", table.name),
+                 .hint = "the lake is searched for the keys in its rows"});
+  }
+  query.on = key_columns(table, options.on);
+  for (const ColumnId column : query.on) {
+    const std::string& name = table.schema[column].name;
+    if (table.columns[column]->nulls == table.rows) {
+      throw Error({.code = "too-little-data",
+                   .message = fmt::format("the column '{}' of {} has no values", printable(name), table.name),
+                   .hint = "name another key with --on"});
+    }
+    query.key.push_back(table.columns[column]);
+    query.retrieval.names.push_back(name);
+  }
+  return query;
+}
+
+ColumnId column_named(const Table& table, std::string_view name, std::string_view flag) {
+  const std::vector<ColumnId> found = find_columns(table.schema, name);
+  if (found.size() == 1) return found.front();
+  std::vector<std::string> names;
+  for (const Field& field : table.schema) names.push_back(field.name);
+  std::string hint = found.empty() ? suggest_nearest(name, names) : "write the name as the file does";
+  if (hint.empty()) {
+    constexpr std::size_t most_listed = 12;
+    hint = printable(fmt::format("its columns are {}", fmt::join(std::views::take(names, most_listed), ", ")));
+    if (names.size() > most_listed) hint += fmt::format(" and {} more", names.size() - most_listed);
+  }
+  throw Error({.code = "unknown-column",
+               .message = fmt::format("{} names '{}', but {} has {}", flag, printable(name), table.name,
+                                      found.empty() ? "no such column" : "several such columns"),
+               .hint = std::move(hint)});
+}
+
+std::string no_candidates_hint(const LakeQuery& query, const Context& context) {
+  if (query.index->table_count() == 0) return "the index has no tables; run `limno index` on a folder that has some";
+  const auto best = [&](lake::KeyForm form, double threshold) {
+    const lake::Retrieval retrieval{
+        .form = form, .fuzzy = query.retrieval.fuzzy, .threshold = threshold, .top = 1, .names = query.retrieval.names};
+    return lake::find_candidates(*query.index, query.key, retrieval, context);
+  };
+  const lake::Retrieval& asked = query.retrieval;
+  if (asked.method != lake::Method::exact && !best(asked.form, asked.threshold).empty()) {
+    return "MinHash is approximate, and missed some that --method exact finds";
+  }
+  if (asked.form == lake::KeyForm::literal && !best(lake::KeyForm::normal, asked.threshold).empty()) {
+    return "some have the keys in another spelling; leave out --literal";
+  }
+  if (const std::vector<lake::Candidate> nearest = best(asked.form, 0); !nearest.empty()) {
+    const lake::Candidate& candidate = nearest.front();
+    return fmt::format("the nearest is '{}' in {}, with {:.3g}%; a lower --threshold lets it in",
+                       printable(candidate.columns.front()), printable(candidate.path), 100 * candidate.containment);
+  }
+  return fmt::format("the lake has none of them; {}run `limno search` without --on to see which columns can be joined",
+                     asked.fuzzy ? "" : "try --fuzzy if they may be spelt differently, or ");
+}
+
+}  // namespace limno

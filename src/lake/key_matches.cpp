@@ -1,0 +1,150 @@
+#include "lake/key_matches.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "match/text_measures.h"
+
+namespace limno::lake {
+namespace {
+
+double share_of(std::uint64_t part, std::uint64_t all) { return static_cast<double>(part) / static_cast<double>(all); }
+
+}  // namespace
+
+std::vector<QueryKey> query_keys(const Column& keys) {
+  if (keys.nulls == keys.size) return {};
+  std::vector<QueryKey> counted(keys.dictionary->size());
+  for (std::size_t code = 0; code < counted.size(); ++code) counted[code].text = (*keys.dictionary)[code];
+  keys.ints.visit([&](const auto* codes) {
+    for (std::size_t row = 0; row < keys.size; ++row) {
+      if (keys.state(row) == State::value) ++counted[static_cast<std::size_t>(codes[row])].rows;
+    }
+  });
+  return counted;
+}
+
+std::uint64_t least_count(double share, std::uint64_t all) {
+  // The product may be a little off, as 0.07 × 100 is.
+  auto count = static_cast<std::uint64_t>(share * static_cast<double>(all));
+  if (share_of(count, all) < share) ++count;
+  return std::max<std::uint64_t>(count, 1);
+}
+
+std::vector<Overlap> overlaps_of(const Index& index, std::span<const QueryKey> keys, std::uint64_t least_keys,
+                                 const Retrieval& retrieval, const Context& context) {
+  return index.overlaps(keys, retrieval.form, least_keys, context);
+}
+
+std::vector<KeyMatch> match_keys(const Index& index, std::span<const QueryKey> keys, const Retrieval& retrieval,
+                                 const Context& context) {
+  if (keys.empty()) return {};
+  const Method method = retrieval.fuzzy ? Method::exact : retrieval.method;
+  std::vector<KeyMatch> matches;
+  std::set<ColumnRef> pool;
+  if (method != Method::exact) {
+    for (const Estimate& estimate : index.estimates(keys, retrieval.form, retrieval.threshold, context)) {
+      if (method == Method::hybrid) {
+        pool.insert(estimate.column);
+      } else if (estimate.containment >= retrieval.threshold) {
+        matches.push_back({estimate.column, estimate.containment});
+      }
+    }
+    if (pool.empty()) return matches;
+  }
+  const std::uint64_t least = least_count(retrieval.threshold, keys.size());
+  for (const Overlap& overlap : overlaps_of(index, keys, least, retrieval, context)) {
+    if (method == Method::hybrid && !pool.contains(overlap.column)) continue;
+    matches.push_back({overlap.column, share_of(overlap.keys, keys.size()), overlap});
+  }
+  return matches;
+}
+
+std::vector<std::string> words_of_name(std::string_view name) {
+  std::string spaced;
+  for (const char c : name) {
+    const bool hump = c >= 'A' && c <= 'Z' && !spaced.empty() && spaced.back() >= 'a' && spaced.back() <= 'z';
+    if (hump) spaced += ' ';
+    spaced += c;
+  }
+  std::vector<std::string> words = words_of(spaced);
+  for (std::string& word : words) {
+    if (word.size() > 2 && word.ends_with('s')) word.pop_back();
+  }
+  return words;
+}
+
+double name_likeness(std::string_view name, const IndexedTable& table, ColumnId column) {
+  const std::vector<std::string> ours = words_of_name(name), theirs = words_of_name(table.columns[column].name);
+  const auto joined = [](const std::vector<std::string>& words) {
+    std::string text;
+    for (const std::string& word : words) text += word;
+    return text;
+  };
+  if (ours.empty() || theirs.empty()) return 0;
+  if (joined(ours) == joined(theirs)) return 1;
+  const auto count_in = [&](const std::vector<std::string>& words) {
+    return static_cast<std::size_t>(std::ranges::count_if(
+        ours, [&](const std::string& word) { return std::ranges::find(words, word) != words.end(); }));
+  };
+  const std::size_t in_column = count_in(theirs);
+  if (in_column == 0) return 0;
+  const std::size_t shared =
+      count_in(words_of_name(std::filesystem::path(table.path).stem().string() + ' ' + table.columns[column].name));
+  return std::min(1.0, share_of(2 * shared, ours.size() + theirs.size() + shared - in_column));
+}
+
+const IndexedTable& LakeColumns::table(std::uint32_t number) {
+  const auto known = tables_.find(number);
+  return known != tables_.end() ? known->second : tables_.emplace(number, index_.table(number)).first->second;
+}
+
+// Any long run of integers holds all of a short one, so containment alone cannot tell a key from a row number. A column
+// that is about the same things has few other keys. A name is weaker evidence, as half the lake has an `id`.
+Rank LakeColumns::rank(double score, ColumnRef column, double shared, std::string_view name) {
+  const IndexedTable& holder = table(column.table);
+  const double specificity = shared / std::max(shared, static_cast<double>(holder.columns[column.column].distinct));
+  return {score, specificity + name_likeness(name, holder, column.column) / 2, holder.path, column.column};
+}
+
+std::vector<Candidate> LakeColumns::best(std::vector<KeyMatch> matches, std::uint64_t keys, std::uint64_t rows,
+                                         const Retrieval& retrieval, const Context& context) {
+  const std::size_t count = std::min(retrieval.top, matches.size());
+  if (count == 0) return {};
+  std::ranges::sort(matches, std::greater(), &KeyMatch::containment);
+  const std::string name = retrieval.names.empty() ? "" : retrieval.names.front();
+  std::vector<std::pair<Rank, const KeyMatch*>> ranked;
+  for (const KeyMatch& match : matches) {
+    if (match.containment < matches[count - 1].containment) break;
+    context.check_cancelled();
+    ranked.emplace_back(rank(match.containment, match.column, match.containment * static_cast<double>(keys), name),
+                        &match);
+  }
+  std::ranges::sort(ranked, [](const auto& a, const auto& b) { return a.first < b.first; });
+
+  std::vector<Candidate> candidates;
+  for (const auto& [place, match] : std::span(ranked).first(count)) {
+    const IndexedColumn& column = (*this)[match->column];
+    Candidate candidate{.table = match->column.table,
+                        .path = std::string(place.path),
+                        .columns = {column.name},
+                        .containment = match->containment,
+                        .distinct = column.distinct,
+                        .stale = is_stale(match->column.table, context)};
+    if (const std::optional<Overlap>& overlap = match->overlap) {
+      candidate.coverage = share_of(overlap->query_rows, rows);
+      candidate.fan_out = share_of(overlap->lake_rows, overlap->keys);
+    }
+    candidates.push_back(std::move(candidate));
+  }
+  return candidates;
+}
+
+bool LakeColumns::is_stale(std::uint32_t number, const Context& context) {
+  const auto [known, added] = stale_.try_emplace(number);
+  if (added) known->second = has_changed(index_.lake() / table(number).path, table(number).stamp, context);
+  return known->second;
+}
+
+}  // namespace limno::lake
