@@ -37,7 +37,8 @@ Tuples distinct_tuples(std::span<const ColumnPtr> key, KeyForm form, const Conte
       codes[part] = known ? static_cast<std::uint32_t>(keys[part].ints[row]) : CodedKeys::none;
     }
     if (codes.front() == CodedKeys::none) continue;
-    const std::uint32_t tuple = seen.intern({reinterpret_cast<const char*>(codes.data()), std::span(codes).size_bytes()});
+    const std::uint32_t tuple =
+        seen.intern({reinterpret_cast<const char*>(codes.data()), std::span(codes).size_bytes()});
     if (tuple == samples.size()) {
       const bool complete = std::ranges::find(codes, CodedKeys::none) == codes.end();
       samples.push_back(row);
@@ -106,7 +107,8 @@ std::vector<Lead> find_leads(const Index& index, const Tuples& tuples, const Ret
     for (const Overlap& overlap : holders_of(part)) {
       for (auto [at, end] = leads_of_table.equal_range(overlap.column.table); at != end; ++at) {
         Lead& lead = leads[at->second];
-        if (lead.column != overlap.column) lead.options[part - 1].push_back({overlap.column.column, rank_of(overlap, part)});
+        if (lead.column != overlap.column)
+          lead.options[part - 1].push_back({overlap.column.column, rank_of(overlap, part)});
       }
     }
   }
@@ -185,7 +187,8 @@ std::vector<Candidate> verify(const Index& index, std::span<const Lead* const> l
   try {
     const TablePtr table = retrieval.read_table ? retrieval.read_table(indexed.path)
                                                 : read_lake_table(index.lake(), indexed.path, context).table;
-    for (std::size_t i = 0; i < leads.size(); ++i) add_parts(candidates[i], *leads[i], *table, tuples, retrieval, context);
+    for (std::size_t i = 0; i < leads.size(); ++i)
+      add_parts(candidates[i], *leads[i], *table, tuples, retrieval, context);
   } catch (const Error&) {
     // Of a file that has changed or gone, the index still knows the first part.
     if (!stale) throw;
@@ -217,8 +220,9 @@ std::vector<Candidate> find_composite_candidates(const Index& index, std::span<c
       tables[place->second].push_back(&leads[next]);
     }
     std::vector<std::vector<Candidate>> verified(tables.size());
-    parallel_for(context, tables.size(),
-                 [&](std::size_t task, unsigned) { verified[task] = verify(index, tables[task], tuples, retrieval, context); });
+    parallel_for(context, tables.size(), [&](std::size_t task, unsigned) {
+      verified[task] = verify(index, tables[task], tuples, retrieval, context);
+    });
     for (std::size_t task = 0; task < tables.size(); ++task) {
       for (std::size_t i = 0; i < tables[task].size(); ++i) {
         Candidate& candidate = verified[task][i];
