@@ -15,7 +15,7 @@ struct SearchOptions {
   Data data;                        // the base table
   std::string on;                   // its key: a column, or several with commas between; empty to have keys suggested
   std::string method;               // "exact" (the default), "minhash" or "hybrid"
-  std::optional<std::size_t> top;   // the most candidates for a key; 30 by default
+  std::optional<std::size_t> top;   // the most candidates: by default 30, or 3 for each suggested key
   std::optional<double> threshold;  // the least containment; 0.2 by default
   bool literal = false;             // compare keys as they are written
   bool fuzzy = false;               // also match keys that are spelt a little differently

@@ -1,0 +1,140 @@
+#include "lake/suggest_keys.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "lake/key_matches.h"
+
+namespace limno::lake {
+namespace {
+
+template <typename Number>
+std::optional<Number> read_whole(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+// Such as 1.5, 12% and $1,200.
+bool is_quantity(std::string_view text) {
+  std::string bare(text);
+  std::erase_if(bare, [](char c) { return c == '%' || c == '$' || c == ',' || c == '+'; });
+  const std::optional<double> number = read_whole<double>(bare);
+  return number && std::isfinite(*number);
+}
+
+enum class Nature : std::uint8_t {
+  measure,   // or a flag: never a key
+  name,      // texts and dates seldom agree by accident
+  code,      // integers that are long and scattered, as postal codes are
+  counting,  // other integers: ids, but also years, counts and row numbers
+};
+
+Nature nature_of(const Column& column, std::span<const QueryKey> keys) {
+  const Kind kind = column.type.kind;
+  if (keys.size() < 3 || kind == Kind::boolean || kind == Kind::time || kind == Kind::duration) return Nature::measure;
+  std::size_t integers = 0, quantities = 0;
+  std::int64_t least = INT64_MAX, most = INT64_MIN;
+  for (const QueryKey& key : keys) {
+    // Ids that a program has written as floats end in ".0".
+    const std::string_view text = key.text.ends_with(".0") ? key.text.substr(0, key.text.size() - 2) : key.text;
+    if (const std::optional<std::int64_t> integer = read_whole<std::int64_t>(text)) {
+      ++integers;
+      least = std::min(least, *integer);
+      most = std::max(most, *integer);
+    } else if (text.find_first_not_of("0123456789") != std::string_view::npos && is_quantity(text)) {
+      ++quantities;
+    }
+  }
+  if (2 * (integers + quantities) <= keys.size()) return Nature::name;
+  if (quantities > 0 && (kind != Kind::text || 10 * quantities > integers)) return Nature::measure;
+  const double range = static_cast<double>(most) - static_cast<double>(least);
+  return least >= 100 && range >= 4 * static_cast<double>(keys.size()) ? Nature::code : Nature::counting;
+}
+
+template <std::size_t Size>
+bool is_among(const std::array<std::string_view, Size>& words, std::string_view word) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+// As `id`, `row number` and `Unnamed: 0` do not.
+bool says_of_what(std::string_view name) {
+  static constexpr std::array<std::string_view, 13> empty_words = {
+      "id", "index", "idx", "key", "row", "no", "nr", "num", "number", "rank", "unnamed", "column", "field"};
+  return std::ranges::any_of(words_of_name(name), [](const std::string& word) {
+    return word.size() > 1 && !is_among(empty_words, word) && !read_whole<std::int64_t>(word);
+  });
+}
+
+bool names_a_key(std::string_view name) {
+  static constexpr std::array<std::string_view, 5> key_words = {"id", "key", "code", "year", "zip"};
+  return std::ranges::any_of(words_of_name(name), [](const std::string& word) { return is_among(key_words, word); });
+}
+
+bool hardly_repeats(std::uint64_t distinct, std::uint64_t values) { return 10 * distinct >= 9 * values; }
+
+// One column of the base table.
+class Key {
+ public:
+  Key(const Table& base, ColumnId column, KeyForm form, const Context& context)
+      : table_(base.name),
+        name_(base.schema[column].name),
+        column_(keys_of(*base.columns[column], form, context)),
+        keys_(query_keys(column_)),
+        nature_(nature_of(*base.columns[column], keys_)) {}
+
+  std::span<const QueryKey> keys() const { return keys_; }
+  Nature nature() const { return nature_; }
+
+  // Integers need more evidence than their overlap.
+  bool is_plausible(const KeyMatch& match, const IndexedTable& table) const {
+    const IndexedColumn& theirs = table.columns[match.column.column];
+    const double shared = match.containment * static_cast<double>(keys_.size());
+    if (shared < 1.5) return false;
+    if (nature_ == Nature::name) return true;
+    const bool unique =
+        hardly_repeats(keys_.size(), column_.size - column_.nulls) || hardly_repeats(theirs.distinct, theirs.values);
+    // The `id` of customers.csv is what others call `customer_id`.
+    const std::string name = says_of_what(name_) ? name_ : table_ + ' ' + name_;
+    const double likeness = name_likeness(name, table, match.column.column);
+    if (nature_ == Nature::counting) return likeness >= 0.8 && says_of_what(name) && (unique || names_a_key(name));
+    const bool same_things = shared >= 10 && 2 * shared >= static_cast<double>(theirs.distinct);
+    return (likeness >= 0.5 && (unique || names_a_key(name))) || (same_things && (unique || shared >= 100));
+  }
+
+ private:
+  std::string table_, name_;
+  Column column_;
+  std::vector<QueryKey> keys_;  // they point into `column_`
+  Nature nature_;
+};
+
+}  // namespace
+
+std::vector<SuggestedKey> suggest_keys(const Index& index, const Table& base, const Retrieval& retrieval,
+                                       const Context& context) {
+  LakeColumns columns(index);
+  std::vector<SuggestedKey> suggestions;
+  for (ColumnId column = 0; column < base.schema.size(); ++column) {
+    context.check_cancelled();
+    context.progress("searching", column, base.schema.size());
+    const Key key(base, column, retrieval.form, context);
+    if (key.nature() == Nature::measure) continue;
+    Retrieval named = retrieval;
+    named.names = {base.schema[column].name};
+    std::vector<KeyMatch> matches = match_keys(index, key.keys(), named, context);
+    std::erase_if(matches,
+                  [&](const KeyMatch& match) { return !key.is_plausible(match, columns.table(match.column.table)); });
+    if (matches.empty()) continue;
+    suggestions.push_back({named.names.front(), key.keys().size(),
+                           columns.best(std::move(matches), key.keys().size(), base.rows, named, context)});
+  }
+  std::ranges::stable_sort(suggestions, std::greater(), [](const SuggestedKey& suggestion) {
+    return suggestion.candidates.front().containment * static_cast<double>(suggestion.distinct);
+  });
+  return suggestions;
+}
+
+}  // namespace limno::lake
