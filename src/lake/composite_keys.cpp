@@ -185,8 +185,7 @@ std::vector<Candidate> verify(const Index& index, std::span<const Lead* const> l
     candidates.back().stale = stale;
   }
   try {
-    const TablePtr table = retrieval.read_table ? retrieval.read_table(indexed.path)
-                                                : read_lake_table(index.lake(), indexed.path, context).table;
+    const TablePtr table = read_table(index, indexed.path, retrieval, context);
     for (std::size_t i = 0; i < leads.size(); ++i)
       add_parts(candidates[i], *leads[i], *table, tuples, retrieval, context);
   } catch (const Error&) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "lake/fuzzy.h"
 #include "match/text_measures.h"
 
 namespace limno::lake {
@@ -32,9 +33,15 @@ std::uint64_t least_count(double share, std::uint64_t all) {
   return std::max<std::uint64_t>(count, 1);
 }
 
+TablePtr read_table(const Index& index, const std::string& path, const Retrieval& retrieval, const Context& context) {
+  return retrieval.read_table ? retrieval.read_table(path) : read_lake_table(index.lake(), path, context).table;
+}
+
 std::vector<Overlap> overlaps_of(const Index& index, std::span<const QueryKey> keys, std::uint64_t least_keys,
                                  const Retrieval& retrieval, const Context& context) {
-  return index.overlaps(keys, retrieval.form, least_keys, context);
+  if (!retrieval.fuzzy) return index.overlaps(keys, retrieval.form, least_keys, context);
+  const auto read = [&](std::uint32_t table) { return read_table(index, index.table(table).path, retrieval, context); };
+  return fuzzy_overlaps(index, keys, retrieval.form, least_keys, read, context);
 }
 
 std::vector<KeyMatch> match_keys(const Index& index, std::span<const QueryKey> keys, const Retrieval& retrieval,

@@ -19,6 +19,8 @@ std::vector<QueryKey> query_keys(const Column& keys);
 // The fewest of `all` that make up this share.
 std::uint64_t least_count(double share, std::uint64_t all);
 
+TablePtr read_table(const Index& index, const std::string& path, const Retrieval& retrieval, const Context& context);
+
 // Exact or fuzzy, whatever the method.
 std::vector<Overlap> overlaps_of(const Index& index, std::span<const QueryKey> keys, std::uint64_t least_keys,
                                  const Retrieval& retrieval, const Context& context);

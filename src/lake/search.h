@@ -21,7 +21,7 @@ struct Retrieval {
   std::size_t top = 30;
   std::vector<std::string> names;  // of the key's columns, if known: like names settle ties
 
-  // Composite keys are verified in the tables. A caller that keeps them may give them, on any thread, by their path.
+  // Composite and fuzzy keys are verified in the tables. A caller that keeps them may give them, on any thread.
   std::function<TablePtr(const std::string& path)> read_table;
 };
 
