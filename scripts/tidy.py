@@ -19,7 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-COMPILE_COMMANDS = ROOT / "build" / "release" / "compile_commands.json"
+COMPILE_COMMANDS = ROOT / "build" / "lint" / "compile_commands.json"
 INCLUDE = re.compile(rb'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 INCLUDE_FOLDERS = [ROOT / "src", ROOT / "include", ROOT / "tests"]
 CLANG = "22"  # as clang-tools in environment.yml
@@ -151,7 +151,8 @@ def into_batches(sources: list[Source]) -> list[list[Source]]:
 
 
 def flags_by_file() -> dict[Path, tuple[str, ...]]:
-    subprocess.run(["cmake", "--preset", "release"], cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
+    configure = ["cmake", "--preset", "release", "-B", str(COMPILE_COMMANDS.parent), "-DLIMNO_MERGE=OFF"]
+    subprocess.run(configure, cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
     entries = json.loads(COMPILE_COMMANDS.read_text())
     # Each command ends with `-o OBJECT -c FILE`.
     return {Path(entry["file"]).resolve(): tuple(shlex.split(entry["command"])[:-4]) for entry in entries}

@@ -1,1 +1,1 @@
-limno_layer(discover USES limno_engine FOLDERS columns links dependencies denial graphs matching)
+limno_layer(discover MERGED USES limno_engine FOLDERS columns links dependencies denial graphs matching)

@@ -1,1 +1,1 @@
-limno_layer(entities USES limno_engine)
+limno_layer(entities MERGED USES limno_engine)

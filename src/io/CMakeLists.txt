@@ -8,7 +8,7 @@ find_package(Iconv REQUIRED GLOBAL)
 find_library(ZIP_LIBRARY zip REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
 
-limno_layer(io
+limno_layer(io MERGED
   USES limno_table simdjson::simdjson pugixml::pugixml ZLIB::ZLIB Iconv::Iconv ${ZIP_LIBRARY} ${ZSTD_LIBRARY}
     BZip2::BZip2 EXPAT::EXPAT re2::re2 ${CMAKE_DL_LIBS}
   FOLDERS columnar csv json mapping postgres rdf rewrite write xlsx xml)

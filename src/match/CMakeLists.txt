@@ -1,1 +1,1 @@
-limno_layer(match FOLDERS similarity trained USES limno_learn)
+limno_layer(match MERGED FOLDERS similarity trained USES limno_learn)

@@ -1,1 +1,1 @@
-limno_layer(profile USES limno_table)
+limno_layer(profile MERGED USES limno_table)

@@ -1,1 +1,1 @@
-limno_layer(repair USES limno_engine)
+limno_layer(repair MERGED USES limno_engine)

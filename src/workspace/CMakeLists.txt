@@ -1,1 +1,1 @@
-limno_layer(workspace USES limno_engine FOLDERS storage)
+limno_layer(workspace MERGED USES limno_engine FOLDERS storage)

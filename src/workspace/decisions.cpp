@@ -10,7 +10,7 @@
 namespace limno::review {
 namespace {
 
-constexpr std::uint64_t format_version = 1;
+constexpr std::uint64_t decisions_version = 1;
 constexpr std::string_view record_prefix = "decision/";
 
 // It holds the number of steps that there were when the source was last dropped.
@@ -54,7 +54,7 @@ std::vector<Step> load_steps(const Store& store) {
   std::vector<Step> steps;
   for (const auto& [name, text] : store.records(std::string(record_prefix))) {
     FieldLines lines(text, fmt::format("step {} of the review", steps.size() + 1));
-    lines.expect_heading("decisions", format_version);
+    lines.expect_heading("decisions", decisions_version);
     Step step{lines.number(), lines.text(), lines.text(), lines.number(steps.size())};
     if (step.number != steps.size() + 1) lines.refuse();
     while (!lines.at_end()) step.entries.push_back(parse_entry(lines));
@@ -68,7 +68,7 @@ std::vector<Step> load_steps(const Store& store) {
 
 void save_step(Store& store, const Step& step) {
   std::string text;
-  append_field_line(text, {"decisions", std::to_string(format_version)});
+  append_field_line(text, {"decisions", std::to_string(decisions_version)});
   append_field_line(text, {std::to_string(step.number), step.time, step.note, std::to_string(step.undoes)});
   for (const Entry& entry : step.entries) {
     append_field_line(text, {action_names.at(static_cast<std::size_t>(entry.action)), entry.row.source,

@@ -9,7 +9,7 @@
 namespace limno::discovery::denial {
 namespace {
 
-constexpr std::size_t reach = 24;  // columns this far apart among the exact numbers may be in one equation
+constexpr std::size_t equation_reach = 24;  // columns this far apart among the exact numbers may be in one equation
 constexpr std::size_t longest_run = 12;
 
 int scale_of(const MinedTable& table, ColumnId column) { return table.field(column).type.scale; }
@@ -103,7 +103,8 @@ std::vector<Equation> find_equations(Search& search, std::span<const ColumnId> q
   for (const ColumnId column : quantities) {
     if (is_number(search.kind(column)) && is_exact(search.kind(column))) numbers.push_back(column);
   }
-  const std::size_t window = std::min(numbers.size(), 2 * reach + 1), tries_each = window * (window + longest_run);
+  const std::size_t window = std::min(numbers.size(), 2 * equation_reach + 1),
+                    tries_each = window * (window + longest_run);
   const auto tries = static_cast<double>(numbers.size() * tries_each);
 
   std::vector<Equation> found;
@@ -120,7 +121,8 @@ std::vector<Equation> find_equations(Search& search, std::span<const ColumnId> q
   // From the right, where a computed column usually stands.
   for (std::size_t result = numbers.size(); result-- > 0 && search.spend(20 * tries_each);) {
     equation.result = numbers[result];
-    const std::size_t begin = result - std::min(result, reach), end = std::min(numbers.size(), result + reach + 1);
+    const std::size_t begin = result - std::min(result, equation_reach),
+                      end = std::min(numbers.size(), result + equation_reach + 1);
     for (std::size_t first = begin; first < end; ++first) {
       for (std::size_t last = first + 1; last < end; ++last) {
         if (first == result || last == result) continue;

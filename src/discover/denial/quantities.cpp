@@ -5,7 +5,7 @@
 namespace limno::discovery::denial {
 namespace {
 
-constexpr std::size_t probed_rows = 2'000;
+constexpr std::size_t rows_to_judge_by = 2'000;
 
 // Nobody writes an amount as 007.
 bool is_padded(const MinedTable& table, ColumnId column) {
@@ -47,7 +47,7 @@ bool stands_for(const Search& search, ColumnId number, ColumnId text) {
   if (collision > 0.5 || collision > 3 * numbers.collision) return false;
   std::vector<Code> last(numbers.distinct(), null_code);
   std::size_t repeats = 0, agreed = 0;
-  for (Place place = 0; place < std::min(search.sample.size, probed_rows); ++place) {
+  for (Place place = 0; place < std::min(search.sample.size, rows_to_judge_by); ++place) {
     const Code code = search.sample.codes[number][place], label = search.sample.codes[text][place];
     if (code < 0 || label < 0) continue;
     if (last[code] >= 0) ++repeats;
@@ -60,7 +60,8 @@ bool stands_for(const Search& search, ColumnId number, ColumnId text) {
 bool is_code(Search& search, ColumnId column) {
   if (is_padded(search.table, column) || is_serial(search.table, column)) return true;
   for (ColumnId text = 0; text < search.sample.codes.size(); ++text) {
-    if (search.kind(text) == Kind::text && search.spend(probed_rows) && stands_for(search, column, text)) return true;
+    if (search.kind(text) == Kind::text && search.spend(rows_to_judge_by) && stands_for(search, column, text))
+      return true;
   }
   return false;
 }

@@ -26,7 +26,7 @@ class PackedFile::Packer {
 
 namespace {
 
-constexpr std::size_t block_bytes = std::size_t{1} << 18U;
+constexpr std::size_t packed_block_bytes = std::size_t{1} << 18U;
 
 class Gzip final : public PackedFile::Packer {
  public:
@@ -101,7 +101,7 @@ std::unique_ptr<PackedFile::Packer> packer_for(Compression compression) {
 }  // namespace
 
 PackedFile::PackedFile(std::filesystem::path path, Compression compression)
-    : file_(std::move(path)), packer_(packer_for(compression)), packed_(packer_ ? block_bytes : 0) {}
+    : file_(std::move(path)), packer_(packer_for(compression)), packed_(packer_ ? packed_block_bytes : 0) {}
 
 PackedFile::~PackedFile() = default;
 
@@ -114,7 +114,7 @@ void PackedFile::commit() {
 
 void PackedFile::pack(std::string_view bytes, bool last) {
   while (last || !bytes.empty()) {
-    const Packer::Step step = packer_->pack(bytes.substr(0, block_bytes), packed_, last);
+    const Packer::Step step = packer_->pack(bytes.substr(0, packed_block_bytes), packed_, last);
     file_.write({packed_.data(), step.made});
     bytes.remove_prefix(step.taken);
     if (step.ended) return;

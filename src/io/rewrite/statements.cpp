@@ -13,7 +13,7 @@
 namespace limno::rewrite {
 namespace {
 
-constexpr std::size_t chunk_bytes = std::size_t{1} << 20U;
+constexpr std::size_t statement_chunk_bytes = std::size_t{1} << 20U;
 
 using Statement = std::array<std::string_view, 4>;
 
@@ -62,7 +62,7 @@ class StatementEditor {
   bool run() && {
     const Context& context = job_.request.context;
     const StreamPtr stream = decoded_stream(job_.input, splices_.encoding());
-    csv::ChunkReader reader("", *stream, {.quote = std::nullopt}, chunk_bytes);
+    csv::ChunkReader reader("", *stream, {.quote = std::nullopt}, statement_chunk_bytes);
     Buffer<char> bytes;
     for (std::uint64_t offset = 0; const auto number = reader.next(bytes); offset += bytes.size()) {
       context.check_cancelled();

@@ -7,7 +7,7 @@ namespace {
 
 using Binding = Path::Binding;
 
-constexpr int max_depth = 32;
+constexpr int max_path_depth = 32;
 constexpr int max_steps = 1000;  // blank nodes may be shared, so a small graph can spell a huge path
 
 std::string operand(const Path& path, Binding least) {
@@ -19,7 +19,8 @@ class PathReader {
   PathReader(const ShapesGraph& graph, Spelling& spelling) : graph_(graph), spelling_(spelling) {}
 
   Path read(const std::string& node, int depth) {
-    if (depth > max_depth) refuse(fmt::format("the path contains itself, or is nested more than {} deep", max_depth));
+    if (depth > max_path_depth)
+      refuse(fmt::format("the path contains itself, or is nested more than {} deep", max_path_depth));
     if (++steps_ > max_steps) refuse(fmt::format("the path has more than {} steps", max_steps));
     if (node == rdf("nil")) refuse("the path is an empty list");
     if (is_iri(node)) return {.text = spelling_.iri(node), .label = local_name(node)};
