@@ -54,12 +54,12 @@ std::vector<Leaf> leaves_of(const ArrowSchema& schema, const std::string& file, 
 }
 
 // Consecutive row groups or batches, which become one Part.
-struct Stretch {
+struct BatchRange {
   std::size_t begin = 0, end = 0, rows = 0;
 };
 
 // Few, since one long stretch of a column needs no uniting, but enough to keep all threads busy.
-std::vector<Stretch> stretches_of(std::span<const std::int64_t> rows, std::size_t columns, unsigned threads) {
+std::vector<BatchRange> stretches_of(std::span<const std::int64_t> rows, std::size_t columns, unsigned threads) {
   std::size_t total = 0;
   for (const std::int64_t count : rows) {
     if (count < 0) throw std::runtime_error("it has a negative number of rows");
@@ -71,7 +71,7 @@ std::vector<Stretch> stretches_of(std::span<const std::int64_t> rows, std::size_
   const std::size_t tasks = threads == 1 ? 1 : std::size_t{3} * threads;
   const std::size_t wanted = columns == 0 ? 1 : (tasks + columns - 1) / columns;
   const std::size_t enough = std::max(morsel_rows, (total + wanted - 1) / wanted);
-  std::vector<Stretch> stretches(1);
+  std::vector<BatchRange> stretches(1);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (stretches.back().rows >= enough) stretches.push_back({.begin = i});
     stretches.back().end = i + 1;
@@ -80,7 +80,7 @@ std::vector<Stretch> stretches_of(std::span<const std::int64_t> rows, std::size_
   return stretches;
 }
 
-Column read_stretch(const ColumnarFile& file, const Leaf& leaf, const Stretch& stretch, const Context& context) {
+Column read_stretch(const ColumnarFile& file, const Leaf& leaf, const BatchRange& stretch, const Context& context) {
   ColumnFiller filler(leaf.type, stretch.rows);
   for (std::size_t part = stretch.begin; part < stretch.end; ++part) {
     filler.forget_dictionary();
@@ -109,9 +109,9 @@ void read_parts(ColumnarFile& file, std::span<const Leaf> leaves, const ReadRequ
   // Text takes longest, so it starts first.
   std::ranges::stable_partition(chosen, [&](std::size_t i) { return leaves[i].type.kind == Kind::text; });
 
-  const std::vector<Stretch> stretches = stretches_of(file.prepare(fields), chosen.size(), request.context.threads);
+  const std::vector<BatchRange> stretches = stretches_of(file.prepare(fields), chosen.size(), request.context.threads);
   const std::size_t first = parts.size();
-  for (const Stretch& stretch : stretches) {
+  for (const BatchRange& stretch : stretches) {
     Part& part = parts.emplace_back(Part{.rows = stretch.rows});
     for (const Leaf& leaf : leaves) part.columns.push_back({.name = leaf.name, .typing = leaf.typing});
   }

@@ -19,7 +19,7 @@ using namespace std::string_view_literals;
 constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
 constexpr const char* windows_1252 = "Windows-1252";
 constexpr std::string_view unassigned_bytes = "\x81\x8D\x8F\x90\x9D";  // in Windows-1252
-constexpr std::size_t block_bytes = std::size_t{1} << 16U;
+constexpr std::size_t decoded_block_bytes = std::size_t{1} << 16U;
 
 using Converter = std::unique_ptr<void, decltype(&iconv_close)>;
 
@@ -76,7 +76,7 @@ class ConvertedStream final : public Stream {
   Converter converter_;
   std::string name_;
   Encoding encoding_;
-  Buffer<char> in_{block_bytes}, out_{4 * block_bytes};
+  Buffer<char> in_{decoded_block_bytes}, out_{4 * decoded_block_bytes};
   std::size_t left_over_ = 0;  // a character that the last block cut in two
   std::string_view ready_;
   std::uint64_t line_ = 1;
@@ -202,9 +202,9 @@ Encoding guess_encoding(const Input& input, const Context& context, std::vector<
   for (bool last = false; !last;) {
     context.check_cancelled();
     const std::size_t kept = text.size();
-    text.resize(kept + block_bytes);
+    text.resize(kept + decoded_block_bytes);
     text.resize(kept + stream->read(std::span(text).subspan(kept)));
-    last = text.size() < kept + block_bytes;
+    last = text.size() < kept + decoded_block_bytes;
     text.erase(0, survey.add(text, last));
   }
   if (survey.valid >= survey.invalid) return {};

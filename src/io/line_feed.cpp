@@ -20,7 +20,7 @@ constexpr std::size_t most_batch_bytes = std::size_t{64} << 20U;
 // So much at once comes from a writer that is only waiting for room in the pipe.
 constexpr std::size_t backlog_bytes = std::size_t{32} << 10U;
 constexpr int backlog_milliseconds = 3;
-constexpr int turn_milliseconds = 100;
+constexpr int feed_wait_milliseconds = 100;
 
 }  // namespace
 
@@ -68,7 +68,7 @@ Buffer<char> LineFeed::next() {
                    .message = name_ + ": a line is longer than 64 MiB, which is the limit",
                    .hint = "put each change on a line of its own"});
     }
-    read_more(turn_milliseconds);
+    read_more(feed_wait_milliseconds);
   }
   while (bytes_.size() < most_batch_bytes && read_more(bytes_.size() >= backlog_bytes ? backlog_milliseconds : 0)) {
   }

@@ -10,7 +10,7 @@ namespace limno::blame {
 namespace {
 
 // Violations of one rule that are listed, where counts for each atom cannot tell which of them are the same.
-constexpr Count most_listed = 1'000'000;
+constexpr Count most_listed_per_rule = 1'000'000;
 
 template <typename T>
 void make_set(std::vector<T>& items) {
@@ -129,7 +129,7 @@ Hypergraph::Hypergraph(Scene& scene) {
     const ir::Rule& rule = scene.program.rules[id];
     if (is_factorised(scene, rule)) {
       Factorised(*this, scene, id).run();
-    } else if (rule.premise.atoms.size() == 1 || scene.detections[id]->violations <= most_listed) {
+    } else if (rule.premise.atoms.size() == 1 || scene.detections[id]->violations <= most_listed_per_rule) {
       count_by_listing(scene, id);
     } else {
       count_by_atom(scene, id);

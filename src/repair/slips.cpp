@@ -10,7 +10,7 @@ namespace limno::blame {
 namespace {
 
 // Hardly one cell in twenty holds any one slip.
-constexpr std::uint32_t far_commoner = 20;
+constexpr std::uint32_t rows_per_slip = 20;
 // Beyond these a column holds names or prose, and no categories.
 constexpr std::size_t most_values = 5000, most_categories = 500, longest_category = 200;
 constexpr double most_novelty = 0.1, score_if_far_apart = 0.75, score_if_doubtful = 0.45, stray_score = 0.3;
@@ -50,7 +50,7 @@ void find_in_column(Scene& scene, Place place, Findings& findings) {
   }
   std::ranges::stable_sort(all, std::greater(), &Category::rows);
   const std::span common(all.begin(),
-                         std::ranges::find_if(all, [](const Category& it) { return it.rows < far_commoner; }));
+                         std::ranges::find_if(all, [](const Category& it) { return it.rows < rows_per_slip; }));
   if (common.empty() || common.size() > most_categories) return;
 
   // Where common values look like each other, so may a rare one that is right.
@@ -64,12 +64,12 @@ void find_in_column(Scene& scene, Place place, Findings& findings) {
       if (&other != &value && are_close(value, other)) near.push_back(&other);
     }
     if (near.empty()) {
-      if (value.rows < far_commoner) unrelated.push_back(&value);
+      if (value.rows < rows_per_slip) unrelated.push_back(&value);
       continue;
     }
-    if (near.front()->rows / far_commoner < value.rows) {
-      crowded += value.rows >= far_commoner && near.front()->rows >= value.rows / far_commoner ? 1 : 0;
-    } else if (near.size() == 1 || near[0]->rows / far_commoner >= near[1]->rows) {
+    if (near.front()->rows / rows_per_slip < value.rows) {
+      crowded += value.rows >= rows_per_slip && near.front()->rows >= value.rows / rows_per_slip ? 1 : 0;
+    } else if (near.size() == 1 || near[0]->rows / rows_per_slip >= near[1]->rows) {
       // Another number makes another value.
       if (value.words != near.front()->words || value.text == near.front()->text)
         slips.emplace_back(&value, near.front());
@@ -104,7 +104,7 @@ void find_slips(Scene& scene, Findings& findings) {
   for (ir::RelationId relation = 0; relation < scene.program.relations.size(); ++relation) {
     if (!scene.holds_cells(relation)) continue;
     const Table& table = scene.table(relation);
-    for (ColumnId id = 0; id < table.columns.size() && table.rows > far_commoner; ++id) {
+    for (ColumnId id = 0; id < table.columns.size() && table.rows > rows_per_slip; ++id) {
       const Column* column = table.columns[id].get();
       if (column != nullptr && column->type.kind == Kind::text && column->dictionary->size() <= most_values)
         find_in_column(scene, {relation, id}, findings);

@@ -8,14 +8,14 @@
 namespace limno::blame {
 namespace {
 
-constexpr std::size_t sample_rows = 16'384, longest_text = 200;
+constexpr std::size_t sample_rows = 16'384, longest_shaped = 200;
 // How many times commoner each must be in the other column. Together that is a hundred to one.
 constexpr double least_ratio = 10;
 constexpr double swap_score = 0.9;
 
 // Runs of digits and of words as one sign each: "a0" for "Route 66", and "A0" for "US 66", which is all capitals.
 std::string outline_of(std::string_view text) {
-  text = text.substr(0, longest_text);
+  text = text.substr(0, longest_shaped);
   const char word = std::ranges::any_of(text, [](char c) { return c >= 'a' && c <= 'z'; }) ? 'a' : 'A';
   std::string outline;
   for (const char c : text) {

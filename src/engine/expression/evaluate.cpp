@@ -7,13 +7,11 @@
 #include "engine/expression/simd.h"
 
 namespace limno {
-namespace {
+namespace expression {
 
-using namespace expression;
-
-class Conjunction {
+class AllTests {
  public:
-  Conjunction(const ir::Exprs& conditions, const Compiler& compiler) {
+  AllTests(const ir::Exprs& conditions, const Compiler& compiler) {
     for (const ir::ExprPtr& condition : conditions) add(condition, compiler);
   }
 
@@ -42,13 +40,19 @@ class Conjunction {
   bool never_ = false;
 };
 
+}  // namespace expression
+
+namespace {
+
+using namespace expression;
+
 // The items of one morsel that pass a conjunction.
 struct Selection {
   std::size_t count = 0;
   Buffer<std::uint64_t> bits;  // empty when none does
 };
 
-Selection select_morsel(const Conjunction& conjunction, const Tuples& tuples, std::size_t begin, std::size_t end) {
+Selection select_morsel(const AllTests& conjunction, const Tuples& tuples, std::size_t begin, std::size_t end) {
   Selection selection;
   for (std::size_t first = begin; first < end; first += batch_items) {
     const Mask passed = conjunction.passed({&tuples, {.first = first}, std::min(batch_items, end - first)});
@@ -98,11 +102,11 @@ Column evaluate(const ir::ExprPtr& expr, const Tuples& tuples, const Context& co
 }
 
 struct Filter::Compiled {
-  Conjunction conjunction;
+  AllTests conjunction;
 };
 
 Filter::Filter(const ir::Exprs& conditions, const Tuples& tuples, const Context& context)
-    : compiled_(std::make_shared<const Compiled>(Conjunction(conditions, Compiler(tuples, context)))) {}
+    : compiled_(std::make_shared<const Compiled>(AllTests(conditions, Compiler(tuples, context)))) {}
 
 void Filter::select(const Tuples& tuples, std::size_t begin, std::size_t end, Buffer<RowId>& passed) const {
   for (std::size_t first = begin; first < end; first += batch_items) {
@@ -117,7 +121,7 @@ void Filter::select(const Tuples& tuples, std::size_t begin, std::size_t end, Bu
 std::vector<RowList> select_items(std::span<const ir::Exprs> conjunctions, const Tuples& tuples,
                                   const Context& context) {
   const Compiler compiler(tuples, context);
-  std::vector<Conjunction> compiled;
+  std::vector<AllTests> compiled;
   for (const ir::Exprs& conditions : conjunctions) compiled.emplace_back(conditions, compiler);
 
   const std::size_t morsels = count_morsels(tuples.size);

@@ -12,14 +12,12 @@
 namespace limno {
 namespace {
 
-using Reading = ArrowShape::Reading;
-
 struct KnownFormat {
   std::string_view format;
   Layout layout;
   int width = 0;
   Type type;
-  Reading reading = Reading::plain;
+  ArrowShape::Reading reading = ArrowShape::Reading::plain;
 };
 
 // Those that end in a colon have parameters. A timestamp's is its zone, which only says how to show the instant.
@@ -38,15 +36,15 @@ constexpr auto known_formats = std::to_array<KnownFormat>({
     {"U", Layout::bytes, 8},
     {"u", Layout::bytes, 4},
     {"vu", Layout::byte_views},
-    {"Z", Layout::bytes, 8, {}, Reading::binary},
-    {"z", Layout::bytes, 4, {}, Reading::binary},
-    {"vz", Layout::byte_views, 0, {}, Reading::binary},
-    {"w:", Layout::fixed_bytes, 0, {}, Reading::binary},
+    {"Z", Layout::bytes, 8, {}, ArrowShape::Reading::binary},
+    {"z", Layout::bytes, 4, {}, ArrowShape::Reading::binary},
+    {"vz", Layout::byte_views, 0, {}, ArrowShape::Reading::binary},
+    {"w:", Layout::fixed_bytes, 0, {}, ArrowShape::Reading::binary},
     {"n", Layout::null},
     {"b", Layout::bits, 0, {Kind::boolean}},
     {"d:", Layout::integer, 16, {Kind::decimal}},
     {"tdD", Layout::integer, 4, {Kind::date}},
-    {"tdm", Layout::integer, 8, {Kind::date}, Reading::date_in_milliseconds},
+    {"tdm", Layout::integer, 8, {Kind::date}, ArrowShape::Reading::date_in_milliseconds},
     {"tts", Layout::integer, 4, {Kind::time, 0}},
     {"ttm", Layout::integer, 4, {Kind::time, 3}},
     {"ttu", Layout::integer, 8, {Kind::time, 6}},
@@ -112,7 +110,7 @@ void apply_parameters(ArrowShape& shape, const std::vector<int>& numbers) {
   if (scale < -1000 || scale > 1000) throw std::runtime_error(fmt::format("a decimal has the scale {}", scale));
   if (shape.width > 16 || scale < 0 || scale > max_digits) {
     shape.type = {};
-    shape.reading = Reading::digits;
+    shape.reading = ArrowShape::Reading::digits;
     shape.digits_scale = scale;
   } else {
     shape.type = {scale == 0 ? Kind::integer : Kind::decimal, static_cast<std::uint8_t>(scale)};
@@ -141,7 +139,7 @@ ArrowShape parse_shape(const ArrowSchema& schema, std::size_t depth) {
     throw std::runtime_error(fmt::format("a type nests more than {} deep, which is the limit", max_arrow_depth));
   }
   ArrowShape shape = parse_format(schema.format);
-  if (shape.width == 16 && extension_name(schema.metadata) == "arrow.uuid") shape.reading = Reading::uuid;
+  if (shape.width == 16 && extension_name(schema.metadata) == "arrow.uuid") shape.reading = ArrowShape::Reading::uuid;
   for (std::int64_t i = 0; i < schema.n_children; ++i) {
     shape.children.push_back(parse_shape(*schema.children[i], depth + 1));
   }

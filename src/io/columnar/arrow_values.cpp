@@ -18,8 +18,6 @@
 namespace limno {
 namespace {
 
-using Reading = ArrowShape::Reading;
-
 // Arrow promises no more than 8-byte alignment.
 template <typename T>
 T load(const void* values, std::int64_t index) {
@@ -98,14 +96,14 @@ std::string hex(std::string_view bytes) {
                      fmt::join(std::span(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()), ""));
 }
 
-std::string text_of(std::string_view bytes, Reading reading) {
-  if (reading == Reading::uuid) {
+std::string text_of(std::string_view bytes, ArrowShape::Reading reading) {
+  if (reading == ArrowShape::Reading::uuid) {
     std::string text = hex(bytes);
     for (const std::size_t dash : {8, 13, 18, 23}) text.insert(dash, 1, '-');
     return text;
   }
   // Older writers store strings as binary. Text that starts like the hexadecimal form must not equal it.
-  const bool readable = reading == Reading::plain ||
+  const bool readable = reading == ArrowShape::Reading::plain ||
                         (is_utf8(bytes) && bytes.find('\0') == std::string_view::npos && !bytes.starts_with("\\x"));
   return readable ? std::string(bytes) : "\\x" + hex(bytes);
 }
@@ -211,10 +209,10 @@ void append_json(std::string& out, const Cell& encoded) {
 
 Value plain_value(const Cell& cell) {
   const auto& [shape, array, index] = cell;
-  if (shape.reading == Reading::digits) {
+  if (shape.reading == ArrowShape::Reading::digits) {
     return Value::of_text(decimal_text(bytes_at(shape, array, index), shape.digits_scale));
   }
-  if (shape.reading == Reading::date_in_milliseconds) {
+  if (shape.reading == ArrowShape::Reading::date_in_milliseconds) {
     return Value::exact(shape.type, floor_divide(offset_at(shape, array, index), seconds_per_day * 1000));
   }
   if (shape.layout == Layout::bits) return Value::boolean(bit_at(array.buffers[1], array.offset + index));

@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t longest_text = 4000;
 
 bool is_gap(char32_t point) { return point == space_gap || point == punctuation_gap; }
-bool is_digit(char32_t point) { return point >= U'0' && point <= U'9'; }
+bool is_digit_point(char32_t point) { return point >= U'0' && point <= U'9'; }
 
 // Of the letters and digits alone, and never 0.
 std::uint64_t hash_of(std::u32string_view text) {
@@ -137,7 +137,7 @@ class ChunkBuilder {
     std::size_t begin = 0;
     for_each_part(text, is_space_gap, [&](std::u32string_view part) {
       const auto size = part.size() - static_cast<std::size_t>(std::ranges::count(part, punctuation_gap));
-      const auto digits = static_cast<std::size_t>(std::ranges::count_if(part, is_digit));
+      const auto digits = static_cast<std::size_t>(std::ranges::count_if(part, is_digit_point));
       if (digits > 0 && size >= (digits == size ? 5U : 4U)) {
         const std::uint32_t id = id_of(part);
         const std::span<const Code> known(chunk_.codes.begin() + chunk_.code_bounds.back(), chunk_.codes.end());

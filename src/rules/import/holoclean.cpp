@@ -37,14 +37,16 @@ struct Constraint {
   std::vector<Predicate> predicates;
 };
 
-[[noreturn]] void refuse(std::string reason) { throw Error({.code = "bad-constraint", .message = std::move(reason)}); }
+[[noreturn]] void refuse_line(std::string reason) {
+  throw Error({.code = "bad-constraint", .message = std::move(reason)});
+}
 
 Side read_side(const std::string& text, const Texts& variables) {
   if (text.starts_with('"') || text.starts_with('\'')) return {.text = text.substr(1, text.size() - 2)};
   if (is_number_text(text)) return {.text = text};
   const std::size_t dot = text.find('.');
   if (dot == std::string::npos || std::ranges::find(variables, text.substr(0, dot)) == variables.end()) {
-    refuse(fmt::format("'{}' is neither a column of {} nor a quoted constant", text, listed(variables, "or")));
+    refuse_line(fmt::format("'{}' is neither a column of {} nor a quoted constant", text, listed(variables, "or")));
   }
   return {text.substr(0, dot), text.substr(dot + 1)};
 }
@@ -57,18 +59,19 @@ Constraint read_constraint(std::string_view line) {
                                                     {"GT", ">"}, {"LTE", "<="}, {"GTE", ">="}};
   Constraint constraint;
   for (std::string name; RE2::Consume(&line, variable, &name);) {
-    if (std::ranges::find(constraint.variables, name) != constraint.variables.end()) refuse(name + " is named twice");
-    if (constraint.variables.size() == syntax::max_variables) refuse("it has too many variables");
+    if (std::ranges::find(constraint.variables, name) != constraint.variables.end())
+      refuse_line(name + " is named twice");
+    if (constraint.variables.size() == syntax::max_variables) refuse_line("it has too many variables");
     constraint.variables.push_back(name);
   }
   for (std::string op, left, right;
        !constraint.variables.empty() && RE2::Consume(&line, predicate, &op, &left, &right);) {
-    if (!signs.contains(op)) refuse(fmt::format("the operator {} has no counterpart", op));
+    if (!signs.contains(op)) refuse_line(fmt::format("the operator {} has no counterpart", op));
     constraint.predicates.push_back(
         {signs.at(op), read_side(left, constraint.variables), read_side(right, constraint.variables)});
   }
   if (!line.empty() || constraint.predicates.empty()) {
-    refuse("it is not of the form t1&t2&EQ(t1.a,t2.a)&IQ(t1.b,t2.b)");
+    refuse_line("it is not of the form t1&t2&EQ(t1.a,t2.a)&IQ(t1.b,t2.b)");
   }
   return constraint;
 }

@@ -30,7 +30,7 @@ constexpr auto built_ins = std::to_array<BuiltIn>({
 });
 // clang-format on
 
-constexpr auto aggregates =
+constexpr auto aggregate_names =
     std::to_array<std::string_view>({"count", "sum", "min", "max", "avg", "sample", "group_concat"});
 
 const BuiltIn* built_in_named(std::string_view name) {
@@ -38,10 +38,10 @@ const BuiltIn* built_in_named(std::string_view name) {
   return found != built_ins.end() ? found : nullptr;
 }
 
-bool is_aggregate(std::string_view name) { return std::ranges::count(aggregates, name) > 0; }
+bool is_aggregate(std::string_view name) { return std::ranges::count(aggregate_names, name) > 0; }
 
 Diagnostic unknown_function(const std::string& written, const SourceRange& where) {
-  std::vector<std::string> names(aggregates.begin(), aggregates.end());
+  std::vector<std::string> names(aggregate_names.begin(), aggregate_names.end());
   for (const BuiltIn& function : built_ins) names.emplace_back(function.name);
   return {.code = "unknown-function",
           .where = where,
