@@ -50,6 +50,7 @@ struct Estimate {
   double containment = 0;
 };
 
+// Tables are numbered in the order of their files' paths.
 // A stored index as it was when it was opened, whatever refreshes follow. Any thread may read it.
 class Index {
  public:
@@ -60,6 +61,9 @@ class Index {
   const std::filesystem::path& lake() const;
   std::size_t table_count() const;
   IndexedTable table(std::uint32_t number) const;
+  // Both are cheaper than `table`.
+  const std::string& path_of(std::uint32_t table) const;
+  IndexedColumn column(ColumnRef column) const;
 
   // Exact. Every column that has at least `least_keys` of them, and at least one.
   std::vector<Overlap> overlaps(std::span<const QueryKey> keys, KeyForm form, std::uint64_t least_keys,

@@ -1,35 +1,22 @@
 #pragma once
 
-#include <cstddef>
-#include <filesystem>
-#include <span>
-#include <string>
+#include <fcntl.h>
 
-#include "base/diagnostic.h"
+#include "io/descriptor.h"
 
 namespace limno::storage {
 
-// "PATH: cannot DO: CAUSE", with the remedy for that errno.
-Error file_error(const std::filesystem::path& path, std::string_view action, int cause);
+constexpr FolderKind workspace_folder = {"a", "workspace"};
 
-// An open file or folder. Every failure is an Error that names it.
-class Descriptor {
- public:
-  Descriptor(std::filesystem::path path, int flags);
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor();
+inline Error file_error(const std::filesystem::path& path, std::string_view action, int cause) {
+  return limno::file_error(workspace_folder, path, action, cause);
+}
 
-  int get() const { return number_; }
-  void write(std::span<const std::byte> bytes) const;
-  void sync() const;
-
- private:
-  std::filesystem::path path_;
-  int number_;
+struct Descriptor : OpenFile {
+  Descriptor(std::filesystem::path path, int flags) : OpenFile(workspace_folder, std::move(path), flags) {}
 };
 
 // Makes the names in it durable.
-void sync_folder(const std::filesystem::path& folder);
+inline void sync_folder(const std::filesystem::path& folder) { Descriptor(folder, O_RDONLY | O_DIRECTORY).sync(); }
 
 }  // namespace limno::storage

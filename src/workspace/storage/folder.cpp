@@ -2,15 +2,12 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstdio>
-#include <tuple>
 
 namespace limno::storage {
 namespace {
@@ -33,12 +30,6 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
   }
   if (error && error.value() != ENOENT) throw file_error(folder, "open", error.value());
   return entries;
-}
-
-std::string this_process() {
-  std::array<char, 256> host{};
-  ::gethostname(host.data(), host.size() - 1);
-  return fmt::format("process {} on {}", ::getpid(), host.data());
 }
 
 }  // namespace
@@ -67,26 +58,6 @@ void require_workspace(const fs::path& folder) {
                .message = fmt::format("{} is not a workspace: {}", folder.string(), cause),
                .hint = fmt::format("make one with `limno init {} RULES`", folder.string())});
 }
-
-WriterLock::WriterLock(const fs::path& folder) : file_(folder / lock_name, O_RDWR | O_CREAT | O_NOFOLLOW) {
-  const bool taken = ::flock(file_.get(), LOCK_EX | LOCK_NB) != 0;
-  if (taken && errno != EWOULDBLOCK) throw file_error(folder / lock_name, "lock", errno);
-  // An `init` that fails removes the file, and a lock on that one would keep nobody out.
-  if (struct stat status{}; taken || (::fstat(file_.get(), &status) == 0 && status.st_nlink == 0)) {
-    std::array<char, 320> holder{};
-    const bool named = ::read(file_.get(), holder.data(), holder.size() - 1) > 0;
-    throw Error({.code = "workspace-locked",
-                 .message = fmt::format("{} is locked: {} is writing to it", folder.string(),
-                                        named ? holder.data() : "another process"),
-                 .hint = "a workspace has one writer at a time: wait for that one to end, or stop it"});
-  }
-  // The name is a courtesy, so a full disk does not matter yet.
-  const std::string name = this_process();
-  std::ignore = ::ftruncate(file_.get(), 0);
-  std::ignore = ::write(file_.get(), name.data(), name.size());
-}
-
-WriterLock::~WriterLock() { std::ignore = ::ftruncate(file_.get(), 0); }
 
 NewFolder::NewFolder(fs::path folder, std::optional<WriterLock>& lock) : folder_(std::move(folder)) {
   require_unused();

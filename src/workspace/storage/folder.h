@@ -22,15 +22,8 @@ std::vector<std::filesystem::path> run_files(const std::filesystem::path& worksp
 // Throws Error unless it has a catalogue.
 void require_workspace(const std::filesystem::path& folder);
 
-// The right to write. It ends with its process, however that ends.
-class WriterLock {
- public:
-  // Throws Error, naming the holder, if there is one.
-  explicit WriterLock(const std::filesystem::path& folder);
-  ~WriterLock();
-
- private:
-  Descriptor file_;
+struct WriterLock : FolderLock {
+  explicit WriterLock(const std::filesystem::path& folder) : FolderLock(workspace_folder, folder, lock_name) {}
 };
 
 // A workspace before its first commit. It takes a missing or empty folder, or what an earlier one left unfinished.
