@@ -244,6 +244,22 @@ Command convert_command() {
   };
 }
 
+Command index_command() {
+  const auto options = std::make_shared<IndexOptions>();
+  return {
+      .name = "index",
+      .summary = "Build or refresh the join index of a folder of tables",
+      .examples = "limno index lake -o lake.index",
+      .arguments =
+          {
+              {"LAKE", "", "A folder of tables, at any depth", &options->lake, true},
+              {"-o,--output", "INDEX", "The index's folder; if it exists, only changes are read", &options->output,
+               true},
+          },
+      .run = calling(limno::index, options),
+  };
+}
+
 Command import_command() {
   const auto options = std::make_shared<ImportFilesOptions>();
   return {
@@ -295,6 +311,7 @@ std::vector<Command> all_commands() {
   };
   commands.push_back(exchange_command());
   commands.push_back(reconcile_command());
+  commands.push_back(index_command());
   for (Command& command : workspace_commands()) commands.push_back(std::move(command));
   return commands;
 }

@@ -30,24 +30,6 @@ Names split_path(std::string_view path) {
   return names;
 }
 
-// How sure its name makes it that a file holds data.
-enum class Likelihood : std::uint8_t { unlikely, possible, sure };
-
-Likelihood likelihood_of(std::string_view file) {
-  const std::string extension = data_extension(file);
-  const auto claims = [&](const Format& format) { return std::ranges::count(format.extensions, extension) > 0; };
-  if (is_delimited_text_extension(extension) || std::ranges::any_of(file_formats(), claims)) return Likelihood::sure;
-  const std::string name = ascii_lower(file.substr(file.rfind('/') + 1));
-  if (name.starts_with("readme") || name.starts_with("licen")) return Likelihood::unlikely;
-  return extension.empty() || extension == "txt" || extension == "dat" ? Likelihood::possible : Likelihood::unlikely;
-}
-
-// Such as .git, _SUCCESS, _delta_log and Excel's ~$lock files.
-bool is_hidden(const std::string& name) {
-  if (name.starts_with('_')) return name.find('=') == std::string::npos && likelihood_of(name) != Likelihood::sure;
-  return name.starts_with('.') || name.starts_with("~$");
-}
-
 // What follows the last folder of a location that has no wildcard. A folder that matches stands for all that is in it.
 class Pattern {
  public:
@@ -240,6 +222,20 @@ std::vector<FileEntry> find_files(const ReadRequest& request, std::vector<Source
                              counted(left_out.size(), "file"), left_out[0])});
   }
   return files;
+}
+
+Likelihood likelihood_of(std::string_view file) {
+  const std::string extension = data_extension(file);
+  const auto claims = [&](const Format& format) { return std::ranges::count(format.extensions, extension) > 0; };
+  if (is_delimited_text_extension(extension) || std::ranges::any_of(file_formats(), claims)) return Likelihood::sure;
+  const std::string name = ascii_lower(file.substr(file.rfind('/') + 1));
+  if (name.starts_with("readme") || name.starts_with("licen")) return Likelihood::unlikely;
+  return extension.empty() || extension == "txt" || extension == "dat" ? Likelihood::possible : Likelihood::unlikely;
+}
+
+bool is_hidden(const std::string& name) {
+  if (name.starts_with('_')) return name.find('=') == std::string::npos && likelihood_of(name) != Likelihood::sure;
+  return name.starts_with('.') || name.starts_with("~$");
 }
 
 std::string data_extension(std::string_view file) {

@@ -12,6 +12,13 @@ namespace limno {
 // The files of a source, in name order: at least one. A note names what a folder holds that is not data.
 std::vector<FileEntry> find_files(const ReadRequest& request, std::vector<SourceNote>& notes);
 
+// How sure its name makes it that a file holds data.
+enum class Likelihood : std::uint8_t { unlikely, possible, sure };
+Likelihood likelihood_of(std::string_view file);
+
+// Such as .git, _SUCCESS, _delta_log and Excel's ~$lock files.
+bool is_hidden(const std::string& name);
+
 // In lower case, and before any that stands for compression: "csv" for a.CSV.gz.
 std::string data_extension(std::string_view file);
 bool is_delimited_text_extension(std::string_view extension);

@@ -22,13 +22,15 @@ void write_omissions(TextWriter& out, std::span<const lake::Omission> omissions,
     out.pad_to(indent).paragraph(fmt::format("{}: {}", omission.file, omission.reason), Tone::plain, indent);
   }
   if (count <= most_shown) return;
-  out.pad_to(indent).paragraph(fmt::format("and {} more, which --json lists", with_commas(count - most_shown)), Tone::faint);
+  out.pad_to(indent).paragraph(fmt::format("and {} more, which --json lists", with_commas(count - most_shown)),
+                               Tone::faint);
 }
 
 void write_omissions(JsonWriter& out, std::span<const lake::Omission> omissions, bool partial) {
   out.key(partial ? "partial" : "skipped").begin_array();
   for (const lake::Omission& omission : omissions) {
-    if (omission.partial == partial) out.begin_object().field("file", omission.file).field("reason", omission.reason).end();
+    if (omission.partial == partial)
+      out.begin_object().field("file", omission.file).field("reason", omission.reason).end();
   }
   out.end();
 }

@@ -79,7 +79,9 @@ class ByteReader {
   std::string_view text() { return bytes(varint()); }
 
  private:
-  [[noreturn]] static void fail(const std::filesystem::path& file) { throw damaged_index(file, "a record is cut short"); }
+  [[noreturn]] static void fail(const std::filesystem::path& file) {
+    throw damaged_index(file, "a record is cut short");
+  }
 
   const char *at_, *end_;
   const std::filesystem::path* file_;

@@ -126,10 +126,10 @@ std::optional<Omission> judge(const Source& source, const StoredFile& file, cons
   }
   if (source.broken.empty()) return std::nullopt;
   const BrokenRow& first = source.broken.front();
-  return Omission{path,
-                  fmt::format("{} could not be read; line {}: {}", counted(source.broken.size(), "row"), first.line,
-                              first.cause),
-                  table.rows > 0};
+  return Omission{
+      path,
+      fmt::format("{} could not be read; line {}: {}", counted(source.broken.size(), "row"), first.line, first.cause),
+      table.rows > 0};
 }
 
 }  // namespace

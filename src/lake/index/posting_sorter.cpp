@@ -107,7 +107,8 @@ PostingSorter::PostingSorter(const std::filesystem::path& index, std::uint64_t s
 
 void PostingSorter::add_to_full(unsigned worker, std::uint64_t hash, std::string_view spelling, std::uint32_t column,
                                 std::uint64_t rows) {
-  const std::size_t shard = shard_of(shards_, hash), most = sizeof(std::uint32_t) + spelling.size() + 3 * longest_varint;
+  const std::size_t shard = shard_of(shards_, hash),
+                    most = sizeof(std::uint32_t) + spelling.size() + 3 * longest_varint;
   if (most > chunk_bytes_) {
     Buffer<char> record(most);
     spill(shard, {record.data(), store_record(record.data(), hash, spelling, column, rows)});

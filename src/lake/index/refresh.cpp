@@ -187,7 +187,8 @@ class Refresh {
     if (batch.files == 0) return;
     SegmentWriter writer(index_, batch.bytes, context_);
     // A file that would keep the other threads waiting, or that memory cannot hold beside theirs, is read by them all.
-    const std::uint64_t large = std::max(std::min<std::uint64_t>(batch.bytes, headroom_) / 8 / context_.threads, megabyte);
+    const std::uint64_t large =
+        std::max(std::min<std::uint64_t>(batch.bytes, headroom_) / 8 / context_.threads, megabyte);
     Files small;
     for (StoredFile* const file : batch.fresh) {
       if (unpacked_size(*file) < large) {
@@ -196,7 +197,8 @@ class Refresh {
         read_file(*file, writer, std::nullopt);
       }
     }
-    parallel_for(context_, small.size(), [&](std::size_t at, unsigned worker) { read_file(*small[at], writer, worker); });
+    parallel_for(context_, small.size(),
+                 [&](std::size_t at, unsigned worker) { read_file(*small[at], writer, worker); });
 
     Files files;
     for (StoredFile* const file : batch.fresh) {
@@ -223,7 +225,8 @@ class Refresh {
     result_.tables = paths.size();
     std::ranges::sort(paths);
     for (const StoredFile& file : folder_.manifest().files) {
-      for (const StoredTable& table : file.tables) result_.removed += std::ranges::binary_search(paths, table.path) ? 0 : 1;
+      for (const StoredTable& table : file.tables)
+        result_.removed += std::ranges::binary_search(paths, table.path) ? 0 : 1;
     }
     for (const SegmentInfo& info : next_.segments) result_.bytes += info.size;
     std::ranges::stable_sort(result_.omissions, {}, &Omission::file);

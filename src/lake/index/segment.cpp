@@ -41,7 +41,8 @@ KeySegment::KeySegment(const std::filesystem::path& index, const SegmentInfo& in
   if (checksum(tail, info.salt) != footer_.checksum) throw damaged_index(path_, "its footer is wrong");
   shards_.resize(footer_.shards);
   std::memcpy(shards_.data(), tail.data(), shards_.size() * sizeof(Shard));
-  checked_pages_ = std::vector<std::atomic<bool>>(range(footer_.ensemble_offset, footer_.ensemble_size).size() / ensemble_page + 1);
+  checked_pages_ =
+      std::vector<std::atomic<bool>>(range(footer_.ensemble_offset, footer_.ensemble_size).size() / ensemble_page + 1);
 }
 
 std::string_view KeySegment::range(std::uint64_t offset, std::uint64_t size) const {

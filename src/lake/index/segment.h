@@ -9,8 +9,8 @@
 #include "lake/minhash/ensemble.h"
 
 // A segment is an immutable hash table from keys to the columns that hold them, and an LSH Ensemble of those columns.
-// A key is stored once for each way in which it is spelt, under the hash of its normal form. So one lookup finds all its
-// spellings, and serves both forms.
+// A key is stored once for each way in which it is spelt, under the hash of its normal form. So one lookup finds all
+// its spellings, and serves both forms.
 namespace limno::lake {
 
 constexpr std::string_view segment_extension = ".segment";
@@ -47,7 +47,8 @@ constexpr std::uint64_t place_of_bucket(std::uint64_t shard, std::uint64_t bucke
 
 // A posting starts with the step from the column before it, and a bit that says whether a count of rows follows.
 constexpr std::uint64_t posting_head(std::uint32_t previous, std::uint32_t column, std::uint64_t rows) {
-  const std::uint64_t step = column >= previous ? std::uint64_t{column - previous} * 2 : std::uint64_t{previous - column} * 2 - 1;
+  const std::uint64_t step =
+      column >= previous ? std::uint64_t{column - previous} * 2 : std::uint64_t{previous - column} * 2 - 1;
   return step * 2 + (rows > 1 ? 1 : 0);
 }
 
