@@ -87,9 +87,6 @@ struct Index::State {
     for (const StoredFile& file : manifest.files) {
       const auto part = std::ranges::find(parts, file.segment, [](const Part& in) { return in.segment.info().number; });
       for (const StoredTable& table : file.tables) {
-        if (part == parts.end() || std::size_t{table.first_column} + table.columns.count > part->columns.size()) {
-          throw damaged_index(path / manifest_name, "a table is in no segment");
-        }
         for (ColumnId column = 0; column < table.columns.count; ++column) {
           part->columns[table.first_column + column] = {static_cast<std::uint32_t>(tables.size()), column};
         }

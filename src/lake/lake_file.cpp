@@ -29,11 +29,16 @@ UInt128 digest_of(const fs::path& path, const Context& context) {
   return UInt128{hash.high64} << 64U | hash.low64;
 }
 
+std::uint64_t nanoseconds_of(const timespec& time) {
+  return static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000U + time.tv_nsec;
+}
+
 // A file system's clock moves in ticks, of up to two seconds where it keeps no fraction.
-bool is_within_a_tick(std::int64_t modified) {
+bool is_within_a_tick(const timespec& time) {
   using namespace std::chrono;
-  const milliseconds tick(modified % 1'000'000'000 == 0 ? 2000 : 20);
-  return abs(system_clock::now().time_since_epoch() - nanoseconds(modified)) < tick;
+  const auto now = static_cast<std::uint64_t>(nanoseconds(system_clock::now().time_since_epoch()).count());
+  const std::uint64_t tick = time.tv_nsec == 0 ? 2'000'000'000 : 20'000'000, then = nanoseconds_of(time);
+  return std::max(now, then) - std::min(now, then) < tick;
 }
 
 Error no_such_table(const fs::path& file) {
@@ -54,15 +59,16 @@ fs::path file_of_table(const fs::path& table) {
 std::optional<FileStamp> glance_at(const fs::path& file) {
   struct stat status{};
   if (::stat(file.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  const auto nanoseconds = static_cast<std::uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000U + status.st_mtim.tv_nsec;
-  return FileStamp{static_cast<std::uint64_t>(status.st_size), static_cast<std::int64_t>(nanoseconds)};
+  // `cp -p`, `tar` and `rsync` set the first time, but nothing can set the second.
+  const std::uint64_t times = nanoseconds_of(status.st_mtim) + nanoseconds_of(status.st_ctim);
+  const bool recent = is_within_a_tick(status.st_mtim) || is_within_a_tick(status.st_ctim);
+  return FileStamp{static_cast<std::uint64_t>(status.st_size), recent ? 0 : static_cast<std::int64_t>(times)};
 }
 
 FileStamp stamp_file(const fs::path& file, const Context& context) {
   const fs::path path = file_of_table(file);
   std::optional<FileStamp> stamp = glance_at(path);
   if (!stamp) throw no_such_table(path);
-  if (is_within_a_tick(stamp->modified)) stamp->modified = 0;
   stamp->digest = digest_of(path, context);
   return *stamp;
 }

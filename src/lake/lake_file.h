@@ -13,7 +13,7 @@ namespace limno::lake {
 // What tells whether a file has changed. The digest is read only when the size or the time differs.
 struct FileStamp {
   std::uint64_t size = 0;
-  std::int64_t modified = 0;  // nanoseconds; 0 if so recent that another write could have left it as it was
+  std::int64_t modified = 0;  // mtime + ctime; 0 if so recent that another write could have left it as it was
   UInt128 digest = 0;
 };
 

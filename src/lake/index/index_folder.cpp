@@ -74,14 +74,19 @@ void IndexFolder::require_ours() const {
 }
 
 void IndexFolder::sweep() const {
+  std::vector<fs::path> strays;
   for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
     const auto is_named = [&](const SegmentInfo& info) {
       return segment_path(path_, info.number).filename() == entry.path().filename();
     };
     if (is_made_by_writer(entry.path()) && std::ranges::none_of(manifest_.segments, is_named)) {
-      ::unlink(entry.path().c_str());
+      strays.push_back(entry.path());
     }
   }
+  if (strays.empty()) return;
+  // The manifest that last named them must not come back after a loss of power.
+  sync_folder(path_);
+  for (const fs::path& stray : strays) ::unlink(stray.c_str());
 }
 
 void IndexFolder::commit(Manifest manifest) {

@@ -7,6 +7,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <algorithm>
 #include <array>
 
 #include "lake/index/bytes.h"
@@ -72,6 +73,13 @@ StoredFile read_file(ByteReader& in, const fs::path& manifest) {
     file.omissions.push_back({std::string(in.text()), std::string(in.text()), in.varint() != 0});
   }
   return file;
+}
+
+bool is_placed(const StoredFile& file, const std::vector<SegmentInfo>& segments) {
+  const auto segment = std::ranges::find(segments, file.segment, &SegmentInfo::number);
+  return std::ranges::all_of(file.tables, [&](const StoredTable& table) {
+    return segment != segments.end() && std::uint64_t{table.first_column} + table.columns.count <= segment->columns;
+  });
 }
 
 Buffer<char> read_start(const fs::path& file, std::uint64_t most) {
@@ -146,6 +154,10 @@ Manifest read_manifest(const fs::path& index) {
   constexpr std::size_t least_size = magic.size() + sizeof(format_version) + sizeof(std::uint64_t);
   if (!bytes.starts_with(magic) || bytes.size() < least_size) throw damaged_index(file, "it is not a manifest");
   const std::string_view body = bytes.substr(0, bytes.size() - sizeof(std::uint64_t));
+  // Every version ends with this checksum, so that damage is not taken for a later version.
+  if (checksum(body, 0) != load<std::uint64_t>(bytes.data() + body.size())) {
+    throw damaged_index(file, "its checksum is wrong");
+  }
   ByteReader in(body.substr(magic.size()), file);
   if (const auto version = in.fixed<std::uint32_t>(); version > format_version) {
     throw Error({.code = "later-index",
@@ -153,15 +165,15 @@ Manifest read_manifest(const fs::path& index) {
                                         index.string(), version, format_version),
                  .hint = "use a later Limno, or make another index with `limno index`"});
   }
-  if (checksum(body, 0) != load<std::uint64_t>(bytes.data() + body.size())) {
-    throw damaged_index(file, "its checksum is wrong");
-  }
   Manifest manifest{std::string(in.text()), std::string(in.text()), in.varint()};
   for (std::uint64_t left = in.varint(); left > 0; --left) {
     manifest.segments.push_back(
         {in.varint(), in.varint(), in.fixed<std::uint64_t>(), static_cast<std::uint32_t>(in.varint()), in.varint()});
   }
-  while (!in.done()) manifest.files.push_back(read_file(in, file));
+  while (!in.done()) {
+    manifest.files.push_back(read_file(in, file));
+    if (!is_placed(manifest.files.back(), manifest.segments)) throw damaged_index(file, "a table is in no segment");
+  }
   return manifest;
 }
 

@@ -82,7 +82,7 @@ void SegmentWriter::copy(const KeySegment& from, std::span<StoredFile* const> fi
   });
 }
 
-std::string SegmentWriter::take_ensemble(Buffer<std::uint32_t> numbers) {
+Buffer<ColumnSketches> SegmentWriter::take_sketches(Buffer<std::uint32_t> numbers) {
   Buffer<ColumnSketches> sketches = std::move(sketches_);
   for (std::uint32_t at = 0; at < numbers.size(); ++at) {
     while (numbers[at] != at) {
@@ -90,7 +90,7 @@ std::string SegmentWriter::take_ensemble(Buffer<std::uint32_t> numbers) {
       std::swap(numbers[at], numbers[numbers[at]]);
     }
   }
-  return build_ensemble(sketches, context_);
+  return sketches;
 }
 
 SegmentInfo SegmentWriter::finish(std::uint64_t number, std::span<StoredFile* const> files) {
@@ -121,11 +121,12 @@ SegmentInfo SegmentWriter::finish(std::uint64_t number, std::span<StoredFile* co
     context_.progress("writing the index", ++done, shards.size());
   });
 
-  const std::string ensemble = take_ensemble(std::move(numbers));
+  const auto built = build_ensemble(take_sketches(std::move(numbers)), context_);
+  const std::string_view ensemble(built.data(), built.size());
   const std::uint64_t ensemble_offset = write(ensemble);
   std::string page_checksums;
   for (std::size_t page = 0; page * ensemble_page < ensemble.size(); ++page) {
-    const std::string_view bytes = std::string_view(ensemble).substr(page * ensemble_page, ensemble_page);
+    const std::string_view bytes = ensemble.substr(page * ensemble_page, ensemble_page);
     append_fixed(page_checksums, placed_checksum(bytes, info.salt, page));
   }
   write(page_checksums);

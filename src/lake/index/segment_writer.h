@@ -27,7 +27,7 @@ class SegmentWriter {
 
  private:
   void set_sketches(std::uint32_t number, const ColumnSketches& sketches);
-  std::string take_ensemble(Buffer<std::uint32_t> numbers);
+  Buffer<ColumnSketches> take_sketches(Buffer<std::uint32_t> numbers);
 
   std::filesystem::path index_;
   const Context& context_;
