@@ -11,7 +11,7 @@ namespace limno::discovery::columns {
 namespace {
 
 // A list is for people to read. A long one earns its place by being of short codes or by catching slips.
-constexpr std::size_t short_list = 12, long_list = 60, longest_text = 1200, longest_value = 200, longest_code = 3;
+constexpr std::size_t short_list = 12, long_list = 60, longest_list_text = 1200, longest_value = 200, longest_code = 3;
 constexpr std::size_t most_numbers = 5;
 constexpr double wide_gap = 100;
 // The greatest chance that the next row has a right value which the list lacks.
@@ -71,7 +71,7 @@ class ValueSet {
       bytes += member.spelling->text.size();
       longest = std::max(longest, member.spelling->text.size());
     }
-    return bytes <= longest_text && (members_.size() <= short_list || longest <= longest_code || slips_ >= 2);
+    return bytes <= longest_list_text && (members_.size() <= short_list || longest <= longest_code || slips_ >= 2);
   }
 
   std::vector<std::string> constants() const {

@@ -9,7 +9,7 @@
 namespace limno::discovery::graphs {
 namespace {
 
-constexpr std::size_t most_scopes = 64, most_classes = 48;
+constexpr std::size_t most_scopes = 64, most_class_scopes = 48;
 constexpr std::size_t fewest_members = 5;
 
 // Nodes of no class that a declared domain or range puts in one, and the patterns that find them.
@@ -97,7 +97,7 @@ void Scopes::add_classes(const Triples& triples, Ontology& ontology, Writer& wri
     if (std::ranges::find(classes, named) == classes.end()) classes.push_back(named);
   }
   for (const Node named : classes) {
-    if (scopes_.size() > most_classes) break;
+    if (scopes_.size() > most_class_scopes) break;
     const ClassSet& set = ontology.under(named);
     // An abstract class that only a long list can spell is left to its parts.
     if (!set.by_subclass && !set.contains(named)) continue;
