@@ -7,16 +7,13 @@
 #include "workspace/widen.h"
 
 namespace limno {
-namespace {
-
-struct BadLine {
-  std::uint64_t line = 0;
-  Diagnostic error;
-};
-
-}  // namespace
 
 struct ChangeStream::State {
+  struct BadLine {
+    std::uint64_t line = 0;
+    Diagnostic error;
+  };
+
   State(const std::string& location, const Context& job) : feed(location, job), context(job) {}
 
   using Gathered = std::map<std::string, EventRows>;
