@@ -10,7 +10,7 @@
 #include "base/diagnostic.h"
 #include "io/descriptor.h"
 
-// How the files of an index write numbers and texts. docs/formats.md describes the format.
+// How the files of an index write numbers and texts. docs/lake-index.md describes the format.
 namespace limno::lake {
 
 static_assert(std::endian::native == std::endian::little);

@@ -65,11 +65,12 @@ void IndexFolder::require_ours() const {
                   .hint = "an index needs a folder of its own: choose a new or empty one"});
   };
   if (!fs::is_directory(path_, error)) throw refuse("it is a file");
-  const bool begun = glance_at(path_ / lock_name).has_value();
   for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
     const fs::path name = entry.path().filename();
-    const bool ours = begun && (name == lock_name || name == manifest_name || is_made_by_writer(name));
-    if (!ours && name != "lost+found") throw refuse("it holds other files");
+    if (name == lock_name || name == "lost+found") continue;
+    // A writer makes the lock first, and one may have begun since the listing did.
+    const bool ours = (name == manifest_name || is_made_by_writer(name)) && glance_at(path_ / lock_name);
+    if (!ours) throw refuse("it holds other files");
   }
 }
 
