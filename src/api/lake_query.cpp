@@ -61,6 +61,13 @@ std::vector<ColumnId> key_columns(const Table& table, const std::string& on) {
   return columns;
 }
 
+bool some_row_has_all(std::span<const ColumnPtr> key) {
+  for (std::size_t row = 0; row < key.front()->size; ++row) {
+    if (std::ranges::none_of(key, [&](const ColumnPtr& part) { return part->state(row) == State::null; })) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::vector<std::string> LakeQuery::key_names() const { return retrieval.names; }
@@ -92,6 +99,11 @@ LakeQuery open_lake_query(const SearchOptions& options, const Context& context, 
     }
     query.key.push_back(table.columns[column]);
     query.retrieval.names.push_back(name);
+  }
+  if (query.key.size() > 1 && !some_row_has_all(query.key)) {
+    throw Error({.code = "too-little-data",
+                 .message = fmt::format("no row of {} has a value in each of {}", table.name, printable(options.on)),
+                 .hint = "name fewer columns with --on"});
   }
   return query;
 }

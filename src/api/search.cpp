@@ -27,6 +27,14 @@ void remark_on_stale_tables(SearchReport& report) {
                                        *stale.begin(), others));
 }
 
+// Where the base table's file lies, as seen from the lake.
+std::string path_in_lake(const LakeQuery& query) {
+  std::error_code error;
+  const std::filesystem::path file = std::filesystem::absolute(query.spec.base / query.spec.location, error);
+  const std::filesystem::path folder = std::filesystem::relative(file.parent_path(), query.index->lake(), error);
+  return error ? "" : (folder / file.filename()).lexically_normal().string();
+}
+
 void run_search(const SearchOptions& options, const Context& context, SearchReport& report) {
   const Stopwatch watch;
   const LakeQuery query = open_lake_query(options, context, report);
@@ -35,8 +43,8 @@ void run_search(const SearchOptions& options, const Context& context, SearchRepo
   report.lake_tables = query.index->table_count();
   if (query.key.empty()) {
     retrieval.top = options.top.value_or(3);
-    report.suggestions = lake::suggest_keys(*query.index, *query.base.table, retrieval, context);
-    report.hint = "measures, flags and row numbers are passed over; name any column with --on, or lower --threshold";
+    report.suggestions = lake::suggest_keys(*query.index, *query.base.table, path_in_lake(query), retrieval, context);
+    report.hint = report.lake_tables == 0 ? no_candidates_hint(query, context) : "measures, flags and row numbers are passed over; name any column with --on, or lower --threshold";
   } else {
     // One more tells whether the list is cut short.
     if (retrieval.top < SIZE_MAX) ++retrieval.top;

@@ -57,20 +57,19 @@ Tuples distinct_tuples(std::span<const ColumnPtr> key, KeyForm form, const Conte
 
 // A column that may hold a later part.
 struct Option {
-  ColumnId column = 0;
+  std::string name;
   Rank bound;  // its score is the share of the tuples whose part it has
 };
 
 // A column that holds the first part, and what else its table has.
 struct Lead {
   ColumnRef column;
-  const IndexedTable* table = nullptr;
   double containment = 0;                    // by the first part alone
   std::vector<std::vector<Option>> options;  // for each later part, best first
   Rank bound;
 };
 
-std::vector<Lead> find_leads(const Index& index, const Tuples& tuples, const Retrieval& retrieval, LakeColumns& columns,
+std::vector<Lead> find_leads(const Index& index, const Tuples& tuples, const Retrieval& retrieval,
                              const Context& context) {
   const std::size_t parts = tuples.keys.size();
   const std::uint64_t least = least_count(retrieval.threshold, tuples.count());
@@ -80,8 +79,8 @@ std::vector<Lead> find_leads(const Index& index, const Tuples& tuples, const Ret
     std::erase_if(found, [&](const Overlap& overlap) { return overlap.query_rows < least; });
     return found;
   };
-  const auto rank_of = [&](const Overlap& overlap, std::size_t part) {
-    return columns.rank(tuples.share(overlap.query_rows), overlap.column, static_cast<double>(overlap.keys),
+  const auto bound_of = [&](const Overlap& overlap, std::size_t part) {
+    return rank_of(index, tuples.share(overlap.query_rows), overlap.column, static_cast<double>(overlap.keys),
                         part < retrieval.names.size() ? retrieval.names[part] : "");
   };
 
@@ -98,17 +97,16 @@ std::vector<Lead> find_leads(const Index& index, const Tuples& tuples, const Ret
   for (const Overlap& overlap : firsts) {
     leads_of_table.emplace(overlap.column.table, leads.size());
     leads.push_back({.column = overlap.column,
-                     .table = &columns.table(overlap.column.table),
                      .containment = tuples.share(overlap.query_rows),
                      .options = std::vector<std::vector<Option>>(parts - 1),
-                     .bound = rank_of(overlap, 0)});
+                     .bound = bound_of(overlap, 0)});
   }
   for (std::size_t part = 1; part < parts && !leads.empty(); ++part) {
     for (const Overlap& overlap : holders_of(part)) {
       for (auto [at, end] = leads_of_table.equal_range(overlap.column.table); at != end; ++at) {
         Lead& lead = leads[at->second];
-        if (lead.column != overlap.column)
-          lead.options[part - 1].push_back({overlap.column.column, rank_of(overlap, part)});
+        if (lead.column == overlap.column) continue;
+        lead.options[part - 1].push_back({index.column(overlap.column).name, bound_of(overlap, part)});
       }
     }
   }
@@ -150,10 +148,9 @@ void add_parts(Candidate& best, const Lead& lead, const Table& table, const Tupl
     double to_beat = 0;
     for (const Option& option : lead.options[part - 1]) {
       if (std::min(option.bound.score, without.containment) <= to_beat) break;
-      const std::string& name = lead.table->columns[option.column].name;
-      if (std::ranges::find(without.columns, name) != without.columns.end()) continue;
+      if (std::ranges::find(without.columns, option.name) != without.columns.end()) continue;
       Candidate trial = without;
-      trial.columns[part] = name;
+      trial.columns[part] = option.name;
       measure(trial, table, tuples, retrieval, context);
       if (trial.containment <= to_beat || trial.containment < retrieval.threshold) continue;
       to_beat = trial.containment;
@@ -163,10 +160,10 @@ void add_parts(Candidate& best, const Lead& lead, const Table& table, const Tupl
   if (!best.coverage) measure(best, table, tuples, retrieval, context);
 }
 
-Candidate first_part_of(const Lead& lead) {
-  const IndexedColumn& column = lead.table->columns[lead.column.column];
+Candidate first_part_of(const Index& index, const Lead& lead) {
+  const IndexedColumn column = index.column(lead.column);
   Candidate candidate{.table = lead.column.table,
-                      .path = lead.table->path,
+                      .path = index.path_of(lead.column.table),
                       .columns = std::vector<std::string>(lead.options.size() + 1),
                       .containment = lead.containment,
                       .distinct = column.distinct};
@@ -177,17 +174,18 @@ Candidate first_part_of(const Lead& lead) {
 // The leads are of one table.
 std::vector<Candidate> verify(const Index& index, std::span<const Lead* const> leads, const Tuples& tuples,
                               const Retrieval& retrieval, const Context& context) {
-  const IndexedTable& indexed = *leads.front()->table;
-  const bool stale = has_changed(index.lake() / indexed.path, indexed.stamp, context);
+  const std::uint32_t number = leads.front()->column.table;
+  const bool stale = is_stale(index, number, context);
   std::vector<Candidate> candidates;
   for (const Lead* lead : leads) {
-    candidates.push_back(first_part_of(*lead));
+    candidates.push_back(first_part_of(index, *lead));
     candidates.back().stale = stale;
   }
   try {
-    const TablePtr table = read_table(index, indexed.path, retrieval, context);
-    for (std::size_t i = 0; i < leads.size(); ++i)
+    const TablePtr table = read_table(index, index.path_of(number), retrieval, context);
+    for (std::size_t i = 0; i < leads.size(); ++i) {
       add_parts(candidates[i], *leads[i], *table, tuples, retrieval, context);
+    }
   } catch (const Error&) {
     // Of a file that has changed or gone, the index still knows the first part.
     if (!stale) throw;
@@ -201,8 +199,7 @@ std::vector<Candidate> find_composite_candidates(const Index& index, std::span<c
                                                  const Retrieval& retrieval, const Context& context) {
   const Tuples tuples = distinct_tuples(key, retrieval.form, context);
   if (tuples.count() == 0) return {};
-  LakeColumns columns(index);
-  const std::vector<Lead> leads = find_leads(index, tuples, retrieval, columns, context);
+  const std::vector<Lead> leads = find_leads(index, tuples, retrieval, context);
 
   std::map<Rank, Candidate> best;
   for (std::size_t next = 0; next < leads.size();) {

@@ -1,9 +1,11 @@
+#include "lake/fuzzy_overlaps.h"
+
 #include <algorithm>
 #include <map>
 
-#include "base/diagnostic.h"
 #include "base/text.h"
 #include "lake/fuzzy.h"
+#include "lake/key_matches.h"
 #include "match/text_measures.h"
 
 namespace limno::lake {
@@ -107,33 +109,44 @@ Overlap measure_overlap(std::span<const QueryKey> keys, const Column& lake_keys,
   return overlap;
 }
 
+// The columns are of one table. If its file has changed, they keep the index's counts.
+std::vector<Overlap> measure_columns(const Index& index, std::span<const ColumnRef> columns,
+                                     std::span<const QueryKey> keys, const Retrieval& retrieval,
+                                     const Context& context) {
+  const std::uint32_t number = columns.front().table;
+  if (is_stale(index, number, context)) return {};
+  const TablePtr table = read_table(index, index.path_of(number), retrieval, context);
+  std::vector<Overlap> overlaps;
+  for (const ColumnRef column : columns) {
+    const std::vector<ColumnId> ids = find_columns(table->schema, index.column(column).name);
+    if (ids.size() != 1) continue;
+    overlaps.push_back(measure_overlap(keys, keys_of(*table->columns[ids.front()], retrieval.form, context), context));
+    overlaps.back().column = column;
+  }
+  return overlaps;
+}
+
 }  // namespace
 
-std::vector<Overlap> fuzzy_overlaps(const Index& index, std::span<const QueryKey> keys, KeyForm form,
-                                    std::uint64_t least_keys, const ReadTable& read_table, const Context& context) {
-  const std::vector<Overlap> exact = index.overlaps(keys, form, 1, context);
+std::vector<Overlap> fuzzy_overlaps(const Index& index, std::span<const QueryKey> keys, std::uint64_t least_keys,
+ const Retrieval& retrieval, const Context& context) {
+  const std::vector<Overlap> exact = index.overlaps(keys, retrieval.form, 1, context);
   std::map<ColumnRef, Overlap> found;
   for (const Overlap& overlap : exact) found[overlap.column] = overlap;
 
-  const std::vector<ColumnRef> columns = promising_columns(index, keys, exact, least_keys, context);
-  std::vector<std::optional<Overlap>> measured(columns.size());
-  parallel_for(context, columns.size(), [&](std::size_t task, unsigned /*worker*/) {
-    const ColumnRef column = columns[task];
-    TablePtr table;
-    try {
-      table = read_table(column.table);
-    } catch (const Error&) {
-      return;  // it keeps the index's count, and is reported as changed if it becomes a candidate
-    }
-    if (!table) return;
-    const std::vector<ColumnId> ids =
-        find_columns(table->schema, index.table(column.table).columns[column.column].name);
-    if (ids.size() != 1) return;
-    measured[task] = measure_overlap(keys, keys_of(*table->columns[ids.front()], form, context), context);
-    measured[task]->column = column;
+  std::vector<ColumnRef> columns = promising_columns(index, keys, exact, least_keys, context);
+  std::ranges::sort(columns);
+  std::vector<std::vector<ColumnRef>> tables;
+  for (const ColumnRef column : columns) {
+    if (tables.empty() || tables.back().front().table != column.table) tables.emplace_back();
+    tables.back().push_back(column);
+  }
+  std::vector<std::vector<Overlap>> measured(tables.size());
+  parallel_for(context, tables.size(), [&](std::size_t task, unsigned /*worker*/) {
+    measured[task] = measure_columns(index, tables[task], keys, retrieval, context);
   });
-  for (const std::optional<Overlap>& overlap : measured) {
-    if (overlap) found[overlap->column] = *overlap;
+  for (const std::vector<Overlap>& overlaps : measured) {
+    for (const Overlap& overlap : overlaps) found[overlap.column] = overlap;
   }
 
   std::vector<Overlap> overlaps;

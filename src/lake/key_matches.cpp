@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
-#include "lake/fuzzy.h"
+#include "lake/fuzzy_overlaps.h"
 #include "match/text_measures.h"
 
 namespace limno::lake {
@@ -39,9 +40,8 @@ TablePtr read_table(const Index& index, const std::string& path, const Retrieval
 
 std::vector<Overlap> overlaps_of(const Index& index, std::span<const QueryKey> keys, std::uint64_t least_keys,
                                  const Retrieval& retrieval, const Context& context) {
-  if (!retrieval.fuzzy) return index.overlaps(keys, retrieval.form, least_keys, context);
-  const auto read = [&](std::uint32_t table) { return read_table(index, index.table(table).path, retrieval, context); };
-  return fuzzy_overlaps(index, keys, retrieval.form, least_keys, read, context);
+  if (retrieval.fuzzy) return fuzzy_overlaps(index, keys, least_keys, retrieval, context);
+  return index.overlaps(keys, retrieval.form, least_keys, context);
 }
 
 std::vector<KeyMatch> match_keys(const Index& index, std::span<const QueryKey> keys, const Retrieval& retrieval,
@@ -82,8 +82,8 @@ std::vector<std::string> words_of_name(std::string_view name) {
   return words;
 }
 
-double name_likeness(std::string_view name, const IndexedTable& table, ColumnId column) {
-  const std::vector<std::string> ours = words_of_name(name), theirs = words_of_name(table.columns[column].name);
+double name_likeness(std::string_view name, std::string_view path, std::string_view column) {
+  const std::vector<std::string> ours = words_of_name(name), theirs = words_of_name(column);
   const auto joined = [](const std::vector<std::string>& words) {
     std::string text;
     for (const std::string& word : words) text += word;
@@ -98,25 +98,25 @@ double name_likeness(std::string_view name, const IndexedTable& table, ColumnId 
   const std::size_t in_column = count_in(theirs);
   if (in_column == 0) return 0;
   const std::size_t shared =
-      count_in(words_of_name(std::filesystem::path(table.path).stem().string() + ' ' + table.columns[column].name));
+      count_in(words_of_name(std::filesystem::path(path).stem().string().append(" ").append(column)));
   return std::min(1.0, share_of(2 * shared, ours.size() + theirs.size() + shared - in_column));
-}
-
-const IndexedTable& LakeColumns::table(std::uint32_t number) {
-  const auto known = tables_.find(number);
-  return known != tables_.end() ? known->second : tables_.emplace(number, index_.table(number)).first->second;
 }
 
 // Any long run of integers holds all of a short one, so containment alone cannot tell a key from a row number. A column
 // that is about the same things has few other keys. A name is weaker evidence, as half the lake has an `id`.
-Rank LakeColumns::rank(double score, ColumnRef column, double shared, std::string_view name) {
-  const IndexedTable& holder = table(column.table);
-  const double specificity = shared / std::max(shared, static_cast<double>(holder.columns[column.column].distinct));
-  return {score, specificity + name_likeness(name, holder, column.column) / 2, holder.path, column.column};
+Rank rank_of(const Index& index, double score, ColumnRef column, double shared, std::string_view name) {
+  const IndexedColumn theirs = index.column(column);
+  const std::string& path = index.path_of(column.table);
+  const double specificity = shared / std::max(shared, static_cast<double>(theirs.distinct));
+  return {score, specificity + name_likeness(name, path, theirs.name) / 2, path, column.column};
 }
 
-std::vector<Candidate> LakeColumns::best(std::vector<KeyMatch> matches, std::uint64_t keys, std::uint64_t rows,
-                                         const Retrieval& retrieval, const Context& context) {
+bool is_stale(const Index& index, std::uint32_t table, const Context& context) {
+  return has_changed(index.lake() / index.path_of(table), index.table(table).stamp, context);
+}
+
+std::vector<Candidate> best_candidates(const Index& index, std::vector<KeyMatch> matches, std::uint64_t keys,
+                                       std::uint64_t rows, const Retrieval& retrieval, const Context& context) {
   const std::size_t count = std::min(retrieval.top, matches.size());
   if (count == 0) return {};
   std::ranges::sort(matches, std::greater(), &KeyMatch::containment);
@@ -125,20 +125,23 @@ std::vector<Candidate> LakeColumns::best(std::vector<KeyMatch> matches, std::uin
   for (const KeyMatch& match : matches) {
     if (match.containment < matches[count - 1].containment) break;
     context.check_cancelled();
-    ranked.emplace_back(rank(match.containment, match.column, match.containment * static_cast<double>(keys), name),
-                        &match);
+    const double shared = std::round(match.containment * static_cast<double>(keys));
+    ranked.emplace_back(rank_of(index, match.containment, match.column, shared, name), &match);
   }
   std::ranges::sort(ranked, [](const auto& a, const auto& b) { return a.first < b.first; });
 
   std::vector<Candidate> candidates;
+  std::map<std::uint32_t, bool> stale;
   for (const auto& [place, match] : std::span(ranked).first(count)) {
-    const IndexedColumn& column = (*this)[match->column];
+    const IndexedColumn column = index.column(match->column);
+    const auto [known, is_new] = stale.try_emplace(match->column.table);
+    if (is_new) known->second = is_stale(index, match->column.table, context);
     Candidate candidate{.table = match->column.table,
                         .path = std::string(place.path),
                         .columns = {column.name},
                         .containment = match->containment,
                         .distinct = column.distinct,
-                        .stale = is_stale(match->column.table, context)};
+                        .stale = known->second};
     if (const std::optional<Overlap>& overlap = match->overlap) {
       candidate.coverage = share_of(overlap->query_rows, rows);
       candidate.fan_out = share_of(overlap->lake_rows, overlap->keys);
@@ -146,12 +149,6 @@ std::vector<Candidate> LakeColumns::best(std::vector<KeyMatch> matches, std::uin
     candidates.push_back(std::move(candidate));
   }
   return candidates;
-}
-
-bool LakeColumns::is_stale(std::uint32_t number, const Context& context) {
-  const auto [known, added] = stale_.try_emplace(number);
-  if (added) known->second = has_changed(index_.lake() / table(number).path, table(number).stamp, context);
-  return known->second;
 }
 
 }  // namespace limno::lake

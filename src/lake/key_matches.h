@@ -5,7 +5,6 @@
 #include <string>
 #include <string_view>
 #include <tuple>
-#include <unordered_map>
 #include <vector>
 
 #include "lake/search.h"
@@ -39,7 +38,7 @@ std::vector<KeyMatch> match_keys(const Index& index, std::span<const QueryKey> k
 std::vector<std::string> words_of_name(std::string_view name);
 
 // From 0 to 1. The table's name may supply words: `customer_id` is just like `id` in customers.csv.
-double name_likeness(std::string_view name, const IndexedTable& table, ColumnId column);
+double name_likeness(std::string_view name, std::string_view path, std::string_view column);
 
 // The best sorts first.
 struct Rank {
@@ -53,27 +52,14 @@ struct Rank {
   }
 };
 
-// Describes and ranks the columns of an index, decoding each table once. For one thread.
-class LakeColumns {
- public:
-  explicit LakeColumns(const Index& index) : index_(index) {}
+// For a column that has `shared` keys of the query's column `name`.
+Rank rank_of(const Index& index, double score, ColumnRef column, double shared, std::string_view name);
 
-  const IndexedTable& table(std::uint32_t number);
-  const IndexedColumn& operator[](ColumnRef column) { return table(column.table).columns[column.column]; }
+// Whether its file has changed or gone since it was indexed.
+bool is_stale(const Index& index, std::uint32_t table, const Context& context);
 
-  // For a column that has `shared` keys of the query's column `name`.
-  Rank rank(double score, ColumnRef column, double shared, std::string_view name);
-
-  // The first `retrieval.top` of these matches of a plain key.
-  std::vector<Candidate> best(std::vector<KeyMatch> matches, std::uint64_t keys, std::uint64_t rows,
-                              const Retrieval& retrieval, const Context& context);
-
-  bool is_stale(std::uint32_t number, const Context& context);
-
- private:
-  const Index& index_;
-  std::unordered_map<std::uint32_t, IndexedTable> tables_;
-  std::unordered_map<std::uint32_t, bool> stale_;
-};
+// The first `retrieval.top` of these matches of a plain key, which has so many `keys` in so many `rows`.
+std::vector<Candidate> best_candidates(const Index& index, std::vector<KeyMatch> matches, std::uint64_t keys,
+                                       std::uint64_t rows, const Retrieval& retrieval, const Context& context);
 
 }  // namespace limno::lake

@@ -11,7 +11,7 @@ std::vector<Candidate> find_candidates(const Index& index, std::span<const Colum
   if (key.size() > 1) return find_composite_candidates(index, key, retrieval, context);
   const Column column = keys_of(*key.front(), retrieval.form, context);
   const std::vector<QueryKey> keys = query_keys(column);
-  return LakeColumns(index).best(match_keys(index, keys, retrieval, context), keys.size(), column.size, retrieval,
+  return best_candidates(index, match_keys(index, keys, retrieval, context), keys.size(), column.size, retrieval,
                                  context);
 }
 

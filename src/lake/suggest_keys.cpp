@@ -88,17 +88,30 @@ class Key {
   std::span<const QueryKey> keys() const { return keys_; }
   Nature nature() const { return nature_; }
 
+  bool is_unique() const { return hardly_repeats(keys_.size(), column_.size - column_.nulls); }
+
+  // Among the rows that have both.
+  std::uint64_t distinct_pairs_with(const Key& other) const {
+    Buffer<std::uint64_t> pairs;
+    for (std::size_t row = 0; row < column_.size; ++row) {
+      if (column_.state(row) != State::value || other.column_.state(row) != State::value) continue;
+      pairs.push_back(static_cast<std::uint64_t>(column_.ints[row]) << 32U |
+                      static_cast<std::uint64_t>(other.column_.ints[row]));
+    }
+    std::sort(pairs.begin(), pairs.end());
+    return static_cast<std::uint64_t>(std::unique(pairs.begin(), pairs.end()) - pairs.begin());
+  }
+
   // Integers need more evidence than their overlap.
-  bool is_plausible(const KeyMatch& match, const IndexedTable& table) const {
-    const IndexedColumn& theirs = table.columns[match.column.column];
+  bool is_plausible(const KeyMatch& match, const Index& index) const {
+    const IndexedColumn theirs = index.column(match.column);
     const double shared = match.containment * static_cast<double>(keys_.size());
     if (shared < 1.5) return false;
     if (nature_ == Nature::name) return true;
-    const bool unique =
-        hardly_repeats(keys_.size(), column_.size - column_.nulls) || hardly_repeats(theirs.distinct, theirs.values);
+    const bool unique = is_unique() || hardly_repeats(theirs.distinct, theirs.values);
     // The `id` of customers.csv is what others call `customer_id`.
     const std::string name = says_of_what(name_) ? name_ : table_ + ' ' + name_;
-    const double likeness = name_likeness(name, table, match.column.column);
+    const double likeness = name_likeness(name, index.path_of(match.column.table), theirs.name);
     if (nature_ == Nature::counting) return likeness >= 0.8 && says_of_what(name) && (unique || names_a_key(name));
     const bool same_things = shared >= 10 && 2 * shared >= static_cast<double>(theirs.distinct);
     return (likeness >= 0.5 && (unique || names_a_key(name))) || (same_things && (unique || shared >= 100));
@@ -111,11 +124,36 @@ class Key {
   Nature nature_;
 };
 
+// A key that repeats, such as a country, may identify the rows together with another column, such as a year.
+std::optional<SuggestedKey> suggest_pair(const Index& index, const Table& base, ColumnId first,
+                                         std::string_view own_path, Retrieval retrieval, const Context& context) {
+  constexpr std::size_t most_tries = 3;
+  const Key lead(base, first, retrieval.form, context);
+  if (lead.is_unique()) return std::nullopt;
+  const std::size_t top = retrieval.top;
+  if (top < SIZE_MAX) ++retrieval.top;  // one may be the base table
+  for (std::size_t second = 0, tries = 0; second < base.schema.size() && tries < most_tries; ++second) {
+    const Key other(base, second, retrieval.form, context);
+    if (other.nature() == Nature::measure || 2 * other.keys().size() > base.rows) continue;
+    const std::uint64_t pairs = lead.distinct_pairs_with(other);
+    if (100 * pairs < 99 * std::uint64_t{base.rows}) continue;
+    ++tries;
+    retrieval.names = {base.schema[first].name, base.schema[second].name};
+    std::vector<Candidate> candidates =
+        find_candidates(index, std::array{base.columns[first], base.columns[second]}, retrieval, context);
+    std::erase_if(candidates,
+                  [&](const Candidate& found) { return found.columns.back().empty() || found.path == own_path; });
+    if (candidates.empty()) continue;
+    candidates.resize(std::min(candidates.size(), top));
+    return SuggestedKey{retrieval.names[0] + ',' + retrieval.names[1], pairs, std::move(candidates)};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-std::vector<SuggestedKey> suggest_keys(const Index& index, const Table& base, const Retrieval& retrieval,
-                                       const Context& context) {
-  LakeColumns columns(index);
+std::vector<SuggestedKey> suggest_keys(const Index& index, const Table& base, std::string_view own_path,
+                                       const Retrieval& retrieval, const Context& context) {
   std::vector<SuggestedKey> suggestions;
   for (ColumnId column = 0; column < base.schema.size(); ++column) {
     context.check_cancelled();
@@ -125,15 +163,21 @@ std::vector<SuggestedKey> suggest_keys(const Index& index, const Table& base, co
     Retrieval named = retrieval;
     named.names = {base.schema[column].name};
     std::vector<KeyMatch> matches = match_keys(index, key.keys(), named, context);
-    std::erase_if(matches,
-                  [&](const KeyMatch& match) { return !key.is_plausible(match, columns.table(match.column.table)); });
+    std::erase_if(matches, [&](const KeyMatch& match) {
+      return index.path_of(match.column.table) == own_path || !key.is_plausible(match, index);
+    });
     if (matches.empty()) continue;
     suggestions.push_back({named.names.front(), key.keys().size(),
-                           columns.best(std::move(matches), key.keys().size(), base.rows, named, context)});
+                           best_candidates(index, std::move(matches), key.keys().size(), base.rows, named, context)});
   }
+  if (suggestions.empty()) return suggestions;
   std::ranges::stable_sort(suggestions, std::greater(), [](const SuggestedKey& suggestion) {
     return suggestion.candidates.front().containment * static_cast<double>(suggestion.distinct);
   });
+  const ColumnId best = find_columns(base.schema, suggestions.front().column).front();
+  if (std::optional<SuggestedKey> pair = suggest_pair(index, base, best, own_path, retrieval, context)) {
+    suggestions.insert(suggestions.begin(), std::move(*pair));
+  }
   return suggestions;
 }
 

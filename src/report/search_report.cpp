@@ -126,17 +126,20 @@ void write_legend(TextWriter& out, const SearchReport& report) {
   if (retrieval.method != lake::Method::exact) {
     out.paragraph("These figures are measured, but MinHash is approximate and may have missed candidates.",
                   Tone::faint);
+  } else if (retrieval.fuzzy) {
+    out.paragraph("These figures are measured, but a fuzzy search may miss a column that spells every key otherwise.",
+                  Tone::faint);
   }
 }
 
 void write_suggestions(TextWriter& out, const SearchReport& report) {
-  out.paragraph(fmt::format("{} of {} {} worth joining on, among {} ({})", counted(report.suggestions.size(), "column"),
+  out.paragraph(fmt::format("{} of {} {} worth joining on, among {} ({})", counted(report.suggestions.size(), "key"),
                             report.table, report.suggestions.size() == 1 ? "is" : "are",
                             counted(report.lake_tables, "table"), seconds_text(report.seconds)));
   const CandidateTable table(report);
   for (const lake::SuggestedKey& suggestion : report.suggestions) {
     out.end_line();
-    out.put(suggestion.column, Tone::strong).put(", " + counted(suggestion.distinct, "key")).end_line();
+    out.put(suggestion.column, Tone::strong).put(", " + counted(suggestion.distinct, "distinct value")).end_line();
     table.write_head(out);
     table.write(out, suggestion.candidates);
   }
@@ -186,7 +189,7 @@ void SearchReport::write_text(TextWriter& out) const {
 void SearchReport::write_fields(JsonWriter& out) const {
   const auto known = [&]<typename T>(T value) { return searched ? std::optional<T>(value) : std::nullopt; };
   out.field("on", retrieval.names).field("method", known(method_name(retrieval.method)));
-  out.field("approximate", known(retrieval.method != lake::Method::exact));
+  out.field("approximate", known(retrieval.method != lake::Method::exact || retrieval.fuzzy));
   write_candidates(out, candidates);
   out.key("suggestions").begin_array();
   for (const lake::SuggestedKey& suggestion : suggestions) {
@@ -194,7 +197,8 @@ void SearchReport::write_fields(JsonWriter& out) const {
     write_candidates(out, suggestion.candidates);
     out.end();
   }
-  out.end().field("seconds", seconds);
+  const bool found = !candidates.empty() || !suggestions.empty();
+  out.end().field("hint", found ? std::nullopt : known(hint)).field("seconds", seconds);
 }
 
 }  // namespace limno
