@@ -19,6 +19,7 @@
 #include "limno/query.h"      // IWYU pragma: export
 #include "limno/reconcile.h"  // IWYU pragma: export
 #include "limno/repair.h"     // IWYU pragma: export
+#include "limno/search.h"
 #include "limno/suspects.h"   // IWYU pragma: export
 #include "limno/train.h"      // IWYU pragma: export
 #include "limno/workspace.h"  // IWYU pragma: export

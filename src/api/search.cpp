@@ -44,7 +44,10 @@ void run_search(const SearchOptions& options, const Context& context, SearchRepo
   if (query.key.empty()) {
     retrieval.top = options.top.value_or(3);
     report.suggestions = lake::suggest_keys(*query.index, *query.base.table, path_in_lake(query), retrieval, context);
-    report.hint = report.lake_tables == 0 ? no_candidates_hint(query, context) : "measures, flags and row numbers are passed over; name any column with --on, or lower --threshold";
+    report.hint =
+        report.lake_tables == 0
+            ? no_candidates_hint(query, context)
+            : "measures, flags and row numbers are passed over; name any column with --on, or lower --threshold";
   } else {
     // One more tells whether the list is cut short.
     if (retrieval.top < SIZE_MAX) ++retrieval.top;

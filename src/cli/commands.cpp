@@ -260,6 +260,30 @@ Command index_command() {
   };
 }
 
+Command search_command() {
+  const auto options = std::make_shared<SearchOptions>();
+  return {
+      .name = "search",
+      .summary = "Find the tables of a lake that a table can be joined with",
+      .examples =
+          "limno search lake.index votes.csv\n"
+          "limno search lake.index votes.csv --on county,year --top 10",
+      .arguments =
+          {
+              {"INDEX", "", "What `limno index` wrote", &options->index, true},
+              {"DATA", "", "The table whose keys are looked for", &options->data, true},
+              {"--on", "COLUMN", "Its key, or several columns as A,B (default: suggest keys)", &options->on},
+              {"--method", "NAME", "exact (the default), minhash or hybrid", &options->method},
+              {"--top", "N", "The most candidates (default: 30, or 3 for a suggested key)", &options->top},
+              {"--threshold", "SHARE", "The least share of the keys to find (default: 0.2)", &options->threshold},
+              {"--literal", "", "Tell keys apart by case, spaces and zeros", &options->literal},
+              {"--fuzzy", "", "Also match names that are spelt a little differently", &options->fuzzy},
+              {"--with", "OPTIONS", "Source options, as in a rules file; repeatable", &options->with},
+          },
+      .run = calling(limno::search, options),
+  };
+}
+
 Command import_command() {
   const auto options = std::make_shared<ImportFilesOptions>();
   return {
@@ -312,6 +336,7 @@ std::vector<Command> all_commands() {
   commands.push_back(exchange_command());
   commands.push_back(reconcile_command());
   commands.push_back(index_command());
+  commands.push_back(search_command());
   for (Command& command : workspace_commands()) commands.push_back(std::move(command));
   return commands;
 }

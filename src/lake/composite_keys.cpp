@@ -81,7 +81,7 @@ std::vector<Lead> find_leads(const Index& index, const Tuples& tuples, const Ret
   };
   const auto bound_of = [&](const Overlap& overlap, std::size_t part) {
     return rank_of(index, tuples.share(overlap.query_rows), overlap.column, static_cast<double>(overlap.keys),
-                        part < retrieval.names.size() ? retrieval.names[part] : "");
+                   part < retrieval.names.size() ? retrieval.names[part] : "");
   };
 
   std::vector<Overlap> firsts = holders_of(0);

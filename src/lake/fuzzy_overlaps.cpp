@@ -129,7 +129,7 @@ std::vector<Overlap> measure_columns(const Index& index, std::span<const ColumnR
 }  // namespace
 
 std::vector<Overlap> fuzzy_overlaps(const Index& index, std::span<const QueryKey> keys, std::uint64_t least_keys,
- const Retrieval& retrieval, const Context& context) {
+                                    const Retrieval& retrieval, const Context& context) {
   const std::vector<Overlap> exact = index.overlaps(keys, retrieval.form, 1, context);
   std::map<ColumnRef, Overlap> found;
   for (const Overlap& overlap : exact) found[overlap.column] = overlap;

@@ -12,7 +12,7 @@ std::vector<Candidate> find_candidates(const Index& index, std::span<const Colum
   const Column column = keys_of(*key.front(), retrieval.form, context);
   const std::vector<QueryKey> keys = query_keys(column);
   return best_candidates(index, match_keys(index, keys, retrieval, context), keys.size(), column.size, retrieval,
-                                 context);
+                         context);
 }
 
 }  // namespace limno::lake
