@@ -27,8 +27,8 @@ struct Warehouse {
   std::vector<Buffer<std::uint8_t>> in_scope;  // for each row of each target; empty where all are
 };
 
-// For a conflict, `expected` is the value that most referring rows give. For an id that is null (mismatched) or that
-// another row has too (duplicate), it is the fact's unknown.
+// For a conflict, `expected` is the value that most referring rows give. For an id or a link that is null
+// (mismatched), or an id that another row has too (duplicate), it is the fact's unknown.
 struct Difference {
   ColumnId column = 0;
   Term expected = null_term, actual = null_term;

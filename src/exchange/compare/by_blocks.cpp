@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <functional>
 
 #include "exchange/compare/pairing.h"
+#include "exchange/compare/tolerance.h"
 #include "exchange/search/block_search.h"
 #include "exchange/search/blocks.h"
 
@@ -18,7 +20,7 @@ bool has_tolerances(const ir::Mapping& mapping) {
 }
 
 // `values` are those that the searches will be given.
-SearchRules tolerant_rules(const Pairing& pairing, const Buffer<Term>& values) {
+SearchRules tolerant_rules(const Pairing& pairing, const Buffer<Term>& values, NearRows& near) {
   if (!has_tolerances(pairing.mapping)) return {};
   SearchRules rules;
   for (const ir::Target& target : pairing.mapping.targets) {
@@ -29,6 +31,7 @@ SearchRules tolerant_rules(const Pairing& pairing, const Buffer<Term>& values) {
   rules.close = [&pairing](ir::TargetId target, ColumnId column, Term expected, Term actual) {
     return expected == actual || pairing.tolerates(target, column, expected, actual);
   };
+  rules.near = std::bind_front(&NearRows::find, &near);
   rules.admits = [&pairing, &values, tolerant = rules.tolerant](FactRef fact, RowId row) {
     return std::ranges::all_of(tolerant[fact.target], [&](ColumnId column) {
       const Term term = pairing.term(fact, column);
@@ -49,9 +52,10 @@ class BlockPairing {
         keyed_values_(Buffer<Term>::copy_of(pairing.values)),
         spare_rows_(pairing.real, pairing.context),
         all_rows_(pairing.real, pairing.context),
+        near_(pairing.real, pairing.mapping, pairing.constants, pairing.context),
         exact_and_spare_(pairing.core, spare_rows_, {}, pairing.context),
-        spare_(pairing.core, spare_rows_, tolerant_rules(pairing, pairing.values), pairing.context),
-        afresh_(pairing.core, spare_rows_, tolerant_rules(pairing, keyed_values_), pairing.context),
+        spare_(pairing.core, spare_rows_, tolerant_rules(pairing, pairing.values, near_), pairing.context),
+        afresh_(pairing.core, spare_rows_, tolerant_rules(pairing, keyed_values_, near_), pairing.context),
         anywhere_(pairing.core, all_rows_, spare_first(), pairing.context) {
     for (ir::TargetId target = 0; target < pairing.targets.size(); ++target) {
       const TargetPairing& state = pairing.targets[target];
@@ -85,8 +89,8 @@ class BlockPairing {
   }
 
  private:
-  SearchRules spare_first() const {
-    SearchRules rules = tolerant_rules(pairing_, pairing_.values);
+  SearchRules spare_first() {
+    SearchRules rules = tolerant_rules(pairing_, pairing_.values, near_);
     rules.prefers = [this](FactRef fact, RowId row) { return !spare_rows_.erased({fact.target, row}); };
     return rules;
   }
@@ -237,6 +241,7 @@ class BlockPairing {
   std::vector<Buffer<std::uint32_t>> takers_;  // for each real row, how many facts it is the partner of
   bool shared_rows_ = false;
   FactFinder spare_rows_, all_rows_;
+  NearRows near_;
   BlockSearch exact_and_spare_, spare_, afresh_, anywhere_;
 };
 
@@ -249,7 +254,8 @@ void pair_by_blocks(Pairing& pairing, std::span<const FactRef> facts, std::uint6
 std::optional<bool> can_be_mapped(const Pairing& pairing, std::span<const FactRef> facts, std::uint64_t budget) {
   if (facts.empty()) return true;
   FactFinder rows(pairing.real, pairing.context);
-  BlockSearch search(pairing.core, rows, tolerant_rules(pairing, pairing.values), pairing.context);
+  NearRows near(pairing.real, pairing.mapping, pairing.constants, pairing.context);
+  BlockSearch search(pairing.core, rows, tolerant_rules(pairing, pairing.values, near), pairing.context);
   const Blocks blocks = split_into_blocks(pairing.core, facts, pairing.values, pairing.context);
   std::optional<bool> answer = true;
   for (std::size_t block = 0; block < blocks.size(); ++block) {

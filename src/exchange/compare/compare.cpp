@@ -9,18 +9,17 @@
 namespace limno::warehouse {
 namespace {
 
-// The id is null or repeated, which does not stop an unknown from standing for it.
-bool is_unfit_id(const Pairing& pairing, ir::TargetId target, const Difference& difference) {
-  return difference.column == pairing.mapping.targets[target].id && is_unknown(difference.expected);
-}
+// An id or a link that is null, or an id that is repeated, does not stop an unknown from standing for it.
+bool is_wrong_value(const Difference& difference) { return !is_unknown(difference.expected); }
 
-// Where a cell of the partner is wrong. An id that is null is expected to be the fact's unknown.
+// Where a cell of the partner is wrong. An id or a link that is null is expected to be the fact's unknown.
 std::optional<Difference> difference_at(const Pairing& pairing, FactRef fact, RowId partner, ColumnId column) {
   const Term term = pairing.term(fact, column), expected = pairing.value_of(term);
   const Term actual = pairing.cell(fact.target, partner, column);
   if (expected != any_term && expected != actual && !pairing.tolerates(fact.target, column, term, actual))
     return Difference{column, expected, actual};
-  if (actual == null_term && is_unknown(term) && column == pairing.mapping.targets[fact.target].id)
+  const bool is_id = is_unknown(term) && column == pairing.mapping.targets[fact.target].id;
+  if (actual == null_term && (is_id || (expected == null_term && pairing.is_link(term))))
     return Difference{column, term, actual};
   return std::nullopt;
 }
@@ -34,14 +33,13 @@ void judge(Pairing& pairing, ir::TargetId target, RowId begin, RowId end) {
   for (ColumnId column = 0; column < pairing.width(target); ++column) {
     const Term* terms = pairing.core.targets[target].columns[column].data();
     const Term* cells = pairing.real.targets[target].columns[column].data();
-    const bool is_id = column == pairing.mapping.targets[target].id;
     for (RowId row = begin; row < end; ++row) {
       if (row + rows_ahead < end && state.partners[row + rows_ahead] != no_row)
         __builtin_prefetch(cells + state.partners[row + rows_ahead]);
       const RowId partner = state.partners[row];
       if (partner == no_row) continue;
       const Term expected = pairing.value_of(terms[row]);
-      if (expected == cells[partner] && (expected != null_term || !is_id)) continue;
+      if (expected == cells[partner] && (expected != null_term || terms[row] == null_term)) continue;
       Verdict& verdict = state.verdicts[row];
       if (verdict != Verdict::matched && verdict != Verdict::blocked) continue;
       if (difference_at(pairing, {target, row}, partner, column)) {
@@ -232,7 +230,6 @@ std::optional<bool> embeds(const Pairing& pairing, std::span<const Finding> find
   Buffer<FactRef> open;
   bool decided = true;
   for (const Finding& finding : findings) {
-    const auto is_wrong_value = [&](const Difference& one) { return !is_unfit_id(pairing, finding.target, one); };
     if (finding.verdict == Verdict::missing || finding.verdict == Verdict::broken_link ||
         std::ranges::any_of(finding.differences, is_wrong_value))
       return false;

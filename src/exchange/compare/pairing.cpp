@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <set>
 
 #include "exchange/compare/tolerance.h"
 
@@ -10,6 +11,27 @@ namespace {
 
 bool plainly_distinct(const Buffer<Term>& terms) {
   return std::adjacent_find(terms.begin(), terms.end(), std::greater_equal<>()) == terms.end();
+}
+
+Buffer<std::uint8_t> count_link_ends(const Instance& core, const ir::Mapping& mapping) {
+  using Position = std::pair<ir::TargetId, ColumnId>;
+  const auto is_id = [&](Position position) { return mapping.targets[position.first].id == position.second; };
+  std::set<Position> linked;
+  for (const ir::Map& map : mapping.maps) {
+    std::vector<std::vector<Position>> holders(map.unknowns);
+    for (const ir::FactPattern& fact : map.facts)
+      for (ColumnId column = 0; column < fact.slots.size(); ++column)
+        if (!fact.slots[column].value) holders[fact.slots[column].unknown].emplace_back(fact.target, column);
+    for (const std::vector<Position>& positions : holders)
+      if (positions.size() > 1 && std::ranges::none_of(positions, is_id))
+        linked.insert(positions.begin(), positions.end());
+  }
+  if (linked.empty()) return {};
+  auto ends = Buffer<std::uint8_t>::zeroed(core.unknowns);
+  for (const auto& [target, column] : linked)
+    for (const Term term : core.targets[target].columns[column])
+      if (is_unknown(term) && ends[unknown_of(term)] < 2) ++ends[unknown_of(term)];
+  return ends;
 }
 
 }  // namespace
@@ -54,6 +76,7 @@ Pairing::Pairing(const Instance& facts, const Warehouse& warehouse, const ir::Ma
     });
   }
   tasks.emplace_back([this] { values = Buffer<Term>::filled(core.unknowns, any_term); });
+  tasks.emplace_back([this] { link_ends = count_link_ends(core, mapping); });
   parallel_for(context, tasks.size(), [&](std::size_t task, unsigned) { tasks[task](); });
 }
 

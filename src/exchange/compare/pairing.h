@@ -55,6 +55,8 @@ struct Pairing {
   Buffer<Term> values;        // any_term while it has none
   Buffer<FactNumber> owners;  // the fact whose own id it is, if that can be keyed
   Buffer<CauseId> lost;       // why it will get no value
+  // In how many cells, up to 2, it stands where a map links columns of which none is an id. Empty if no map does.
+  Buffer<std::uint8_t> link_ends;
 
   std::vector<FactRef> causes;    // facts whose findings others wait on
   std::vector<Dispute> disputes;  // in the order of their facts
@@ -66,6 +68,7 @@ struct Pairing {
   Term cell(ir::TargetId target, RowId row, ColumnId column) const { return real.targets[target].columns[column][row]; }
   Term value_of(Term of) const { return is_unknown(of) ? values[unknown_of(of)] : of; }
   bool is_free(Term of) const { return value_of(of) == any_term; }
+  bool is_link(Term of) const { return is_unknown(of) && !link_ends.empty() && link_ends[unknown_of(of)] > 1; }
   Verdict& verdict(FactRef fact) { return targets[fact.target].verdicts[fact.row]; }
   RowId& partner(FactRef fact) { return targets[fact.target].partners[fact.row]; }
 

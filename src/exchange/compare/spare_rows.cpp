@@ -47,9 +47,7 @@ class SpareRows {
   };
 
   Index& index_for(std::span<const Term> pattern) {
-    std::vector<ColumnId> columns;
-    for (ColumnId column = 0; column < pattern.size(); ++column)
-      if (pattern[column] != any_term) columns.push_back(column);
+    const std::vector<ColumnId> columns = bound_columns(pattern);
     auto found = indexes_.find(columns);
     if (found == indexes_.end()) found = indexes_.emplace(columns, Index{{rows_, columns, context_, gone_}}).first;
     return found->second;

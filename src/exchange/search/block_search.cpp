@@ -17,6 +17,9 @@ constexpr std::uint64_t least_acyclic_steps = std::uint64_t{1} << 24U, acyclic_s
 // A branch that takes no more steps than this is solved again rather than remembered.
 constexpr std::uint64_t steps_worth_forgetting = 8;
 
+// So many erased rows are passed over in the time that one is tested for being close.
+constexpr std::size_t erased_rows_per_test = 64;
+
 constexpr std::uint64_t capped_sum(std::uint64_t first, std::uint64_t second) {
   return first + std::min(second, std::numeric_limits<std::uint64_t>::max() - first);
 }
@@ -132,7 +135,16 @@ class BlockSearch::State {
     for (const ColumnId column : rules_.tolerant[target]) {
       if (cells[column].variable == no_variable) pattern_[column] = any_term;
     }
-    return into_.candidates(target, pattern_, into_itself_ ? query_.fact(atom).row : no_row);
+    std::span<const RowId> rows = into_.candidates(target, pattern_, into_itself_ ? query_.fact(atom).row : no_row);
+    const std::size_t listed = rows.size();
+    for (const ColumnId column : rules_.tolerant[target]) {
+      if (rows.size() <= FactFinder::few_rows) break;
+      if (cells[column].variable != no_variable) continue;
+      const std::span<const RowId> near = rules_.near(target, pattern_, column, cells[column].term);
+      // Where very many rows are near, the plain list soon gives one, and it is not clogged with erased rows.
+      if (near.size() < rows.size() && near.size() * near.size() < listed * erased_rows_per_test) rows = near;
+    }
+    return rows;
   }
 
   bool is_close(ir::TargetId target, ColumnId column, Term expected, Term actual) const {

@@ -20,6 +20,11 @@ struct SearchRules {
   // that an unknown had before the search. Free unknowns join exactly.
   std::vector<std::vector<ColumnId>> tolerant;
   std::function<bool(ir::TargetId target, ColumnId column, Term expected, Term actual)> close;
+  // With `tolerant`: rows among which are all that fit the pattern and are close to `expected` in the column. Some may
+  // be erased. They stay valid for as long as the rules.
+  std::function<std::span<const RowId>(ir::TargetId target, std::span<const Term> pattern, ColumnId column,
+                                       Term expected)>
+      near;
 };
 
 enum class SearchResult : std::uint8_t { found, none, undecided };

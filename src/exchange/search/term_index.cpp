@@ -16,6 +16,14 @@ constexpr std::size_t most_indexes = 32;
 
 }  // namespace
 
+std::vector<ColumnId> bound_columns(std::span<const Term> pattern) {
+  std::vector<ColumnId> columns;
+  for (ColumnId column = 0; column < pattern.size(); ++column) {
+    if (pattern[column] != any_term) columns.push_back(column);
+  }
+  return columns;
+}
+
 template <typename TermAt>
 std::uint32_t TermIndex::hash_of(TermAt term_at) const {
   std::uint64_t hash = 0;
@@ -156,10 +164,7 @@ std::span<const RowId> FactFinder::candidates(ir::TargetId target, std::span<con
     if (std::ranges::all_of(index->columns(), is_bound) && suffices(*index)) return *fewest;
   }
 
-  std::vector<ColumnId> columns;
-  for (ColumnId column = 0; column < pattern.size(); ++column) {
-    if (is_bound(column)) columns.push_back(column);
-  }
+  std::vector<ColumnId> columns = bound_columns(pattern);
   if (bound == 0 || targets_[target].indexes.size() < most_indexes) {
     return index_on(target, std::move(columns)).find_like(pattern, hint);
   }

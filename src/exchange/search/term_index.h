@@ -18,6 +18,9 @@ constexpr std::uint64_t hash_term(std::uint64_t seed, Term term) {
   return (product ^ (product >> 32U)) * 0xD6E8FEB86659FD93U + 1;
 }
 
+// Those where the pattern has something other than any_term.
+std::vector<ColumnId> bound_columns(std::span<const Term> pattern);
+
 // The rows of one target, grouped by their terms in some columns. Nulls and unknowns are terms like any other.
 // The facts must outlive it. Any number of threads may look rows up.
 class TermIndex {
