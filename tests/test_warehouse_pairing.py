@@ -49,6 +49,10 @@ def test_a_null_links_nothing_even_where_no_column_is_an_id(limno):
         customer=["sk,name,note", "7,a,", ",b,"],
         sale=["no,sk", "1,7", "2,"],
     )
-    assert not document["ok"]
+    assert (document["ok"], document["solution"]) == (False, False)
     assert [(target["matched"], target["mismatched"]) for target in document["targets"]] == [(1, 1), (1, 1)]
     assert [one["column"] for finding in document["findings"] for one in finding["differences"]] == ["sk", "sk"]
+
+    keyless = reconcile(limno, rules.replace("with key = (name)", "").replace("with key = (no)", ""))
+    assert keyless["solution"] is False
+    assert [(target["matched"], target["missing"]) for target in keyless["targets"]] == [(1, 1), (1, 1)]

@@ -61,7 +61,8 @@ struct Comparison {
   std::vector<Finding> findings;  // by target; its facts in order, then its unexpected rows
   Buffer<Term> bindings;          // for each unknown, its value in the warehouse, or itself where it found none
   // Whether the core maps into the warehouse by a homomorphism, within the tolerances. That can be so in spite of
-  // duplicates and unexpected rows. An unknown has one exact value, which may be a null. Unset if a budget ran out.
+  // duplicates and unexpected rows. An unknown has one exact value, and a null only if it links nothing. Unset if a
+  // budget ran out.
   std::optional<bool> embeds;
 };
 

@@ -25,6 +25,12 @@ constexpr bool is_unknown(Term term) { return term < 0; }
 constexpr Term unknown_term(Unknown unknown) { return -1 - Term{unknown}; }
 constexpr Unknown unknown_of(Term term) { return static_cast<Unknown>(-1 - term); }
 
+constexpr std::uint64_t hash_term(std::uint64_t seed, Term term) {
+  const std::uint64_t product = (seed ^ static_cast<std::uint64_t>(term)) * 0x9E3779B97F4A7C15U;
+  return (product ^ (product >> 32U)) * 0xD6E8FEB86659FD93U + 1;
+}
+constexpr std::uint32_t short_hash(std::uint64_t hash) { return static_cast<std::uint32_t>(hash >> 32U); }
+
 // The constants of one job. Short exact values are held in the term itself, so most are never looked up.
 class Constants {
  public:

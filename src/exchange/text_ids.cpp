@@ -6,13 +6,13 @@
 #include <algorithm>
 #include <numeric>
 
+#include "exchange/terms.h"
 #include "table/hash_slots.h"
 
 namespace limno::warehouse {
 namespace {
 
 std::uint64_t hash_of(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
-constexpr std::uint32_t slot_hash(std::uint64_t hash) { return static_cast<std::uint32_t>(hash >> 32U); }
 constexpr TextId text_id(std::size_t home, std::size_t code) { return home << 32U | code; }
 
 }  // namespace
@@ -37,7 +37,7 @@ TextId TextIds::find_or_add(Shard& shard, std::uint32_t hash, std::string_view w
 TextId TextIds::id_of(std::string_view text) {
   const std::uint64_t hash = hash_of(text);
   const TextId fresh = text_id(0, loose_->size());
-  const TextId id = find_or_add(shards_[hash % shard_count], slot_hash(hash), text, fresh);
+  const TextId id = find_or_add(shards_[hash % shard_count], short_hash(hash), text, fresh);
   if (id == fresh) loose_->append(text);
   return id;
 }
@@ -58,7 +58,7 @@ Buffer<TextId> TextIds::translate(const DictionaryPtr& texts, const Context& con
   std::inclusive_scan(starts.begin(), starts.end(), starts.begin());
   Buffer<Entry> entries(size);
   for (auto code = static_cast<std::uint32_t>(size); code-- > 0;) {
-    entries[--starts[ids[code] % shard_count]] = {slot_hash(ids[code]), code};
+    entries[--starts[ids[code] % shard_count]] = {short_hash(ids[code]), code};
   }
 
   const auto fill = [&](std::size_t shard, unsigned) {

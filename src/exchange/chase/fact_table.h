@@ -52,10 +52,10 @@ class FactTable {
     bool by_key = !key_.empty();
     for (const ColumnId column : key_) {
       by_key &= cells[column] != null_term;
-      hash = mix_term(hash, cells[column]);
+      hash = hash_term(hash, cells[column]);
     }
-    for (std::size_t column = 0; !by_key && column < width(); ++column) hash = mix_term(hash, cells[column]);
-    return {finish_hash(hash), by_key};
+    for (std::size_t column = 0; !by_key && column < width(); ++column) hash = hash_term(hash, cells[column]);
+    return {short_hash(hash), by_key};
   }
   void prefetch(Identity identity) const { __builtin_prefetch(&slots_[identity.hash & (slots_.size() - 1)]); }
 

@@ -8,14 +8,6 @@
 
 namespace limno::warehouse::chasing {
 
-constexpr std::uint64_t mix_term(std::uint64_t hash, Term term) {
-  hash = (hash ^ static_cast<std::uint64_t>(term)) * 0x9E3779B97F4A7C15U;
-  return hash ^ (hash >> 32U);
-}
-constexpr std::uint32_t finish_hash(std::uint64_t hash) {
-  return static_cast<std::uint32_t>((hash * 0xD6E8FEB86659FD93U) >> 32U);
-}
-
 // The rows that have, or once had, each term in one column. It only grows, so it lasts from round to round.
 class TermRows {
  public:
@@ -48,7 +40,7 @@ class TermRows {
     std::uint32_t next;
   };
 
-  static std::uint32_t hash_of(Term term) { return finish_hash(mix_term(0, term)); }
+  static std::uint32_t hash_of(Term term) { return short_hash(hash_term(0, term)); }
   std::size_t place_of(Term term) const {
     const std::size_t mask = slots_.size() - 1;
     std::size_t place = hash_of(term) & mask;

@@ -19,10 +19,23 @@ bool has_tolerances(const ir::Mapping& mapping) {
   });
 }
 
+// Nothing is linked through a null.
+bool keeps_links(const Pairing& pairing, FactRef fact, RowId row) {
+  for (ColumnId column = 0; column < pairing.width(fact.target); ++column)
+    if (pairing.cell(fact.target, row, column) == null_term && pairing.is_link(pairing.term(fact, column)))
+      return false;
+  return true;
+}
+
+SearchRules exact_rules(const Pairing& pairing) {
+  if (pairing.link_ends.empty()) return {};
+  return {.admits = std::bind_front(keeps_links, std::cref(pairing))};
+}
+
 // `values` are those that the searches will be given.
-SearchRules tolerant_rules(const Pairing& pairing, const Buffer<Term>& values, NearRows& near) {
-  if (!has_tolerances(pairing.mapping)) return {};
-  SearchRules rules;
+SearchRules search_rules(const Pairing& pairing, const Buffer<Term>& values, NearRows& near) {
+  SearchRules rules = exact_rules(pairing);
+  if (!has_tolerances(pairing.mapping)) return rules;
   for (const ir::Target& target : pairing.mapping.targets) {
     std::vector<ColumnId>& columns = rules.tolerant.emplace_back();
     for (ColumnId column = 0; column < target.columns.size(); ++column)
@@ -33,11 +46,11 @@ SearchRules tolerant_rules(const Pairing& pairing, const Buffer<Term>& values, N
   };
   rules.near = std::bind_front(&NearRows::find, &near);
   rules.admits = [&pairing, &values, tolerant = rules.tolerant](FactRef fact, RowId row) {
-    return std::ranges::all_of(tolerant[fact.target], [&](ColumnId column) {
-      const Term term = pairing.term(fact, column);
-      if (!is_unknown(term) || values[unknown_of(term)] == any_term) return true;
-      return values[unknown_of(term)] == pairing.cell(fact.target, row, column);
-    });
+    return keeps_links(pairing, fact, row) && std::ranges::all_of(tolerant[fact.target], [&](ColumnId column) {
+             const Term term = pairing.term(fact, column);
+             if (!is_unknown(term) || values[unknown_of(term)] == any_term) return true;
+             return values[unknown_of(term)] == pairing.cell(fact.target, row, column);
+           });
   };
   return rules;
 }
@@ -53,9 +66,9 @@ class BlockPairing {
         spare_rows_(pairing.real, pairing.context),
         all_rows_(pairing.real, pairing.context),
         near_(pairing.real, pairing.mapping, pairing.constants, pairing.context),
-        exact_and_spare_(pairing.core, spare_rows_, {}, pairing.context),
-        spare_(pairing.core, spare_rows_, tolerant_rules(pairing, pairing.values, near_), pairing.context),
-        afresh_(pairing.core, spare_rows_, tolerant_rules(pairing, keyed_values_, near_), pairing.context),
+        exact_and_spare_(pairing.core, spare_rows_, exact_rules(pairing), pairing.context),
+        spare_(pairing.core, spare_rows_, search_rules(pairing, pairing.values, near_), pairing.context),
+        afresh_(pairing.core, spare_rows_, search_rules(pairing, keyed_values_, near_), pairing.context),
         anywhere_(pairing.core, all_rows_, spare_first(), pairing.context) {
     for (ir::TargetId target = 0; target < pairing.targets.size(); ++target) {
       const TargetPairing& state = pairing.targets[target];
@@ -90,7 +103,7 @@ class BlockPairing {
 
  private:
   SearchRules spare_first() {
-    SearchRules rules = tolerant_rules(pairing_, pairing_.values, near_);
+    SearchRules rules = search_rules(pairing_, pairing_.values, near_);
     rules.prefers = [this](FactRef fact, RowId row) { return !spare_rows_.erased({fact.target, row}); };
     return rules;
   }
@@ -255,7 +268,7 @@ std::optional<bool> can_be_mapped(const Pairing& pairing, std::span<const FactRe
   if (facts.empty()) return true;
   FactFinder rows(pairing.real, pairing.context);
   NearRows near(pairing.real, pairing.mapping, pairing.constants, pairing.context);
-  BlockSearch search(pairing.core, rows, tolerant_rules(pairing, pairing.values, near), pairing.context);
+  BlockSearch search(pairing.core, rows, search_rules(pairing, pairing.values, near), pairing.context);
   const Blocks blocks = split_into_blocks(pairing.core, facts, pairing.values, pairing.context);
   std::optional<bool> answer = true;
   for (std::size_t block = 0; block < blocks.size(); ++block) {

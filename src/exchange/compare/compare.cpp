@@ -9,7 +9,7 @@
 namespace limno::warehouse {
 namespace {
 
-// An id or a link that is null, or an id that is repeated, does not stop an unknown from standing for it.
+// The others are ids and links that are null or repeated. A search decides whether those can stand for their unknowns.
 bool is_wrong_value(const Difference& difference) { return !is_unknown(difference.expected); }
 
 // Where a cell of the partner is wrong. An id or a link that is null is expected to be the fact's unknown.

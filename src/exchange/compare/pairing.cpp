@@ -15,7 +15,6 @@ bool plainly_distinct(const Buffer<Term>& terms) {
 
 Buffer<std::uint8_t> count_link_ends(const Instance& core, const ir::Mapping& mapping) {
   using Position = std::pair<ir::TargetId, ColumnId>;
-  const auto is_id = [&](Position position) { return mapping.targets[position.first].id == position.second; };
   std::set<Position> linked;
   for (const ir::Map& map : mapping.maps) {
     std::vector<std::vector<Position>> holders(map.unknowns);
@@ -23,8 +22,7 @@ Buffer<std::uint8_t> count_link_ends(const Instance& core, const ir::Mapping& ma
       for (ColumnId column = 0; column < fact.slots.size(); ++column)
         if (!fact.slots[column].value) holders[fact.slots[column].unknown].emplace_back(fact.target, column);
     for (const std::vector<Position>& positions : holders)
-      if (positions.size() > 1 && std::ranges::none_of(positions, is_id))
-        linked.insert(positions.begin(), positions.end());
+      if (positions.size() > 1) linked.insert(positions.begin(), positions.end());
   }
   if (linked.empty()) return {};
   auto ends = Buffer<std::uint8_t>::zeroed(core.unknowns);

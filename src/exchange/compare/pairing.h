@@ -55,7 +55,7 @@ struct Pairing {
   Buffer<Term> values;        // any_term while it has none
   Buffer<FactNumber> owners;  // the fact whose own id it is, if that can be keyed
   Buffer<CauseId> lost;       // why it will get no value
-  // In how many cells, up to 2, it stands where a map links columns of which none is an id. Empty if no map does.
+  // In how many cells, up to 2, it stands where a map links columns to each other. Empty if no map does.
   Buffer<std::uint8_t> link_ends;
 
   std::vector<FactRef> causes;    // facts whose findings others wait on

@@ -28,7 +28,7 @@ template <typename TermAt>
 std::uint32_t TermIndex::hash_of(TermAt term_at) const {
   std::uint64_t hash = 0;
   for (std::size_t place = 0; place < cells_.size(); ++place) hash = hash_term(hash, term_at(place));
-  return static_cast<std::uint32_t>(hash >> 32U);
+  return short_hash(hash);
 }
 
 template <typename TermAt>

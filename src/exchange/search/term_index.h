@@ -13,11 +13,6 @@ namespace limno::warehouse {
 // Stands in a pattern for any term, and for the value of an unknown that has none yet.
 constexpr Term any_term = std::numeric_limits<Term>::min();
 
-constexpr std::uint64_t hash_term(std::uint64_t seed, Term term) {
-  const std::uint64_t product = (seed ^ static_cast<std::uint64_t>(term)) * 0x9E3779B97F4A7C15U;
-  return (product ^ (product >> 32U)) * 0xD6E8FEB86659FD93U + 1;
-}
-
 // Those where the pattern has something other than any_term.
 std::vector<ColumnId> bound_columns(std::span<const Term> pattern);
 
