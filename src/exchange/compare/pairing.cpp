@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <functional>
-#include <set>
 
 #include "exchange/compare/tolerance.h"
+#include "exchange/links.h"
 
 namespace limno::warehouse {
 namespace {
@@ -14,16 +14,7 @@ bool plainly_distinct(const Buffer<Term>& terms) {
 }
 
 Buffer<std::uint8_t> count_link_ends(const Instance& core, const ir::Mapping& mapping) {
-  using Position = std::pair<ir::TargetId, ColumnId>;
-  std::set<Position> linked;
-  for (const ir::Map& map : mapping.maps) {
-    std::vector<std::vector<Position>> holders(map.unknowns);
-    for (const ir::FactPattern& fact : map.facts)
-      for (ColumnId column = 0; column < fact.slots.size(); ++column)
-        if (!fact.slots[column].value) holders[fact.slots[column].unknown].emplace_back(fact.target, column);
-    for (const std::vector<Position>& positions : holders)
-      if (positions.size() > 1) linked.insert(positions.begin(), positions.end());
-  }
+  const LinkColumns linked = link_columns(mapping);
   if (linked.empty()) return {};
   auto ends = Buffer<std::uint8_t>::zeroed(core.unknowns);
   for (const auto& [target, column] : linked)

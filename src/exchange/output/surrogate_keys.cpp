@@ -6,6 +6,7 @@
 #include <map>
 
 #include "engine/engine.h"
+#include "exchange/links.h"
 #include "exchange/output/column_classes.h"
 #include "table/calendar.h"
 
@@ -58,6 +59,7 @@ class Assigner {
         constants_(constants),
         context_(context),
         classes_(mapping, ColumnClasses::Through::targets),
+        links_(link_columns(mapping)),
         uses_(Buffer<std::uint8_t>::zeroed(instance.unknowns)),
         values_(Buffer<Term>::zeroed(instance.unknowns)) {}
 
@@ -97,21 +99,6 @@ class Assigner {
   }
   bool is_key(ir::TargetId target, ColumnId column) const {
     return std::ranges::count(mapping_.targets[target].key, column) > 0;
-  }
-  // Whether a map ties the column to another cell by an unknown. That needs a value even where the core has made one
-  // cell of the two.
-  bool is_link(ir::TargetId target, ColumnId column) const {
-    return std::ranges::any_of(mapping_.maps, [&](const ir::Map& map) {
-      std::vector<std::uint32_t> uses(map.unknowns);
-      for (const ir::FactPattern& fact : map.facts) {
-        for (const ir::Slot& slot : fact.slots) {
-          if (!slot.value) ++uses[slot.unknown];
-        }
-      }
-      return std::ranges::any_of(map.facts, [&](const ir::FactPattern& fact) {
-        return fact.target == target && !fact.slots[column].value && uses[fact.slots[column].unknown] > 1;
-      });
-    });
   }
   Sequence* sequence_of(ir::TargetId target, ColumnId column) {
     const auto found = sequences_.find(classes_.of(target, column));
@@ -219,7 +206,9 @@ class Assigner {
   std::uint64_t assign(ir::TargetId target, ColumnId column) {
     const Buffer<Term>& terms = instance_.targets[target].columns[column];
     Sequence* const sequence = sequence_of(target, column);
-    const bool needs_value = mapping_.targets[target].id == column || is_key(target, column) || is_link(target, column);
+    // A link needs a value even where the core has made one cell of its two.
+    const bool needs_value =
+        mapping_.targets[target].id == column || is_key(target, column) || links_.contains({target, column});
     // A new null could be taken for the partner of a null or of a shared unknown, unless the fact is pinned.
     const bool nulls_mislead = std::ranges::any_of(
         terms, [&](Term term) { return is_unknown(term) ? uses_[unknown_of(term)] > 1 : term == null_term; });
@@ -252,6 +241,7 @@ class Assigner {
   Constants& constants_;
   const Context& context_;
   ColumnClasses classes_;
+  LinkColumns links_;
   std::map<std::size_t, Sequence> sequences_;  // by class, for those with unknowns
   // By unknown.
   Buffer<std::uint8_t> uses_;    // up to 2
