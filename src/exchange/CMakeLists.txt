@@ -1,1 +1,1 @@
-limno_layer(exchange USES limno_engine FOLDERS chase core compare search output)
+limno_layer(exchange MERGED USES limno_engine FOLDERS chase core compare search output)

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "exchange/core/alike_blocks.h"
+#include "exchange/core/bulk_folding.h"
 #include "exchange/core/folding.h"
 #include "exchange/core/keyed_facts.h"
 
@@ -45,7 +45,7 @@ bool reduce_to_core(Instance& instance, const ir::Mapping& mapping, std::uint64_
   for (const FactRef fact : reduction.open_facts()) {
     if (reduction.is_open(fact)) reduction.freeze_if_rigid(fact);
   }
-  fold_blocks_by_shape(reduction, context);
+  fold_crowds(reduction, context);
   fold_open_facts(reduction, budget, context);
 
   const bool minimal = reduction.open_facts().empty();

@@ -102,12 +102,6 @@ std::string blocks_text(const BlockedCounts& blocks) {
   return text;
 }
 
-std::uint64_t total_of(const BlockedCounts& blocks) {
-  std::uint64_t total = 0;
-  for (const auto& [target, count] : blocks) total += count;
-  return total;
-}
-
 const ShownCells& identity_of(const ShownFinding& finding) {
   if (!finding.key.empty()) return finding.key;
   return finding.verdict == warehouse::Verdict::unexpected ? finding.actual : finding.expected;

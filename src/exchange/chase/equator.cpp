@@ -1,6 +1,6 @@
 #include "exchange/chase/equator.h"
 
-#include <algorithm>
+#include "exchange/maps.h"
 
 namespace limno::warehouse::chasing {
 namespace {
@@ -18,8 +18,8 @@ Equator::Equator(const ir::Mapping& mapping, std::size_t map, FactStore& store, 
   for (const ir::ExprPtr& value : values_) {
     columns_.emplace_back();
     if (value->op != ir::Op::column) continue;
-    const ir::Atom& atom = *std::ranges::find(mapping.maps[map].left.atoms, value->var, &ir::Atom::var);
-    if (const auto target = target_of(mapping, atom.relation)) columns_.back() = {*target, value->column};
+    if (const auto target = target_of(mapping, mapping.maps[map], value->var))
+      columns_.back() = {*target, value->column};
   }
 }
 

@@ -5,13 +5,9 @@
 #include <memory_resource>
 #include <set>
 
-namespace limno::warehouse::chasing {
+#include "exchange/maps.h"
 
-std::optional<ir::TargetId> target_of(const ir::Mapping& mapping, ir::RelationId relation) {
-  const auto found = std::ranges::find(mapping.targets, relation, &ir::Target::relation);
-  if (found == mapping.targets.end()) return std::nullopt;
-  return static_cast<ir::TargetId>(found - mapping.targets.begin());
-}
+namespace limno::warehouse::chasing {
 
 History::History(const ir::Mapping& mapping) : facts_(mapping.targets.size()) {
   for (const ir::Map& map : mapping.maps) {

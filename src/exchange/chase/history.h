@@ -15,8 +15,6 @@ namespace limno::warehouse::chasing {
 using Cause = std::uint32_t;
 constexpr Cause no_cause = std::numeric_limits<Cause>::max();
 
-std::optional<ir::TargetId> target_of(const ir::Mapping& mapping, ir::RelationId relation);
-
 // The matches behind the facts. A match costs one word, and one more for each of its atoms.
 class History : public Provenance {
  public:

@@ -9,11 +9,12 @@
 #include "engine/plan/normal_form.h"
 #include "engine/plan/query.h"
 #include "engine/view.h"
+#include "exchange/maps.h"
+#include "exchange/term_column.h"
 
 namespace limno::warehouse::chasing {
 namespace {
 
-constexpr Type term_type{Kind::integer};
 // An atom is narrowed through an index when no more than this share of it is wanted.
 constexpr std::size_t narrow_share = 8;
 // Matches are put in order and fired at least this many at a time.
@@ -30,18 +31,6 @@ Buffer<T> gather(const Buffer<T>& values, const Buffer<RowId>& rows) {
   Buffer<T> taken(rows.size());
   for (std::size_t i = 0; i < rows.size(); ++i) taken[i] = values[rows[i]];
   return taken;
-}
-
-// Terms as integers, so that unknowns join each other. A null or a spoilt value joins nothing.
-ColumnPtr term_column(std::span<const Term> terms) {
-  Column column{.type = term_type, .size = terms.size(), .ints = IntVector::copy_of(terms)};
-  const auto is_void = [](Term term) { return term == null_term || term == spoilt_term; };
-  if (std::ranges::none_of(terms, is_void)) return share(std::move(column));
-  column.states = Buffer<State>(terms.size());
-  std::ranges::transform(terms, column.states.begin(),
-                         [&](Term term) { return is_void(term) ? State::null : State::value; });
-  column.count_states();
-  return share(std::move(column));
 }
 
 // By the row of the first atom, then of the second, and so on, whichever way the engine joined them.

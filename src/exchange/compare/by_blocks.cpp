@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "exchange/compare/joined_images.h"
 #include "exchange/compare/pairing.h"
 #include "exchange/compare/tolerance.h"
 #include "exchange/search/block_search.h"
@@ -13,24 +14,13 @@ namespace {
 constexpr std::size_t readable_block = 16;
 constexpr int narrowing_rounds = 8;
 
-bool has_tolerances(const ir::Mapping& mapping) {
-  return std::ranges::any_of(mapping.targets, [](const ir::Target& target) {
-    return std::ranges::any_of(target.columns, [](const auto& column) { return column.tolerance.has_value(); });
-  });
+bool is_tolerant(const ir::Target& target) {
+  return std::ranges::any_of(target.columns, [](const auto& column) { return column.tolerance.has_value(); });
 }
 
-// Nothing is linked through a null.
-bool keeps_links(const Pairing& pairing, FactRef fact, RowId row) {
-  for (ColumnId column = 0; column < pairing.width(fact.target); ++column)
-    if (pairing.cell(fact.target, row, column) == null_term && pairing.is_link(pairing.term(fact, column)))
-      return false;
-  return true;
-}
+bool has_tolerances(const ir::Mapping& mapping) { return std::ranges::any_of(mapping.targets, is_tolerant); }
 
-SearchRules exact_rules(const Pairing& pairing) {
-  if (pairing.link_ends.empty()) return {};
-  return {.admits = std::bind_front(keeps_links, std::cref(pairing))};
-}
+SearchRules exact_rules(const Pairing& pairing) { return {.admits = std::bind_front(&Pairing::keeps_links, &pairing)}; }
 
 // `values` are those that the searches will be given.
 SearchRules search_rules(const Pairing& pairing, const Buffer<Term>& values, NearRows& near) {
@@ -46,7 +36,7 @@ SearchRules search_rules(const Pairing& pairing, const Buffer<Term>& values, Nea
   };
   rules.near = std::bind_front(&NearRows::find, &near);
   rules.admits = [&pairing, &values, tolerant = rules.tolerant](FactRef fact, RowId row) {
-    return keeps_links(pairing, fact, row) && std::ranges::all_of(tolerant[fact.target], [&](ColumnId column) {
+    return pairing.keeps_links(fact, row) && std::ranges::all_of(tolerant[fact.target], [&](ColumnId column) {
              const Term term = pairing.term(fact, column);
              if (!is_unknown(term) || values[unknown_of(term)] == any_term) return true;
              return values[unknown_of(term)] == pairing.cell(fact.target, row, column);
@@ -83,12 +73,12 @@ class BlockPairing {
   void run(std::span<const FactRef> facts) {
     lose_unknowns_of_failed_facts();
     const Blocks blocks = split(facts);
-    Buffer<std::size_t> open;
-    for (std::size_t block = 0; block < blocks.size(); ++block)
+    Buffer<RowId> open;
+    for (RowId block = 0; block < blocks.size(); ++block)
       if (!block_if_waiting(blocks[block])) open.push_back(block);
 
     Buffer<FactRef> rest;
-    for (const std::size_t block : place(blocks, open))
+    for (const RowId block : place(blocks, open))
       for (const FactRef fact : blocks[block])
         if (blocks[block].size() == 1 || anywhere_.map({&fact, 1}, pairing_.values, budget_) == SearchResult::none) {
           pairing_.verdict(fact) = Verdict::missing;
@@ -137,6 +127,7 @@ class BlockPairing {
   }
 
   bool block_if_waiting(std::span<const FactRef> block) {
+    pairing_.context.check_cancelled();
     CauseId cause = 0;
     for (const FactRef fact : block) {
       CauseId& own = pairing_.targets[fact.target].causes[fact.row];
@@ -164,19 +155,17 @@ class BlockPairing {
   }
 
   // Returns the blocks that have no image.
-  Buffer<std::size_t> place(const Blocks& blocks, std::span<const std::size_t> chosen) {
-    auto open = Buffer<std::size_t>::copy_of(chosen);
+  Buffer<RowId> place(const Blocks& blocks, std::span<const RowId> chosen) {
+    const JoinedImages joined(pairing_, all_rows_, anywhere_, blocks, chosen);
+    auto open = Buffer<RowId>::copy_of(chosen);
     for (BlockSearch* search : {&exact_and_spare_, &spare_, &anywhere_}) {
       if (search == &spare_ && !has_tolerances(pairing_.mapping)) continue;
-      for (const std::size_t index : std::exchange(open, {})) {
+      for (const RowId index : std::exchange(open, {})) {
         pairing_.context.check_cancelled();
-        const std::span<const FactRef> block = blocks[index];
-        const SearchResult result = search->map(block, pairing_.values, budget_);
-        if (result == SearchResult::found) {
-          for (std::size_t at = 0; at < block.size(); ++at) pair(block[at], search->images()[at]);
-        } else if (result == SearchResult::undecided && search == &anywhere_) {
-          fail(block, Verdict::undecided);
-        } else {
+        const SearchResult result = place_by(*search, blocks[index], joined.first(index), joined.has_no_other(index));
+        if (result == SearchResult::undecided && search == &anywhere_) {
+          fail(blocks[index], Verdict::undecided);
+        } else if (result != SearchResult::found) {
           open.push_back(index);
         }
       }
@@ -184,13 +173,35 @@ class BlockPairing {
     return open;
   }
 
+  // `exact` is an image that is known already, if any. The search is not run where that tells its result.
+  SearchResult place_by(BlockSearch& search, std::span<const FactRef> block, std::span<const RowId> exact,
+                        bool no_other_exact) {
+    const auto may_be_near = [&](FactRef fact) { return is_tolerant(pairing_.mapping.targets[fact.target]); };
+    const bool no_other = no_other_exact && (&search == &exact_and_spare_ || std::ranges::none_of(block, may_be_near));
+    if (!exact.empty() && ((no_other && &search == &anywhere_) || is_spare(block, exact))) {
+      pair_all(block, exact);
+      return SearchResult::found;
+    }
+    const SearchResult result = no_other ? SearchResult::none : search.map(block, pairing_.values, budget_);
+    if (result == SearchResult::found) pair_all(block, search.images());
+    return result;
+  }
+
+  bool is_spare(std::span<const FactRef> block, std::span<const RowId> image) const {
+    for (std::size_t at = 0; at < block.size(); ++at)
+      if (spare_rows_.erased({block[at].target, image[at]})) return false;
+    return true;
+  }
+
+  void pair_all(std::span<const FactRef> block, std::span<const RowId> image) {
+    for (std::size_t at = 0; at < block.size(); ++at) pair(block[at], image[at]);
+  }
+
   // These facts match alone, but were in blocks that failed. Returns those that need another round.
   Buffer<FactRef> salvage(std::span<const FactRef> facts, bool may_narrow) {
     const Blocks blocks = split(facts);
-    Buffer<std::size_t> all(blocks.size());
-    std::iota(all.begin(), all.end(), 0);
     Buffer<FactRef> rest;
-    for (const std::size_t index : place(blocks, all)) {
+    for (const RowId index : place(blocks, rows_below(blocks.size()))) {
       const std::span<const FactRef> block = blocks[index];
       if (may_narrow && block.size() > readable_block && (pin(block, true) || pin(block, false))) {
         for (const FactRef fact : block)

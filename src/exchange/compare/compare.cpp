@@ -19,7 +19,7 @@ std::optional<Difference> difference_at(const Pairing& pairing, FactRef fact, Ro
   if (expected != any_term && expected != actual && !pairing.tolerates(fact.target, column, term, actual))
     return Difference{column, expected, actual};
   const bool is_id = is_unknown(term) && column == pairing.mapping.targets[fact.target].id;
-  if (actual == null_term && (is_id || (expected == null_term && pairing.is_link(term))))
+  if (actual == null_term && (is_id || (expected == null_term && pairing.links.contains(term))))
     return Difference{column, term, actual};
   return std::nullopt;
 }
@@ -129,6 +129,7 @@ std::vector<RowId> rows_of(const Pairing& pairing, FactRef fact, std::unordered_
 }
 
 Finding finding_of(const Pairing& pairing, FactRef fact, std::unordered_set<RowId>& listed) {
+  pairing.context.check_cancelled();
   const TargetPairing& state = pairing.targets[fact.target];
   Finding finding{.verdict = state.verdicts[fact.row],
                   .target = fact.target,
@@ -151,7 +152,6 @@ Finding finding_of(const Pairing& pairing, FactRef fact, std::unordered_set<RowI
 std::vector<Finding> list_findings(const Pairing& pairing, std::span<const Move> moves) {
   std::vector<Finding> findings;
   for (ir::TargetId target = 0; target < pairing.targets.size(); ++target) {
-    pairing.context.check_cancelled();
     const TargetPairing& state = pairing.targets[target];
     std::unordered_set<RowId> listed;
     for (RowId fact = 0; fact < state.verdicts.size(); ++fact)
@@ -181,30 +181,17 @@ std::vector<Finding> list_findings(const Pairing& pairing, std::span<const Move>
   return findings;
 }
 
-// For each unknown, whether the core has it once, or twice and more.
-Buffer<std::uint8_t> count_uses(const Pairing& pairing) {
-  auto uses = Buffer<std::uint8_t>::zeroed(pairing.core.unknowns);
-  for (const Facts& facts : pairing.core.targets) {
-    for (const Buffer<Term>& column : facts.columns) {
-      pairing.context.check_cancelled();
-      for (const Term term : column)
-        if (is_unknown(term) && uses[unknown_of(term)] < 2) ++uses[unknown_of(term)];
-    }
-  }
-  return uses;
-}
-
 // Without a natural key, a row that was loaded twice is no duplicate but unexpected. The copy may differ in its id, and
 // in columns that the maps say nothing of, such as the time of the load.
 void find_originals(const Pairing& pairing, std::span<Finding> findings) {
-  Buffer<std::uint8_t> uses;
+  std::optional<SharedUnknowns> shared;
   for (ir::TargetId target = 0; target < pairing.targets.size(); ++target) {
     const ir::Target& declared = pairing.mapping.targets[target];
     const Buffer<RowStanding>& standings = pairing.targets[target].standings;
     if (std::ranges::any_of(declared.key, [&](ColumnId column) { return column != declared.id; })) continue;
     if (std::ranges::count(standings, RowStanding::unexpected) == 0) continue;
-    if (uses.empty()) uses = count_uses(pairing);
-    const auto tells = [&](Term term) { return !is_unknown(term) || uses[unknown_of(term)] > 1; };
+    if (!shared) shared.emplace(pairing.core, pairing.context);
+    const auto tells = [&](Term term) { return !is_unknown(term) || shared->contains(term); };
     std::vector<ColumnId> columns;
     for (ColumnId column = 0; column < pairing.width(target); ++column)
       if (column != declared.id && std::ranges::any_of(pairing.core.targets[target].columns[column], tells))

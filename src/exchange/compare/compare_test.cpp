@@ -214,6 +214,48 @@ TEST(Compare, NarrowsDownABrokenLinkInALargeBlock) {
   EXPECT_EQ(star.findings(), "broken link 0.20");
 }
 
+// Each sale has its own copies of a customer and a product, and no fact alone tells it from many others.
+Case keyless_star(Term side, bool shared_customers) {
+  Case star{.shapes = {{2}, {2}, {2}}, .core = Tables(3), .real = Tables(3)};
+  for (Term sale = 0; sale < side * side; ++sale) {
+    const Term customer = 1 + sale / side, product = 1 + sale % side;
+    star.core[0].push_back({unknown_term(2 * sale), unknown_term(2 * sale + 1)});
+    star.core[1].push_back({unknown_term(2 * sale), customer});
+    star.core[2].push_back({unknown_term(2 * sale + 1), product});
+    const Term customer_id = shared_customers ? customer : sale + 1;
+    star.real[0].push_back({customer_id, sale + 1});
+    if (!shared_customers || product == 1) star.real[1].push_back({customer_id, customer});
+    star.real[2].push_back({sale + 1, product});
+  }
+  for (std::vector<Row>& rows : star.real) std::ranges::shuffle(rows, std::mt19937(side));
+  return star;
+}
+
+TEST(Compare, PairsACrowdOfKeylessBlocks) {
+  for (const bool shared_customers : {false, true}) {
+    Case star = keyless_star(60, shared_customers);
+    EXPECT_EQ(star.findings(), "");
+    star.real[0].push_back(star.real[0].front());
+    EXPECT_EQ(star.findings(), "unexpected 0.3600");
+    std::ranges::find(star.real[0], 3'600, [](const Row& row) { return row[1]; })->back() = 9'999;
+    EXPECT_TRUE(star.findings().starts_with("broken link 0.3599; ")) << star.findings();
+    EXPECT_EQ(star.run().embeds, false);
+  }
+}
+
+TEST(Compare, ACrowdKeepsItsTolerances) {
+  Case crowd{.shapes = {{2}, {2}}, .core = Tables(2), .real = Tables(2), .off_by_one = 1};
+  for (Term block = 1; block <= 100; ++block) {
+    crowd.core[0].push_back({unknown_term(block), 10 * block});
+    crowd.core[1].push_back({unknown_term(block), 5});
+    crowd.real[0].push_back({block, 10 * block + block % 2});
+    crowd.real[1].push_back({block, 5});
+  }
+  EXPECT_EQ(crowd.findings(), "");
+  ++crowd.real[0][0][1];
+  EXPECT_EQ(crowd.run().embeds, false);
+}
+
 TEST(Compare, FollowsAHierarchyOfAnyDepth) {
   constexpr Unknown depth = 20'000;
   Case chain{.shapes = {{4, {1, 2}, 0}}, .core = {{}}, .real = {{}}};
@@ -337,6 +379,35 @@ TEST(Compare, AgreesWithBruteForce) {
       for (const RowId row : finding.rows)
         ASSERT_NE(comparison.targets[finding.target].standings[row], RowStanding::valid);
     }
+  }
+}
+
+// Copies of one random keyless core that differ in their constants, so that their blocks are joined and not searched.
+TEST(Compare, AgreesWithBruteForceOnCrowds) {
+  constexpr Term copies = 40, unknowns = 5;
+  for (std::uint32_t seed = 0; seed < 150; ++seed) {
+    SCOPED_TRACE(seed);
+    RandomCase random(seed);
+    Case test = random.with_facts();
+    for (Shape& shape : test.shapes) shape.key.clear();
+    // More facts would take the oracle too long.
+    std::size_t facts = 0;
+    for (const std::vector<Row>& rows : test.core) facts += rows.size();
+    if (facts < 2 || facts > 3) continue;
+    std::vector<Case> parts(copies, test);
+    for (std::vector<Row>& rows : test.core) rows.clear();
+    for (Term copy = 0; copy < copies; ++copy) {
+      for (std::size_t target = 0; target < test.core.size(); ++target) {
+        for (Row& row : parts[copy].core[target]) {
+          for (Term& term : row) term = is_unknown(term) ? term - copy * unknowns : 1 + term * (1 + copy) % 37;
+          test.core[target].push_back(row);
+        }
+      }
+    }
+    test.real = random.load(test.core, true);
+    random.damage(test.real);
+    const auto maps = [&](const Case& part) { return maps_naively(part, test.real); };
+    ASSERT_EQ(test.run().embeds, std::ranges::all_of(parts, maps));
   }
 }
 

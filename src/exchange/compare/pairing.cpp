@@ -4,23 +4,12 @@
 #include <functional>
 
 #include "exchange/compare/tolerance.h"
-#include "exchange/links.h"
 
 namespace limno::warehouse {
 namespace {
 
 bool plainly_distinct(const Buffer<Term>& terms) {
   return std::adjacent_find(terms.begin(), terms.end(), std::greater_equal<>()) == terms.end();
-}
-
-Buffer<std::uint8_t> count_link_ends(const Instance& core, const ir::Mapping& mapping) {
-  const LinkColumns linked = link_columns(mapping);
-  if (linked.empty()) return {};
-  auto ends = Buffer<std::uint8_t>::zeroed(core.unknowns);
-  for (const auto& [target, column] : linked)
-    for (const Term term : core.targets[target].columns[column])
-      if (is_unknown(term) && ends[unknown_of(term)] < 2) ++ends[unknown_of(term)];
-  return ends;
 }
 
 }  // namespace
@@ -65,7 +54,7 @@ Pairing::Pairing(const Instance& facts, const Warehouse& warehouse, const ir::Ma
     });
   }
   tasks.emplace_back([this] { values = Buffer<Term>::filled(core.unknowns, any_term); });
-  tasks.emplace_back([this] { link_ends = count_link_ends(core, mapping); });
+  tasks.emplace_back([this] { links = SharedUnknowns(core, link_columns(mapping), context); });
   parallel_for(context, tasks.size(), [&](std::size_t task, unsigned) { tasks[task](); });
 }
 
@@ -88,6 +77,12 @@ bool Pairing::fits(FactRef fact, RowId row, std::optional<ColumnId> except) cons
     if (column == except || is_free(wanted) || value_of(wanted) == actual) continue;
     if (!tolerates(fact.target, column, wanted, actual)) return false;
   }
+  return true;
+}
+
+bool Pairing::keeps_links(FactRef fact, RowId row) const {
+  for (ColumnId column = 0; column < width(fact.target); ++column)
+    if (cell(fact.target, row, column) == null_term && links.contains(term(fact, column))) return false;
   return true;
 }
 

@@ -8,6 +8,7 @@
 
 #include "exchange/compare.h"
 #include "exchange/search/term_index.h"
+#include "exchange/shared_unknowns.h"
 
 // The steps of a comparison, and what they share.
 namespace limno::warehouse {
@@ -55,8 +56,8 @@ struct Pairing {
   Buffer<Term> values;        // any_term while it has none
   Buffer<FactNumber> owners;  // the fact whose own id it is, if that can be keyed
   Buffer<CauseId> lost;       // why it will get no value
-  // In how many cells, up to 2, it stands where a map links columns to each other. Empty if no map does.
-  Buffer<std::uint8_t> link_ends;
+
+  SharedUnknowns links;  // among the columns that maps link to each other
 
   std::vector<FactRef> causes;    // facts whose findings others wait on
   std::vector<Dispute> disputes;  // in the order of their facts
@@ -66,17 +67,18 @@ struct Pairing {
   std::size_t width(ir::TargetId target) const { return core.targets[target].columns.size(); }
   Term term(FactRef fact, ColumnId column) const { return core.targets[fact.target].columns[column][fact.row]; }
   Term cell(ir::TargetId target, RowId row, ColumnId column) const { return real.targets[target].columns[column][row]; }
-  Term value_of(Term of) const { return is_unknown(of) ? values[unknown_of(of)] : of; }
+  Term value_of(Term of) const { return value_in(values, of); }
   bool is_free(Term of) const { return value_of(of) == any_term; }
-  bool is_link(Term of) const { return is_unknown(of) && !link_ends.empty() && link_ends[unknown_of(of)] > 1; }
   Verdict& verdict(FactRef fact) { return targets[fact.target].verdicts[fact.row]; }
   RowId& partner(FactRef fact) { return targets[fact.target].partners[fact.row]; }
 
   template <typename Visit>
   void for_each_fact(Visit visit) const {
     for (ir::TargetId target = 0; target < targets.size(); ++target) {
-      context.check_cancelled();
-      for (RowId row = 0; row < core.targets[target].size; ++row) visit(FactRef{target, row});
+      for (RowId row = 0; row < core.targets[target].size; ++row) {
+        context.check_cancelled();
+        visit(FactRef{target, row});
+      }
     }
   }
   // Calls visit(column, unknown).
@@ -90,6 +92,8 @@ struct Pairing {
   bool tolerates(ir::TargetId target, ColumnId column, Term expected, Term actual) const;
   // Whether the row has what is known of the fact, in all columns but `except`.
   bool fits(FactRef fact, RowId row, std::optional<ColumnId> except = {}) const;
+  // False if the row has a null where the fact has a link.
+  bool keeps_links(FactRef fact, RowId row) const;
   // What a row must hold exactly to fit the fact, with any_term in the other columns.
   std::vector<Term> pattern_of(FactRef fact) const;
   // The real rows that have the key of this one.

@@ -25,6 +25,7 @@ class SpareRows {
   // Removes the first row that is like the pattern and is accepted. Returns no_row if there is none.
   template <typename Accept>
   RowId take(std::span<const Term> pattern, Accept accept) {
+    context_.check_cancelled();
     if (empty()) return no_row;
     Index& index = index_for(pattern);
     const std::span<const RowId> rows = index.rows.find_like(pattern);

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <limits>
 
+#include "table/calendar.h"
+
 namespace limno::warehouse {
 namespace {
-
-constexpr unsigned seconds_a_day = 86'400;
 
 double as_float(const Value& value) {
   return value.type.kind == Kind::floating ? value.real : to_double(value.units, value.type.scale);
@@ -44,7 +44,7 @@ bool exact_within(const Value& expected, const Value& actual, const ir::Toleranc
     gap.multiply(100);
     allowed.multiply(expected.units < 0 ? -expected.units : expected.units);
   } else if (expected.type.kind == Kind::date) {
-    gap.multiply(seconds_a_day);
+    gap.multiply(seconds_per_day);
   }
   return gap.overflowed || allowed.overflowed ? gap.rough <= allowed.rough : gap.exact <= allowed.exact;
 }
@@ -53,7 +53,7 @@ constexpr double nowhere = std::numeric_limits<double>::infinity();  // the plac
 
 double place_of(const Value& value) {
   if (value.state != State::value || value.type.kind == Kind::text) return nowhere;
-  const double place = as_float(value) * (value.type.kind == Kind::date ? seconds_a_day : 1);
+  const double place = as_float(value) * (value.type.kind == Kind::date ? seconds_per_day : 1);
   return std::isfinite(place) ? place : nowhere;
 }
 

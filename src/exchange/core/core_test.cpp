@@ -231,6 +231,27 @@ TEST(Core, AgreesWithBruteForceOnCrowdsOfOneShape) {
   }
 }
 
+// Copies of one random block, with cycles and repeated unknowns, that differ in their constants.
+TEST(Core, AgreesWithBruteForceOnCrowdsOfAnyShape) {
+  for (unsigned seed = 0; seed < 25 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Dice dice(seed);
+    constexpr Term unknowns = 3;
+    const FactList shape = dice.facts(5, unknowns, 3);
+    FactList list;
+    for (Term copy = 0; copy < 60; ++copy) {
+      for (Fact fact : shape) {
+        for (Term& term : fact.terms)
+          term = is_unknown(term) ? term - copy * unknowns : 2 + static_cast<Term>(dice.below(5));
+        list.push_back(fact);
+      }
+    }
+    std::ranges::sort(list);
+    list.erase(std::ranges::unique(list).begin(), list.end());
+    EXPECT_TRUE(expect_core(list));
+  }
+}
+
 FactList clique(std::size_t first, std::size_t nodes) {
   FactList edges;
   for (std::size_t from = first; from < first + nodes; ++from) {
@@ -316,16 +337,20 @@ TEST(BlockSearch, AgreesWithBruteForce) {
     FactFinder finder(into, context);
     BlockSearch search(from, finder, {.admits = admits, .prefers = [](FactRef, RowId row) { return row % 2 == 1; }},
                        context);
-    std::vector<Term> values(from.unknowns, any_term);
+    const std::vector<Term> values(from.unknowns, any_term);
     const std::vector<FactRef> facts = all_facts(from);
     const SearchResult result = search.map(facts, values, default_search_budget);
     ASSERT_EQ(result, maps_into(block, admitted) ? SearchResult::found : SearchResult::none);
     if (result == SearchResult::none) continue;
-    search.bind(values);
+    Bindings bindings;
     for (std::size_t place = 0; place < facts.size(); ++place) {
       Fact fact = fact_at(from, facts[place]);
-      for (Term& term : fact.terms) term = is_unknown(term) ? values[unknown_of(term)] : term;
-      EXPECT_EQ(fact, fact_at(into, {fact.target, search.images()[place]}));
+      const Fact image = fact_at(into, {fact.target, search.images()[place]});
+      for (std::size_t column = 0; column < fact.terms.size(); ++column) {
+        Term& term = fact.terms[column];
+        if (is_unknown(term)) term = bindings.emplace(term, image.terms[column]).first->second;
+      }
+      EXPECT_EQ(fact, image);
       EXPECT_TRUE(admits(facts[place], search.images()[place]));
     }
   }

@@ -18,7 +18,7 @@ Reduction::Reduction(const Instance& instance, const ir::Mapping& mapping, std::
 bool Reduction::is_open(FactRef fact) const {
   return !finder_.erased(fact) &&
          std::ranges::any_of(instance().targets[fact.target].columns, [&](const Buffer<Term>& column) {
-           return is_unknown(column[fact.row]) && values_[unknown_of(column[fact.row])] == any_term;
+           return value_in(values_, column[fact.row]) == any_term;
          });
 }
 
@@ -32,8 +32,7 @@ std::span<const FactRef> Reduction::open_facts() {
 std::span<const RowId> Reduction::candidates(FactRef fact) {
   pattern_.clear();
   for (const Buffer<Term>& column : instance().targets[fact.target].columns) {
-    const Term term = column[fact.row];
-    pattern_.push_back(is_unknown(term) ? values_[unknown_of(term)] : term);
+    pattern_.push_back(value_in(values_, column[fact.row]));
   }
   return finder_.candidates(fact.target, pattern_, fact.row);
 }

@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <map>
+
+#include "exchange/maps.h"
 
 namespace limno::warehouse {
 namespace {
@@ -32,11 +33,6 @@ class Alike {
 
 std::string column_name(ir::RelationId relation, ColumnId column) { return fmt::format("{}.{}", relation, column); }
 
-std::optional<ir::RelationId> relation_of(const ir::Map& map, ir::VarId variable) {
-  const auto atom = std::ranges::find(map.left.atoms, variable, &ir::Atom::var);
-  return atom != map.left.atoms.end() ? std::optional(atom->relation) : std::nullopt;
-}
-
 std::string value_name(const ir::Mapping& mapping, const ir::Map& map, const ir::Expr* value, bool through_sources) {
   if (value->op == ir::Op::column && target_of(mapping, map, value->var)) {
     return column_name(*relation_of(map, value->var), value->column);
@@ -51,12 +47,6 @@ std::string value_name(const ir::Mapping& mapping, const ir::Map& map, const ir:
 }
 
 }  // namespace
-
-std::optional<ir::TargetId> target_of(const ir::Mapping& mapping, const ir::Map& map, ir::VarId variable) {
-  const auto target = std::ranges::find(mapping.targets, relation_of(map, variable), &ir::Target::relation);
-  if (target == mapping.targets.end()) return std::nullopt;
-  return static_cast<ir::TargetId>(target - mapping.targets.begin());
-}
 
 ColumnClasses::ColumnClasses(const ir::Mapping& mapping, Through through) {
   Alike alike;

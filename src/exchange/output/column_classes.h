@@ -23,7 +23,4 @@ class ColumnClasses {
   std::vector<std::vector<std::size_t>> classes_;
 };
 
-// The target that `variable` of the map's left side ranges over, if it is one.
-std::optional<ir::TargetId> target_of(const ir::Mapping& mapping, const ir::Map& map, ir::VarId variable);
-
 }  // namespace limno::warehouse

@@ -4,22 +4,13 @@
 
 #include "engine/join/key_coding.h"
 #include "engine/join/key_index.h"
+#include "exchange/term_column.h"
 #include "io/table_writer.h"
 
 namespace limno::warehouse {
 namespace {
 
-// To the engine a term is an integer, and an unknown one like any other.
-Operand operand_of(const Buffer<Term>& terms) {
-  Column column{.type = {Kind::integer},
-                .size = terms.size(),
-                .ints = IntVector::copy_of(std::span<const Term>(terms)),
-                .states = Buffer<State>(terms.size())};
-  std::ranges::transform(terms, column.states.begin(),
-                         [](Term term) { return term == null_term ? State::null : State::value; });
-  column.count_states();
-  return {.column = share(std::move(column)), .size = terms.size()};
-}
+Operand operand_of(const Buffer<Term>& terms) { return {.column = term_column(terms), .size = terms.size()}; }
 
 // The rows of a part for each row of its parent.
 struct Partners {

@@ -6,8 +6,10 @@
 #include <map>
 
 #include "engine/engine.h"
-#include "exchange/links.h"
+#include "exchange/core/keyed_facts.h"
+#include "exchange/maps.h"
 #include "exchange/output/column_classes.h"
+#include "exchange/shared_unknowns.h"
 #include "table/calendar.h"
 
 namespace limno::warehouse {
@@ -60,7 +62,7 @@ class Assigner {
         context_(context),
         classes_(mapping, ColumnClasses::Through::targets),
         links_(link_columns(mapping)),
-        uses_(Buffer<std::uint8_t>::zeroed(instance.unknowns)),
+        shared_(instance, context),
         values_(Buffer<Term>::zeroed(instance.unknowns)) {}
 
   Loadable run(std::span<const TablePtr> sources) && {
@@ -110,9 +112,6 @@ class Assigner {
     for_each_column([&](ir::TargetId target, ColumnId column, std::span<const Term> terms) {
       if (std::ranges::none_of(terms, is_unknown)) return;
       sequences_.try_emplace(classes_.of(target, column), schema(target)[column].type);
-      for (const Term term : terms) {
-        if (is_unknown(term) && uses_[unknown_of(term)] < 2) ++uses_[unknown_of(term)];
-      }
     });
     for_each_column([&](ir::TargetId target, ColumnId column, std::span<const Term> terms) {
       if (Sequence* sequence = sequence_of(target, column)) sequence->avoid(terms);
@@ -177,29 +176,13 @@ class Assigner {
   }
 
   // Whether a key, of constants and of unknowns that such keys lead to, leaves the fact only one possible partner.
-  bool is_pinned(ir::TargetId target, std::size_t row) const {
-    const std::vector<ColumnId>& key = mapping_.targets[target].key;
-    return !key.empty() && std::ranges::all_of(key, [&](ColumnId column) {
-      const Term term = instance_.targets[target].columns[column][row];
-      return is_unknown(term) ? pinned_[unknown_of(term)] != 0 : term != null_term;
-    });
-  }
-
-  // A pass for each target follows every chain of keys that visits no target twice. Stopping there errs to the safe
-  // side.
-  void find_pinned() {
-    pinned_ = Buffer<std::uint8_t>::zeroed(instance_.unknowns);
-    bool grew = true;
-    for (std::size_t pass = 0; grew && pass < mapping_.targets.size(); ++pass) {
-      grew = false;
-      for_each_column([&](ir::TargetId target, ColumnId, std::span<const Term> terms) {
-        for (std::size_t row = 0; row < terms.size(); ++row) {
-          if (!is_unknown(terms[row]) || pinned_[unknown_of(terms[row])] != 0 || !is_pinned(target, row)) continue;
-          pinned_[unknown_of(terms[row])] = 1;
-          grew = true;
-        }
-      });
+  bool is_pinned(ir::TargetId target, RowId row) {
+    if (pinned_.empty()) {
+      pinned_ = Buffer<std::uint8_t>::zeroed(instance_.unknowns);
+      freeze_keyed_facts(instance_, mapping_, pinned_, context_);
     }
+    return has_rigid_key(instance_.targets[target], row, mapping_.targets[target].key,
+                         [&](Unknown unknown) { return pinned_[unknown] != 0; });
   }
 
   // Returns the number of unknowns that got a value here.
@@ -210,17 +193,14 @@ class Assigner {
     const bool needs_value =
         mapping_.targets[target].id == column || is_key(target, column) || links_.contains({target, column});
     // A new null could be taken for the partner of a null or of a shared unknown, unless the fact is pinned.
-    const bool nulls_mislead = std::ranges::any_of(
-        terms, [&](Term term) { return is_unknown(term) ? uses_[unknown_of(term)] > 1 : term == null_term; });
+    const bool nulls_mislead =
+        std::ranges::any_of(terms, [&](Term term) { return term == null_term || shared_.contains(term); });
     std::uint64_t assigned = 0;
-    for (std::size_t row = 0; row < terms.size(); ++row) {
+    for (RowId row = 0; row < terms.size(); ++row) {
       if (row % morsel_rows == 0) context_.check_cancelled();
       if (!is_unknown(terms[row]) || values_[unknown_of(terms[row])] != null_term) continue;
       const Unknown unknown = unknown_of(terms[row]);
-      if (!needs_value && uses_[unknown] == 1) {
-        if (nulls_mislead && pinned_.empty()) find_pinned();
-        if (!nulls_mislead || is_pinned(target, row)) continue;
-      }
+      if (!needs_value && !shared_.contains(terms[row]) && (!nulls_mislead || is_pinned(target, row))) continue;
       values_[unknown] = sequence->next(constants_);
       if (values_[unknown] == null_term) refuse(target, schema(target)[column]);
       ++assigned;
@@ -241,10 +221,10 @@ class Assigner {
   Constants& constants_;
   const Context& context_;
   ColumnClasses classes_;
-  LinkColumns links_;
+  TargetColumns links_;
+  SharedUnknowns shared_;
   std::map<std::size_t, Sequence> sequences_;  // by class, for those with unknowns
   // By unknown.
-  Buffer<std::uint8_t> uses_;    // up to 2
   Buffer<std::uint8_t> pinned_;  // empty until it is needed
   Buffer<Term> values_;
 };

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "exchange/search/branch_answers.h"
 #include "exchange/search/search_plan.h"
 
 namespace limno::warehouse {
@@ -23,47 +24,6 @@ constexpr std::size_t erased_rows_per_test = 64;
 constexpr std::uint64_t capped_sum(std::uint64_t first, std::uint64_t second) {
   return first + std::min(second, std::numeric_limits<std::uint64_t>::max() - first);
 }
-
-// The row that solves an acyclic branch, or no_row. The first row that fits the branch's atom stands for the values
-// that it was asked with.
-class Answers {
- public:
-  void clear() {
-    slots_.clear();
-    size_ = 0;
-  }
-  std::optional<RowId> find(Atom atom, RowId first_fit) const {
-    if (size_ == 0) return std::nullopt;
-    const Slot& slot = slots_[slot_of(atom, first_fit)];
-    return slot.atom == no_atom ? std::nullopt : std::optional(slot.answer);
-  }
-  void add(Atom atom, RowId first_fit, RowId answer) {
-    if (2 * ++size_ > slots_.size()) {
-      const Buffer<Slot> old = std::move(slots_);
-      slots_ = Buffer<Slot>::filled(std::max<std::size_t>(2 * old.size(), 16), {});
-      for (const Slot& slot : old) {
-        if (slot.atom != no_atom) slots_[slot_of(slot.atom, slot.first_fit)] = slot;
-      }
-    }
-    slots_[slot_of(atom, first_fit)] = {atom, first_fit, answer};
-  }
-
- private:
-  struct Slot {
-    Atom atom = no_atom;
-    RowId first_fit = no_row, answer = no_row;
-  };
-  std::size_t slot_of(Atom atom, RowId first_fit) const {
-    const std::size_t mask = slots_.size() - 1;
-    for (std::size_t place = hash_term(std::uint64_t{atom} << 32U, first_fit) >> 32U;; ++place) {
-      const Slot& slot = slots_[place & mask];
-      if (slot.atom == no_atom || (slot.atom == atom && slot.first_fit == first_fit)) return place & mask;
-    }
-  }
-
-  Buffer<Slot> slots_;
-  std::size_t size_ = 0;
-};
 
 }  // namespace
 
@@ -109,11 +69,6 @@ class BlockSearch::State {
   }
 
   std::span<const RowId> images() const { return images_; }
-  void bind(std::span<Term> values) const {
-    for (Variable variable = 0; variable < bindings_.size(); ++variable) {
-      values[query_.unknowns()[variable]] = bindings_[variable];
-    }
-  }
 
  private:
   // One atom's walk through its candidates: the preferred ones, then the others.
@@ -309,7 +264,7 @@ class BlockSearch::State {
   std::uint64_t acyclic_steps_ = least_acyclic_steps, steps_ = 0;
   BlockQuery query_;
   SearchPlan plan_;
-  Answers answers_;
+  BranchAnswers answers_;
   Buffer<Term> bindings_, pattern_;
   Buffer<Variable> trail_;  // the bound variables, in the order of their binding
   Buffer<RowId> images_, choices_;
@@ -333,7 +288,5 @@ SearchResult BlockSearch::try_briefly(std::span<const FactRef> block, std::span<
 }
 
 std::span<const RowId> BlockSearch::images() const { return state_->images(); }
-
-void BlockSearch::bind(std::span<Term> values) const { state_->bind(values); }
 
 }  // namespace limno::warehouse

@@ -46,8 +46,6 @@ class BlockSearch {
 
   // After `found`: the row that each fact of the block went to.
   std::span<const RowId> images() const;
-  // After `found`: gives the block's free unknowns their values.
-  void bind(std::span<Term> values) const;
 
  private:
   class State;

@@ -22,8 +22,9 @@ struct Blocks {
   Buffer<std::size_t> ends;
 
   std::size_t size() const { return ends.size(); }
+  std::size_t start(std::size_t block) const { return block == 0 ? 0 : ends[block - 1]; }
   std::span<const FactRef> operator[](std::size_t block) const {
-    return {facts.data() + (block == 0 ? 0 : ends[block - 1]), facts.data() + ends[block]};
+    return {facts.data() + start(block), facts.data() + ends[block]};
   }
 };
 

@@ -15,7 +15,7 @@ void BlockQuery::read(std::span<const FactRef> facts, std::span<const Term> valu
   for (const FactRef fact : facts) {
     for (const Buffer<Term>& column : instance_.targets[fact.target].columns) {
       const Term term = column[fact.row];
-      const Term value = is_unknown(term) ? values[unknown_of(term)] : term;
+      const Term value = value_in(values, term);
       if (value != any_term) {
         cells_.push_back({value, no_variable});
         continue;

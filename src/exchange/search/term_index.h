@@ -13,6 +13,11 @@ namespace limno::warehouse {
 // Stands in a pattern for any term, and for the value of an unknown that has none yet.
 constexpr Term any_term = std::numeric_limits<Term>::min();
 
+// `values` has a term for each unknown.
+inline Term value_in(std::span<const Term> values, Term term) {
+  return is_unknown(term) ? values[unknown_of(term)] : term;
+}
+
 // Those where the pattern has something other than any_term.
 std::vector<ColumnId> bound_columns(std::span<const Term> pattern);
 
@@ -74,6 +79,8 @@ class FactFinder {
   // Ascending. Every row that fits is among them, and some that are erased or do not fit may be.
   std::span<const RowId> candidates(ir::TargetId target, std::span<const Term> pattern, RowId hint = no_row);
   bool fits(FactRef fact, std::span<const Term> pattern) const;
+  // The columns are ascending. It lasts as long as the finder, and may list erased rows.
+  const TermIndex& index_on(ir::TargetId target, std::vector<ColumnId> columns);
 
   // It voids the spans that candidates() gave.
   void erase(FactRef fact);
@@ -87,7 +94,6 @@ class FactFinder {
     Buffer<std::uint8_t> erased;
     std::vector<std::unique_ptr<TermIndex>> indexes;  // those with more columns first
   };
-  const TermIndex& index_on(ir::TargetId target, std::vector<ColumnId> columns);
 
   const Instance& instance_;
   const Context& context_;
