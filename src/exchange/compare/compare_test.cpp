@@ -152,6 +152,16 @@ TEST(Compare, OrphansOfAMissingRowAreNotUnexpected) {
   EXPECT_EQ(changed.findings(), "missing 0.0; blocked 1.0 by 0; blocked 1.1 by 0; blocked 2.0 by 0; blocked 2.1 by 0");
 }
 
+TEST(Compare, AStrayRowHidesNoOrphansBehindIt) {
+  Case lost{.shapes = {{2, {1}, 0}, {2, {0, 1}}}, .core = {{{x, 1}}, {}}, .real = {{{7, 1}}, {{7, 5}}}};
+  for (Term sale = 2; sale < 200; ++sale) {
+    lost.core[0].push_back({unknown_term(sale), sale});
+    lost.core[1].push_back({unknown_term(sale), 5});
+    lost.real[1].push_back({1'000 + sale, 5});
+  }
+  EXPECT_EQ(std::ranges::count(lost.run().findings, Verdict::unexpected, &Finding::verdict), 1);
+}
+
 TEST(Compare, ReferencesToAKeyedRowAreOnlyCompared) {
   Case star{
       .shapes = {{2, {0}}, {2, {1}, 0}}, .core = {{{1, x}, {2, x}}, {{x, 30}}}, .real = {{{1, 8}, {2, 7}}, {{7, 30}}}};

@@ -30,21 +30,30 @@ class SpareRows {
     Index& index = index_for(pattern);
     const std::span<const RowId> rows = index.rows.find_like(pattern);
     if (rows.empty()) return no_row;
-    std::size_t& start = index.starts[rows.front()];
-    while (start < rows.size() && gone_[rows[start]] != 0) ++start;
-    for (const RowId row : rows.subspan(start, std::min(most_refusals, rows.size() - start))) {
-      if (gone_[row] != 0 || !accept(row)) continue;
-      gone_[row] = 1;
-      --left_;
-      return row;
+    // Rows that are gone leave the stack, so that they never use up the refusals.
+    std::vector<RowId>& stack = index.stacks.try_emplace(rows.front(), rows.rbegin(), rows.rend()).first->second;
+    std::vector<RowId> refused;
+    RowId taken = no_row;
+    while (taken == no_row && !stack.empty() && refused.size() < most_refusals) {
+      const RowId row = stack.back();
+      stack.pop_back();
+      if (gone_[row] != 0) continue;
+      if (accept(row)) {
+        taken = row;
+        gone_[row] = 1;
+        --left_;
+      } else {
+        refused.push_back(row);
+      }
     }
-    return no_row;
+    stack.insert(stack.end(), refused.rbegin(), refused.rend());
+    return taken;
   }
 
  private:
   struct Index {
     TermIndex rows;
-    std::unordered_map<RowId, std::size_t> starts;  // by the first row of a group, how many of its rows are gone
+    std::unordered_map<RowId, std::vector<RowId>> stacks;  // by the first row of a group, its rows from last to first
   };
 
   Index& index_for(std::span<const Term> pattern) {
@@ -163,11 +172,10 @@ class Explanation {
   }
 
   // A search that gave up might have ended on any row that fits, so none of those is known to be unexpected.
+  // Columns with a tolerance are not looked at, since `take` gives up after a few refusals.
   void take_possible_partners(FactRef fact) {
     const std::vector<Term> pattern = pairing_.pattern_of(fact);
-    const auto take = [&] {
-      return spare_[fact.target].take(pattern, [&](RowId at) { return pairing_.fits(fact, at); });
-    };
+    const auto take = [&] { return spare_[fact.target].take(pattern, [](RowId) { return true; }); };
     for (RowId row = take(); row != no_row; row = take())
       pairing_.targets[fact.target].standings[row] = RowStanding::implicated;
   }
