@@ -75,6 +75,42 @@ def test_text_that_would_be_trimmed_is_told_of(limno):
     assert_clean(limno)
 
 
+ODD_TEXTS = {
+    "empty": 'substr(r.code, 4)',
+    "outer spaces": '" " || r.code || "\u00a0"',
+    "decomposed": 'r.code || "e\u0301"',
+    "a marker among numbers": 'case when r.n = 1 then "NA" else cast(r.n as text) end',
+    "a listed marker": 'case when r.n = 1 then "-" else r.code || "x" end',
+}
+
+
+@pytest.mark.parametrize("key", ["", ", key = (n)", ", key = (a)"])
+@pytest.mark.parametrize("text", ODD_TEXTS)
+def test_text_that_csv_does_not_keep_reconciles_cleanly(limno, text, key):
+    targets = f'target t(id, n, a) = "dw/t.csv" with nulls = ("-"){key}\ntarget u(t_id) = "dw/u.csv"\n'
+    copies = f"x.n = r.n, x.a = {ODD_TEXTS[text]}, y.t_id = x.id"
+    assert "t.a holds" in load(limno, f"{targets}map m: s(r), r.n < 3 -> t(x), u(y), {copies}")
+    assert_clean(limno)
+    assert "t.a: compared" in limno.run("reconcile", "r.limno", code=0).stderr
+
+
+def test_a_target_that_can_hold_such_text_must_hold_it(limno):
+    limno.write("s.csv", "n,code\n1,NA\n2,DE\n")
+    limno.write("t.csv", "n,a,b\n1,,NA\n2,DE,DE\n")
+    limno.run("convert", "t.csv", "-o", "t.parquet", code=0)
+    statements = 'target t(n, a, b: text) = "{}" with key = (n){}\n'
+    statements += 'map m: s(r) -> t(x), x.n = r.n, x.a = r.code, x.b = r.code || " "'
+    for path, options, wrong in [
+        ("t.csv", "", [["a"]]),
+        ("t.csv", ", trim = false", [["a", "b"], ["b"]]),
+        ("t.parquet", "", [["a", "b"], ["b"]]),
+    ]:
+        limno.write("r.limno", SOURCE + statements.format(path, options))
+        found = limno.json("reconcile", "r.limno", "--master", "m.csv", code=1)["findings"]
+        assert [[one["column"] for one in finding["differences"]] for finding in found] == wrong
+        assert rows_of(limno, "m.csv")[1] == ["1", "NA", "NA "]
+
+
 def test_threads_do_not_change_the_files(limno):
     limno.write("s.csv", "n,code\n" + "".join(f"{n},c{n * 7 % 20011}\n" for n in range(70_000)))
     limno.write(

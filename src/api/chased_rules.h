@@ -34,6 +34,8 @@ class ChasedRules {
   std::span<const TablePtr> tables() const { return tables_; }
   warehouse::Constants& constants() { return constants_; }
   const warehouse::Instance& instance() const { return chased_.instance; }
+  // To change constants in, and nothing else.
+  warehouse::Facts& facts(ir::TargetId target) { return chased_.instance.targets[target]; }
   const std::vector<warehouse::SourceConflict>& conflicts() const { return chased_.conflicts; }
   // Whether the instance is known to be the core.
   bool minimal() const { return minimal_; }

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "api/run_job.h"
+#include "api/text_as_read.h"
 #include "report/wording.h"
-#include "table/clean_text.h"
 
 namespace limno {
 namespace {
@@ -41,11 +41,9 @@ std::size_t first_difference(const Column& read, std::span<const warehouse::Term
   return row;
 }
 
-std::string remedy_for(const Field& field, const Value& value) {
-  if (field.type.kind != Kind::text) return "the target's options ask for another spelling";
-  if (value.text.empty()) return "CSV has no empty text, so have the map make it null";
-  if (clean_text(value.text) != value.text) return "give the target `trim = false`";
-  return "declare that column of the target as text, and keep the value out of its `nulls`";
+std::string remedy_for(const Field& field, const Value& value, const ReadOptions& options) {
+  return field.type.kind == Kind::text ? how_to_keep_text(value.text, options)
+                                       : "the target's options ask for another spelling";
 }
 
 }  // namespace
@@ -70,7 +68,7 @@ std::vector<std::string> read_back(const std::filesystem::path& file, const Sour
     const Value value = constants.decode(facts.columns[id][row], field.type);
     remarks.push_back(fmt::format("{}.{} holds {}, which `reconcile` would read from row {} of {} as {}; {}",
                                   target.name, field.name, shown(value), row + 1, file.filename().string(),
-                                  shown(read.value(row)), remedy_for(field, value)));
+                                  shown(read.value(row)), remedy_for(field, value, target.options)));
   }
   return remarks;
 }

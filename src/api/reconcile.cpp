@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "api/check_parts.h"
 #include "api/check_run.h"
 #include "api/findings_file.h"
 #include "api/report_file.h"
+#include "api/text_as_read.h"
 #include "base/text.h"
 #include "io/output_file.h"
 #include "io/table_writer.h"
@@ -49,6 +51,7 @@ class ReconcileRun {
  public:
   ReconcileRun(const ReconcileOptions& options, RulesFile& file, const Job& job, ReconcileReport& report)
       : options_(options),
+        needs_(file.sources),
         guard_(file.guard),
         context_(job.context),
         report_(report),
@@ -98,6 +101,9 @@ class ReconcileRun {
     context_.progress("comparing with the warehouse", 0, 0);
     const warehouse::Warehouse real =
         encode_warehouse(mapping, loaded_.bound.program, loaded_.tables, chased.constants(), context_);
+    // The master table has the core's text as the sources give it.
+    if (master) step([&] { chased.write_master(options_.master, *master, report_); });
+    expect_text_as_read(chased);
     const warehouse::Comparison comparison =
         warehouse::compare(chased.instance(), real, mapping, chased.constants(), budget, context_);
     const ComparedWarehouse compared{mapping, chased.constants(), chased.instance(), loaded_.tables, real, comparison};
@@ -108,9 +114,19 @@ class ReconcileRun {
 
     if (!options_.findings.empty())
       step([&] { write_findings(options_.findings, findings, report_.checks.sources, context_); });
-    if (master) step([&] { chased.write_master(options_.master, *master, report_); });
     if (split) mark_bad_rows(compared, *split);
     split_ = std::move(split);
+  }
+
+  void expect_text_as_read(ChasedRules& chased) {
+    for (ir::TargetId id = 0; id < chased.mapping().targets.size(); ++id) {
+      const ir::Target& target = chased.mapping().targets[id];
+      const auto need = std::ranges::find(needs_, target.name, [](const SourceNeed& one) { return one.spec.name; });
+      const auto real = std::ranges::find(loaded_.sources, target.name, &LoadedSource::name);
+      std::ranges::move(put_text_as_read(target, chased.schema(id), real->source, need->spec.options, chased.facts(id),
+                                         chased.constants(), context_),
+                        std::back_inserter(report_.remarks));
+    }
   }
 
   static Diagnostic undecided(std::uint64_t budget) {
@@ -139,6 +155,7 @@ class ReconcileRun {
   }
 
   const ReconcileOptions& options_;
+  const std::vector<SourceNeed>& needs_;
   FileGuard& guard_;
   const Context& context_;
   ReconcileReport& report_;
