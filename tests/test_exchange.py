@@ -76,7 +76,7 @@ def test_text_that_would_be_trimmed_is_told_of(limno):
 
 
 ODD_TEXTS = {
-    "empty": 'substr(r.code, 4)',
+    "empty": "substr(r.code, 4)",
     "outer spaces": '" " || r.code || "\u00a0"',
     "decomposed": 'r.code || "e\u0301"',
     "a marker among numbers": 'case when r.n = 1 then "NA" else cast(r.n as text) end',
@@ -109,6 +109,29 @@ def test_a_target_that_can_hold_such_text_must_hold_it(limno):
         found = limno.json("reconcile", "r.limno", "--master", "m.csv", code=1)["findings"]
         assert [[one["column"] for one in finding["differences"]] for finding in found] == wrong
         assert rows_of(limno, "m.csv")[1] == ["1", "NA", "NA "]
+
+
+def test_a_core_that_ran_out_of_budget_is_no_pass(limno):
+    def ring(size):
+        links = [f"e(x{n}), x{n}.b = x{(n + 1) % size}.a" for n in range(size)]
+        return f"map ring{size}: s(r), r.n = 1 -> {', '.join(links)}\n"
+
+    limno.write("s.csv", ROWS)
+    limno.write("r.limno", SOURCE + 'target e(a, b) = "e.csv"\n' + ring(6) + ring(3))
+    limno.write("e.csv", "a,b\n1,2\n2,3\n3,1\n")
+    assert_clean(limno)
+    verdicts = [limno.json("reconcile", "r.limno", "--budget", budget) for budget in range(1, 40)]
+    assert not verdicts[0]["minimal"]
+    assert all(verdict["minimal"] or not verdict["ok"] for verdict in verdicts)
+
+
+def test_a_conflict_names_its_files_in_full(limno):
+    path = "a-folder-with-a-long-name/" * 4 + "s.csv"
+    limno.write(path, "n,code\n1,a\n1,b\n")
+    statements = "target t(n, code) with key = (n)\nmap m: s(r) -> t(x), x.n = r.n, x.code = r.code"
+    limno.write("r.limno", f'source s = "{path}"\n{statements}')
+    [conflict] = limno.json("exchange", "r.limno", "-o", "dw", code=1)["conflicts"]
+    assert [conflict[side]["source_rows"][0]["file"] for side in ("kept", "dropped")] == [path, path]
 
 
 def test_threads_do_not_change_the_files(limno):

@@ -110,7 +110,12 @@ class ReconcileRun {
     const FindingDescriber findings(compared, chased);
     report_.targets = findings.summarise(examples, context_);
     embeds_ = comparison.embeds;
-    if (!embeds_ || report_.total(warehouse::Verdict::undecided) > 0) report_.add_error(undecided(budget));
+    if (!embeds_ || report_.total(warehouse::Verdict::undecided) > 0) {
+      report_.add_error(undecided("matching rows", budget));
+    } else if (!chased.minimal()) {
+      // A redundant fact may have taken a row that the core leaves unexpected.
+      report_.add_error(undecided("redundant facts", budget));
+    }
 
     if (!options_.findings.empty())
       step([&] { write_findings(options_.findings, findings, report_.checks.sources, context_); });
@@ -129,9 +134,9 @@ class ReconcileRun {
     }
   }
 
-  static Diagnostic undecided(std::uint64_t budget) {
+  static Diagnostic undecided(std::string_view sought, std::uint64_t budget) {
     return {.code = "undecided",
-            .message = fmt::format("the search for matching rows gave up after {}", counted(budget, "candidate")),
+            .message = fmt::format("the search for {} gave up after {}", sought, counted(budget, "candidate")),
             .hint = "raise --budget, or give the targets keys, so that their rows are looked up"};
   }
 

@@ -2,15 +2,30 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "report/json_objects.h"
 
 namespace limno {
 namespace {
 
-void write_side(JsonWriter& out, std::string_view name, const ShownCell& cell, const ShownDerivation& from) {
+void write_source_rows(JsonWriter& out, const std::vector<RowPlace>& places, std::span<const SourceReport> sources) {
+  out.key("source_rows").begin_array();
+  for (const RowPlace& place : places) {
+    const auto source = std::ranges::find(sources, place.source, &SourceReport::name);
+    const std::string file = source == sources.end() ? place.file : source->folder + place.file;
+    out.begin_object().field("source", place.source);
+    out.field("file", file.empty() ? std::nullopt : std::optional(file));
+    out.field("row", place.row).field("line", place.line).end();
+  }
+  out.end();
+}
+
+void write_side(JsonWriter& out, std::string_view name, const ShownCell& cell, const ShownDerivation& from,
+                std::span<const SourceReport> sources) {
   write_cell(out.key(name).begin_object().key("value"), cell);
   out.field("maps", from.maps);
-  write_places(out.key("source_rows"), from.rows);
+  write_source_rows(out, from.rows, sources);
   out.end();
 }
 
@@ -51,24 +66,15 @@ void write_cells(JsonWriter& out, const ShownCells& cells) {
   out.end();
 }
 
-void write_places(JsonWriter& out, const std::vector<RowPlace>& places) {
-  out.begin_array();
-  for (const RowPlace& place : places) {
-    out.begin_object().field("source", place.source);
-    out.field("file", place.file.empty() ? std::nullopt : std::optional(place.file));
-    out.field("row", place.row).field("line", place.line).end();
-  }
-  out.end();
-}
-
-void write_conflicts(JsonWriter& out, std::uint64_t count, const std::vector<ShownConflict>& examples) {
+void write_conflicts(JsonWriter& out, std::uint64_t count, const std::vector<ShownConflict>& examples,
+                     std::span<const SourceReport> sources) {
   out.field("source_conflicts", count);
   write_objects(out, "conflicts", examples, [&](const ShownConflict& conflict) {
     out.field("target", conflict.target).field("column", conflict.kept.column);
     out.field("map", conflict.map.empty() ? std::nullopt : std::optional(conflict.map));
     write_cells(out.key("key"), conflict.key);
-    write_side(out, "kept", conflict.kept, conflict.kept_from);
-    write_side(out, "dropped", conflict.dropped, conflict.dropped_from);
+    write_side(out, "kept", conflict.kept, conflict.kept_from, sources);
+    write_side(out, "dropped", conflict.dropped, conflict.dropped_from, sources);
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -34,9 +35,8 @@ Passage conflict_passage(const ShownConflict& conflict);
 void write_cell(JsonWriter& out, const ShownCell& cell);
 // {column: value, …}
 void write_cells(JsonWriter& out, const ShownCells& cells);
-// [{source, file, row, line}, …]
-void write_places(JsonWriter& out, const std::vector<RowPlace>& places);
-// The fields `source_conflicts`, which is `count`, and `conflicts`.
-void write_conflicts(JsonWriter& out, std::uint64_t count, const std::vector<ShownConflict>& examples);
+// The fields `source_conflicts`, which is `count`, and `conflicts`. `sources` give files their folders back.
+void write_conflicts(JsonWriter& out, std::uint64_t count, const std::vector<ShownConflict>& examples,
+                     std::span<const SourceReport> sources = {});
 
 }  // namespace limno

@@ -48,7 +48,7 @@ void ExchangeReport::write_fields(JsonWriter& out) const {
     out.field("name", target.name).field("rows", target.rows).field("path", target.path);
   });
   out.field("nulls", unknowns).field("minimal", minimal);
-  write_conflicts(out, conflict_count, conflicts);
+  write_conflicts(out, conflict_count, conflicts, sources);
   out.key("sources").begin_array();
   for (const SourceReport& source : sources) write_source(out, source);
   out.end().field("seconds", std::round(seconds * 1e6) / 1e6);
