@@ -94,6 +94,16 @@ def test_text_that_csv_does_not_keep_reconciles_cleanly(limno, text, key):
     assert "t.a: compared" in limno.run("reconcile", "r.limno", code=0).stderr
 
 
+def test_text_keys_that_would_be_read_as_one_number_are_told_of(limno):
+    statements = 'target t(a{}) = "dw/t.csv" with key = (a)\nmap m: s(r), r.n > 1 -> t(x), x.a = r.code'
+    assert '"1.50" and "1.5", which the check of its key would read as one decimal' in load(
+        limno, statements.format("")
+    )
+    (limno.folder / "dw/t.csv").unlink()
+    assert load(limno, statements.format(": text")) == ""
+    assert_clean(limno)
+
+
 def test_a_target_that_can_hold_such_text_must_hold_it(limno):
     limno.write("s.csv", "n,code\n1,NA\n2,DE\n")
     limno.write("t.csv", "n,a,b\n1,,NA\n2,DE,DE\n")

@@ -114,7 +114,7 @@ void run_exchange(const ExchangeOptions& options, const Job& job, ExchangeReport
     const SourceNeed& need =
         *std::ranges::find(needs, mapping.targets[target].name, [](const SourceNeed& one) { return one.spec.name; });
     std::ranges::move(read_back(folder.draft() / files[target], need.spec, chased.schema(target),
-                                instance.targets[target], chased.constants(), job.context),
+                                mapping.targets[target].key, instance.targets[target], chased.constants(), job.context),
                       std::back_inserter(report.remarks));
   }
   report.unknowns = chased.unknown_names().count();

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
+#include <unordered_map>
+#include <utility>
 
 #include "api/run_job.h"
 #include "api/text_as_read.h"
@@ -41,6 +44,22 @@ std::size_t first_difference(const Column& read, std::span<const warehouse::Term
   return row;
 }
 
+// Two rows whose texts are spellings of one value, such as 1.1 and 1.10.
+std::optional<std::pair<std::size_t, std::size_t>> merged_texts(const Column& read,
+                                                                std::span<const warehouse::Term> written,
+                                                                warehouse::Constants& constants,
+                                                                const Context& context) {
+  if (read.spelling_codes.empty() && read.places.empty()) return std::nullopt;
+  const Buffer<warehouse::Term> values = constants.encode(read, context);
+  std::unordered_map<warehouse::Term, std::size_t> first_rows;
+  for (std::size_t row = 0; row < written.size(); ++row) {
+    if (values[row] == warehouse::null_term) continue;
+    const std::size_t first = first_rows.try_emplace(values[row], row).first->second;
+    if (written[first] != written[row]) return std::pair(first, row);
+  }
+  return std::nullopt;
+}
+
 std::string remedy_for(const Field& field, const Value& value, const ReadOptions& options) {
   return field.type.kind == Kind::text ? how_to_keep_text(value.text, options)
                                        : "the target's options ask for another spelling";
@@ -49,8 +68,8 @@ std::string remedy_for(const Field& field, const Value& value, const ReadOptions
 }  // namespace
 
 std::vector<std::string> read_back(const std::filesystem::path& file, const SourceSpec& target, const Schema& schema,
-                                   const warehouse::Facts& facts, warehouse::Constants& constants,
-                                   const Context& context) {
+                                   std::span<const ColumnId> key, const warehouse::Facts& facts,
+                                   warehouse::Constants& constants, const Context& context) {
   TablePtr table;
   const auto failure =
       attempt([&] { table = read_source(spec_for(file, target, schema), {.all = true}, context).table; });
@@ -62,6 +81,14 @@ std::vector<std::string> read_back(const std::filesystem::path& file, const Sour
   for (ColumnId id = 0; id < schema.size(); ++id) {
     const Field& field = schema[id];
     const Column& read = *table->columns[id];
+    if (field.type.kind == Kind::text && read.type.kind != Kind::text && std::ranges::count(key, id) > 0) {
+      if (const auto rows = merged_texts(read, facts.columns[id], constants, context)) {
+        remarks.push_back(fmt::format(R"({}.{} holds "{}" and "{}", which the check of its key would read as one {}; )"
+                                      "declare that column of the target as text",
+                                      target.name, field.name, read.spelling(rows->first), read.spelling(rows->second),
+                                      kind_name(read.type.kind)));
+      }
+    }
     const std::size_t row = first_difference(read, facts.columns[id], field.type, constants, context);
     if (row == facts.size) continue;
     const auto shown = [](const Value& cell) { return value_text({"", to_text(cell), cell.type.kind, cell.state}); };
