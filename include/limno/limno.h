@@ -15,6 +15,7 @@
 #include "limno/explain.h"    // IWYU pragma: export
 #include "limno/import.h"     // IWYU pragma: export
 #include "limno/index.h"      // IWYU pragma: export
+#include "limno/predict.h"    // IWYU pragma: export
 #include "limno/profile.h"    // IWYU pragma: export
 #include "limno/query.h"      // IWYU pragma: export
 #include "limno/reconcile.h"  // IWYU pragma: export

@@ -326,6 +326,27 @@ Command train_command() {
   };
 }
 
+Command predict_command() {
+  const auto options = std::make_shared<PredictOptions>();
+  return {
+      .name = "predict",
+      .summary = "Predict for new rows, with a pipeline that augment saved",
+      .examples =
+          "limno predict price.pipeline today.csv -o priced.csv\n"
+          "limno predict price.pipeline today.csv --lake /mnt/lake -o priced.parquet",
+      .arguments =
+          {
+              {"PIPELINE", "", "The file that `limno augment --save` wrote", &options->pipeline, true},
+              {"DATA", "", "The new rows: a file, folder, glob or URL", &options->data, true},
+              {"-o,--output", "FILE", "Write them with predictions, as .csv, .jsonl or .parquet", &options->output,
+               true},
+              {"--lake", "FOLDER", "Where the lake is now, if it has moved", &options->lake},
+              {"--with", "OPTIONS", "Source options, as in a rules file; repeatable", &options->with},
+          },
+      .run = calling(predict, options),
+  };
+}
+
 }  // namespace
 
 std::vector<Command> all_commands() {
@@ -338,6 +359,7 @@ std::vector<Command> all_commands() {
   commands.push_back(index_command());
   commands.push_back(search_command());
   for (Command& command : workspace_commands()) commands.push_back(std::move(command));
+  commands.push_back(predict_command());
   return commands;
 }
 

@@ -28,12 +28,14 @@ struct Pipeline {
   std::string target;
   std::vector<std::string> classes;  // by number; empty for a regression
   ReadingPtr reading;                // of just the base table's columns that it needs
+  std::vector<std::string> with;     // the source options that the base table was read with
   std::vector<Step> steps;
   std::vector<Feature> features;  // the model's, in order
   learn::PredictorPtr model;
 };
 
-// `about` has its lake, key, target and classes, and the base table's Source::reading. The rest comes from the fit.
+// `about` has its lake, key, target, classes and `with`, and the base table's Source::reading. The rest comes from the
+// fit.
 Pipeline complete_pipeline(Pipeline about, const Retrieval& retrieval, const Task& task, std::span<const Offer> offers,
                            const Fitted& fitted, const Context& context);
 
@@ -47,12 +49,12 @@ struct Predictions {
   struct Step {
     std::size_t matched = 0;  // rows that found a partner
     bool changed = false;     // since the fit
-    std::size_t unread = 0;   // rows of the lake's table that are broken
   };
 
   Buffer<double> values;    // as Predictor::predict gives them
   std::vector<Step> steps;  // as Pipeline::steps
   std::size_t matched = 0;  // rows that found a partner in some table
+  std::vector<std::string> remarks;
 };
 
 // `rows` was read with `spec`. Throws Error if it lacks a column, or if the lake lacks a table or a column.
