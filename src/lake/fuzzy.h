@@ -10,7 +10,7 @@
 #include "lake/index.h"
 #include "table/table.h"
 
-// Keys that are spelt a little differently. docs/commands.md states the rule.
+// Keys that are spelt a little differently. docs/lake.md states the rule.
 namespace limno::lake {
 
 std::string without_accents(std::string_view text);

@@ -24,7 +24,7 @@ void PredictReport::write_fields(JsonWriter& out) const {
   out.key("joins").begin_array();
   for (const Join& join : joins) {
     out.begin_object().field("table", join.table).field("column", fmt::format("{}", fmt::join(join.columns, ",")));
-    out.field("columns", join.columns).field("matched", join.matched).field("changed", join.changed).end();
+    out.field("matched", join.matched).field("changed", join.changed).end();
   }
   out.end();
 }

@@ -29,23 +29,38 @@ void require_columns(const Pipeline& pipeline, const Table& rows, const std::str
                        (nearest.empty() ? "" : " (" + nearest + ")")});
 }
 
+// What the fit was told about the cells of the columns that the pipeline needs.
+ReadOptions options_when_fitted(const Pipeline& pipeline) {
+  if (pipeline.with.empty()) return {};
+  ReadOptions options = parse_read_options({"--with", fmt::format("{}", fmt::join(pipeline.with, ", "))}).of_cells();
+  const Schema needed = pipeline.reading->schema();
+  std::erase_if(options.types, [&](const DeclaredType& type) { return find_columns(needed, type.column).empty(); });
+  return options;
+}
+
 // Types are inferred from a whole file, so left to themselves the other rows would decide what a row's cells mean.
 TablePtr read_as_when_fitted(const Pipeline& pipeline, const Table& rows, const SourceSpec& spec,
                              const Context& context) {
-  SourceSpec fitted{.name = spec.name, .reading = pipeline.reading};
-  if (!pipeline.with.empty()) {
-    fitted.options = parse_read_options({"--with", fmt::format("{}", fmt::join(pipeline.with, ", "))}).of_cells();
+  Table table{.rows = rows.rows};
+  for (const ColumnReading& column : pipeline.reading->columns) {
+    const ColumnId id = find_columns(rows.schema, column.field.name).front();
+    table.schema.push_back(rows.schema[id]);
+    table.schema.back().name = column.field.name;
+    table.columns.push_back(rows.columns[id]);
   }
-  fitted.options.nulls.insert(fitted.options.nulls.end(), spec.options.nulls.begin(), spec.options.nulls.end());
-  // A column that the user has now said how to read stays as it was read.
-  Table table{.rows = rows.rows, .schema = pipeline.reading->schema()};
-  const TablePtr retyped = retype_rows(rows, fitted, context).table;
+  SourceSpec fitted{.name = spec.name, .options = options_when_fitted(pipeline), .reading = pipeline.reading};
+  std::vector<NullMarker>& nulls = fitted.options.nulls;
+  nulls.insert(nulls.end(), spec.options.nulls.begin(), spec.options.nulls.end());
+  std::erase_if(
+      nulls, [&](const NullMarker& null) { return null.column && find_columns(table.schema, *null.column).empty(); });
+
+  const TablePtr retyped = retype_rows(table, fitted, context).table;
   for (ColumnId id = 0; id < table.schema.size(); ++id) {
-    const ColumnId own = find_columns(rows.schema, table.schema[id].name).front();
-    const Kind kind = rows.schema[own].type.kind;
-    const bool told = rows.schema[own].typing == Typing::declared || (is_number(kind) && spec.options.decimal) ||
+    // A column that the user has now said how to read stays as it was read.
+    const Kind kind = table.schema[id].type.kind;
+    const bool told = table.schema[id].typing == Typing::declared || (is_number(kind) && spec.options.decimal) ||
                       (is_temporal(kind) && (spec.options.dates || spec.options.timezone));
-    table.columns.push_back(told ? rows.columns[own] : retyped->columns[id]);
+    if (!told) table.columns[id] = retyped->columns[id];
   }
   return std::make_shared<const Table>(std::move(table));
 }

@@ -9,7 +9,7 @@
 #include "io/output_file.h"
 #include "lake/pipeline/pipeline.h"
 
-// docs/formats.md describes the format.
+// docs/pipelines.md describes the format.
 namespace limno::lake {
 namespace {
 
@@ -190,6 +190,10 @@ Pipeline read_pipeline(const fs::path& path, const Context& context) {
   } catch (const Json::exception&) {
     throw damaged();
   } catch (const Damaged&) {
+    throw damaged();
+  } catch (const Error& error) {
+    // The parts' own readers do not know the file's name.
+    if (!error.diagnostic().code.starts_with("damaged")) throw;
     throw damaged();
   }
 }
