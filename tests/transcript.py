@@ -7,6 +7,7 @@ import subprocess
 from dataclasses import dataclass, field
 
 TIMES = re.compile(r'(?<="seconds":) ?[\d.e+-]+|(?<=\btime=")[\d.]+|\b\d+\.\d+(?= s\b)')
+MEMORY = re.compile(r"(?<=^  Memory)(?: +[\d,]+ MB)+$")
 EXIT = re.compile(r"\[exit \d+\]")
 FENCE = re.compile(r"(`{3,})(\w*)(?: +title=\"(.+)\")?")
 
@@ -69,11 +70,11 @@ def read_page(lines):
 
 
 def masked(lines):
-    return [TIMES.sub("#", line.rstrip()) for line in lines]
+    return [MEMORY.sub(" #", TIMES.sub("#", line.rstrip())) for line in lines]
 
 
 def agrees(expected, actual):
-    """Times and trailing spaces aside. An expected line of three dots stands for any lines."""
+    """Times, memory and trailing spaces aside. An expected line of three dots stands for any lines."""
     pattern = "".join(r"(?:.*\n)*?" if line.strip() == "..." else re.escape(line + "\n") for line in masked(expected))
     return re.fullmatch(pattern, "".join(line + "\n" for line in masked(actual))) is not None
 
