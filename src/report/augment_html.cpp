@@ -178,11 +178,14 @@ void add_grid(Markup& page, const AugmentReport& report, const Grid& grid) {
   page.open("div", {{"class", "card grid scroll"}}).open("table").open("thead").open("tr");
   page.element("th", "Model").element("th", "Method").element("th", "Aggregate");
   for (const lake::Selection selection : grid.selections)
-    page.element("th", option_name(selection), {{"class", "selector"}});
+    page.element("th", lake::option_name(selection), {{"class", "selector"}});
   page.close().close().open("tbody");
   for (const auto& [recipe, trials] : grid.lines) {
-    page.trusted("\n").open("tr").element("td", option_name(recipe.model)).element("td", option_name(recipe.method));
-    page.element("td", option_name(recipe.aggregation));
+    page.trusted("\n")
+        .open("tr")
+        .element("td", lake::option_name(recipe.model))
+        .element("td", lake::option_name(recipe.method));
+    page.element("td", lake::option_name(recipe.aggregation));
     for (const lake::Trial* trial : trials) {
       if (trial) {
         add_trial(page, report, grid, *trial);

@@ -16,7 +16,7 @@ void write_split_scores(JsonWriter& out, const std::string& name, const lake::Sc
 }
 
 void write_recipe(JsonWriter& out, const lake::Recipe& recipe, bool is_known = true) {
-  const auto name = [&](auto option) { return is_known ? std::optional(option_name(option)) : std::nullopt; };
+  const auto name = [&](auto option) { return is_known ? std::optional(lake::option_name(option)) : std::nullopt; };
   out.field("method", name(recipe.method)).field("select", name(recipe.selection));
   out.field("aggregate", name(recipe.aggregation)).field("model", name(recipe.model));
 }

@@ -72,12 +72,12 @@ void write_comparison(TextWriter& out, const AugmentReport& report) {
   const Grid grid = grid_of(report.comparison);
   std::vector<std::string> heads = {"Model", "Method", "Aggregate"};
   const std::size_t labels = heads.size();
-  for (const lake::Selection selection : grid.selections) heads.emplace_back(option_name(selection));
+  for (const lake::Selection selection : grid.selections) heads.emplace_back(lake::option_name(selection));
   std::vector<TextRow> rows;
   for (const auto& [recipe, trials] : grid.lines) {
     TextRow& row = rows.emplace_back();
     for (const std::string_view name :
-         {option_name(recipe.model), option_name(recipe.method), option_name(recipe.aggregation)}) {
+         {lake::option_name(recipe.model), lake::option_name(recipe.method), lake::option_name(recipe.aggregation)}) {
       row.push_back({std::string(name)});
     }
     for (const lake::Trial* trial : trials) {

@@ -70,8 +70,9 @@ std::string task(const AugmentReport& report) {
 }
 
 std::string method(const lake::Recipe& recipe) {
-  return fmt::format("--method {} --select {} --aggregate {} --model {}", option_name(recipe.method),
-                     option_name(recipe.selection), option_name(recipe.aggregation), option_name(recipe.model));
+  return fmt::format("--method {} --select {} --aggregate {} --model {}", lake::option_name(recipe.method),
+                     lake::option_name(recipe.selection), lake::option_name(recipe.aggregation),
+                     lake::option_name(recipe.model));
 }
 
 std::string splits_won(const AugmentReport& report) {
