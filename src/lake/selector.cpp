@@ -48,7 +48,7 @@ bool counts_own_rows(const Training& training, const Usable& column) {
 }
 
 // Encodes the columns, and returns those that hold something and do not leak.
-Choice admit(const Training& training, std::span<Usable> columns, std::vector<SetAside>& set_aside) {
+Choice admit(const Training& training, std::span<Usable> columns, std::span<const Leak> known, std::vector<SetAside>& set_aside) {
   const LeakFinder finder(training);
   std::vector<std::optional<std::string>> leaks(columns.size());
   parallel_for(training.context, columns.size(), [&](std::size_t at, unsigned) {
@@ -62,14 +62,12 @@ Choice admit(const Training& training, std::span<Usable> columns, std::vector<Se
   });
 
   // One summary of a lake column betrays all its others, by whichever key its table is joined.
-  using Origin = std::pair<std::string_view, std::string_view>;
-  const auto origin_of = [&](std::size_t offer, std::size_t column) {
-    return Origin(training.offers[offer].candidate.path, training.offers[offer].merged->brought[column].column);
+  const auto origin_at = [&](std::size_t at) {
+    return origin_of(training.task, training.offers, columns[at].input.offer, columns[at].input.column);
   };
-  std::vector<Origin> leaking;
+  std::vector<Leak> leaking(known.begin(), known.end());
   for (std::size_t at = 0; at < columns.size(); ++at) {
-    const Input& input = columns[at].input;
-    if (leaks[at] && input.offer) leaking.push_back(origin_of(*input.offer, input.column));
+    if (leaks[at]) leaking.push_back({origin_at(at), *leaks[at]});
   }
 
   Choice admitted;
@@ -78,14 +76,13 @@ Choice admit(const Training& training, std::span<Usable> columns, std::vector<Se
     const auto leave = [&](SetAside::Reason reason, std::string why) {
       set_aside.push_back({.reason = reason, .offer = input.offer, .column = input.column, .why = std::move(why)});
     };
-    const Origin origin = input.offer ? origin_of(*input.offer, input.column) : Origin();
-    if (leaks[at]) {
-      leave(SetAside::Reason::leak, *leaks[at]);
+    const Origin origin = origin_at(at);
+    const auto in_same_table = [&](const Leak& leak) { return leak.origin.table == origin.table; };
+    if (const auto leak = std::ranges::find(leaking, origin, &Leak::origin); leak != leaking.end()) {
+      leave(SetAside::Reason::leak, leak->why);
     } else if (!columns[at].feature.values) {
       leave(SetAside::Reason::empty, "it has no values, one value, or texts that never repeat");
-    } else if (std::ranges::find(leaking, origin) != leaking.end()) {
-      leave(SetAside::Reason::leak, "another summary of its column gives away the target");
-    } else if (std::ranges::find(leaking, origin.first, &Origin::first) != leaking.end() &&
+    } else if (std::ranges::any_of(leaking, in_same_table) &&
                counts_own_rows(training, columns[at])) {
       leave(SetAside::Reason::near_copy, "it counts the base table's own rows");
     } else {
@@ -148,17 +145,33 @@ Choice choose(Selection selection, const Training& training, const Choice& usabl
 
 }  // namespace
 
-Buffer<double> Fitted::predict(const Task& task, std::span<const Offer> offers, std::span<const RowId> rows,
-                               const Context& context) const {
-  std::vector<learn::Feature> features(inputs.size());
-  parallel_for(context, inputs.size(), [&](std::size_t at, unsigned) {
-    features[at] = encode(column_of(task, offers, inputs[at]), inputs[at].encoding);
-  });
-  return model->predict(features, rows, context);
+Origin origin_of(const Task& task, std::span<const Offer> offers, std::optional<std::size_t> offer, std::size_t column) {
+  if (!offer) return {.column = task.names[column]};
+  return {.table = offers[*offer].candidate.path, .column = offers[*offer].merged->brought[column].column};
 }
 
-Fitted fit_selector(Selection selection, const Task& task, std::span<const Offer> offers, std::span<const RowId> rows,
-                    learn::ModelKind model, std::uint64_t seed, const Context& context) {
+std::vector<learn::Feature> Fitted::features(const Task& task, std::span<const Offer> offers,
+                                             const Context& context) const {
+  std::vector<learn::Feature> encoded(inputs.size());
+  parallel_for(context, inputs.size(), [&](std::size_t at, unsigned) {
+    encoded[at] = encode(column_of(task, offers, inputs[at]), inputs[at].encoding);
+  });
+  return encoded;
+}
+
+void Fitted::train(const Task& task, std::span<const Offer> offers, std::span<const RowId> rows, learn::ModelKind kind,
+                   std::uint64_t seed, const Context& context) {
+  const learn::Fitting fitting{.kind = kind, .seed = seed, .groups = task.groups};
+  model = learn::fit(features(task, offers, context), task.labels, rows, fitting, context);
+}
+
+Buffer<double> Fitted::predict(const Task& task, std::span<const Offer> offers, std::span<const RowId> rows,
+                               const Context& context) const {
+  return model->predict(features(task, offers, context), rows, context);
+}
+
+Fitted select_inputs(Selection selection, const Task& task, std::span<const Offer> offers, std::span<const RowId> rows,
+                     learn::ModelKind model, std::uint64_t seed, const Context& context, std::span<const Leak> known) {
   auto grouped = Buffer<RowId>::copy_of(rows);
   std::ranges::sort(grouped, {}, [&](RowId row) { return std::pair(task.groups[row], row); });
   const Training training{
@@ -166,11 +179,16 @@ Fitted fit_selector(Selection selection, const Task& task, std::span<const Offer
 
   Fitted fitted;
   std::vector<Usable> columns = list_columns(training, selection != Selection::none);
-  const Choice usable = admit(training, columns, fitted.set_aside);
+  const Choice usable = admit(training, columns, known, fitted.set_aside);
   const Choice chosen = choose(selection, training, usable, fitted.set_aside);
   for (const Usable* column : chosen) fitted.inputs.push_back(column->input);
-  fitted.model =
-      learn::fit(features_of(chosen), task.labels, rows, {.kind = model, .seed = seed, .groups = task.groups}, context);
+  return fitted;
+}
+
+Fitted fit_selector(Selection selection, const Task& task, std::span<const Offer> offers, std::span<const RowId> rows,
+                    learn::ModelKind model, std::uint64_t seed, const Context& context) {
+  Fitted fitted = select_inputs(selection, task, offers, rows, model, seed, context);
+  fitted.train(task, offers, rows, model, seed, context);
   return fitted;
 }
 

@@ -9,19 +9,11 @@
 #include "lake/features.h"
 #include "lake/merge.h"
 #include "lake/search.h"
+#include "lake/task.h"
 
 namespace limno::lake {
 
 enum class Selection : std::uint8_t { none, containment, best, full, greedy, automatic };
-
-// The base table, less the rows that have no target.
-struct Task {
-  std::vector<ColumnPtr> key;
-  std::vector<std::string> names;  // of `columns`
-  std::vector<ColumnPtr> columns;  // those to learn from
-  learn::Labels labels;
-  Buffer<RowId> groups;  // rows that share the key's first column, in its normal form, share a group
-};
 
 // A candidate that has been merged. Its containment is that of the training rows' keys.
 struct Offer {
@@ -45,16 +37,41 @@ struct SetAside {
   std::string why;  // for a person
 };
 
+// Where a column comes from, whichever join and summary bring it.
+struct Origin {
+  std::string table;   // its path within the lake; empty for the base table
+  std::string column;  // empty for a count of rows
+
+  bool operator==(const Origin&) const = default;
+};
+Origin origin_of(const Task& task, std::span<const Offer> offers, std::optional<std::size_t> offer, std::size_t column);
+
+struct Leak {
+  Origin origin;
+  std::string why;
+};
+
 struct Fitted {
   std::vector<Input> inputs;  // the model's features, in order
-  learn::PredictorPtr model;
+  learn::PredictorPtr model;  // null until it is trained
   std::vector<SetAside> set_aside;
 
+  // The inputs as numbers, for every row. A caller with a model of its own needs no more.
+  std::vector<learn::Feature> features(const Task& task, std::span<const Offer> offers, const Context& context) const;
+
+  void train(const Task& task, std::span<const Offer> offers, std::span<const RowId> rows, learn::ModelKind kind,
+             std::uint64_t seed, const Context& context);
   Buffer<double> predict(const Task& task, std::span<const Offer> offers, std::span<const RowId> rows,
                          const Context& context) const;
 };
 
-// Chooses among the offers and fits a model, looking at no row but `rows`. Every selector leaves out leaks.
+// Chooses among the offers, looking at no row but `rows`, and trains nothing but the quick models that judge them.
+// Every selector leaves out the leaks that it finds and those that are `known`.
+Fitted select_inputs(Selection selection, const Task& task, std::span<const Offer> offers, std::span<const RowId> rows,
+                     learn::ModelKind model, std::uint64_t seed, const Context& context,
+                     std::span<const Leak> known = {});
+
+// select_inputs, then Fitted::train.
 Fitted fit_selector(Selection selection, const Task& task, std::span<const Offer> offers, std::span<const RowId> rows,
                     learn::ModelKind model, std::uint64_t seed, const Context& context);
 
