@@ -6,6 +6,7 @@
 //   std::cout << result.text();
 //   if (result.outcome() != limno::Outcome::passed) { … }
 
+#include "limno/augment.h"    // IWYU pragma: export
 #include "limno/check.h"      // IWYU pragma: export
 #include "limno/convert.h"    // IWYU pragma: export
 #include "limno/decide.h"     // IWYU pragma: export

@@ -34,8 +34,8 @@ void choose_by_name(Choice& choice, Choice last, std::string_view flag, const st
     if (lake::option_name(choice) == name) return;
     if (choice != last) others.push_back(lake::option_name(choice));
   }
-  refuse_augment_option(
-      fmt::format("{} takes {} or {}, not '{}'", flag, fmt::join(others, ", "), lake::option_name(last), printable(name)));
+  refuse_augment_option(fmt::format("{} takes {} or {}, not '{}'", flag, fmt::join(others, ", "),
+                                    lake::option_name(last), printable(name)));
 }
 
 lake::Recipe recipe_of(const AugmentOptions& options) {

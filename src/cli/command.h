@@ -47,6 +47,8 @@ std::vector<Command> all_commands();
 // init, update, sync and status.
 std::vector<Command> workspace_commands();
 
+Command augment_command();
+
 inline Argument rules_argument(std::filesystem::path& rules) { return {"RULES", "", "The rules file", &rules, true}; }
 
 inline Argument data_argument(std::vector<Data>& data) {

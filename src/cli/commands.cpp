@@ -358,6 +358,7 @@ std::vector<Command> all_commands() {
   commands.push_back(reconcile_command());
   commands.push_back(index_command());
   commands.push_back(search_command());
+  commands.push_back(augment_command());
   for (Command& command : workspace_commands()) commands.push_back(std::move(command));
   commands.push_back(predict_command());
   return commands;

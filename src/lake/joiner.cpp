@@ -55,7 +55,8 @@ void Joiner::merge_all(const std::string& path, Aggregation aggregation) {
     try {
       const TablePtr rows = table(path);
       const Join join{path, how.first, retrieval_.form, retrieval_.fuzzy};
-      merged = std::make_shared<const Merged>(merge(key_, *rows, join, summaries_of(*rows, join, aggregation), context_));
+      merged =
+          std::make_shared<const Merged>(merge(key_, *rows, join, summaries_of(*rows, join, aggregation), context_));
     } catch (const Error& error) {
       // A table that is as it was indexed can be read, so the cause lies elsewhere: memory, say.
       if (!kept.stale) throw;
@@ -106,9 +107,12 @@ std::vector<std::string> Joiner::remarks() const {
     }
   }
   if (changed.empty()) return remarks;
-  const std::string others = changed.size() > 1 ? " and " + counted(changed.size() - 1, "other table") + " have" : " has";
-  remarks.push_back(fmt::format("{}{} changed since the lake was indexed, and today's rows were used; "
-                                "`limno index` refreshes the index.", changed.front(), others));
+  const std::string others =
+      changed.size() > 1 ? " and " + counted(changed.size() - 1, "other table") + " have" : " has";
+  remarks.push_back(
+      fmt::format("{}{} changed since the lake was indexed, and today's rows were used; "
+                  "`limno index` refreshes the index.",
+                  changed.front(), others));
   return remarks;
 }
 

@@ -48,7 +48,8 @@ bool counts_own_rows(const Training& training, const Usable& column) {
 }
 
 // Encodes the columns, and returns those that hold something and do not leak.
-Choice admit(const Training& training, std::span<Usable> columns, std::span<const Leak> known, std::vector<SetAside>& set_aside) {
+Choice admit(const Training& training, std::span<Usable> columns, std::span<const Leak> known,
+             std::vector<SetAside>& set_aside) {
   const LeakFinder finder(training);
   std::vector<std::optional<std::string>> leaks(columns.size());
   parallel_for(training.context, columns.size(), [&](std::size_t at, unsigned) {
@@ -82,8 +83,7 @@ Choice admit(const Training& training, std::span<Usable> columns, std::span<cons
       leave(SetAside::Reason::leak, leak->why);
     } else if (!columns[at].feature.values) {
       leave(SetAside::Reason::empty, "it has no values, one value, or texts that never repeat");
-    } else if (std::ranges::any_of(leaking, in_same_table) &&
-               counts_own_rows(training, columns[at])) {
+    } else if (std::ranges::any_of(leaking, in_same_table) && counts_own_rows(training, columns[at])) {
       leave(SetAside::Reason::near_copy, "it counts the base table's own rows");
     } else {
       admitted.push_back(&columns[at]);
@@ -145,7 +145,8 @@ Choice choose(Selection selection, const Training& training, const Choice& usabl
 
 }  // namespace
 
-Origin origin_of(const Task& task, std::span<const Offer> offers, std::optional<std::size_t> offer, std::size_t column) {
+Origin origin_of(const Task& task, std::span<const Offer> offers, std::optional<std::size_t> offer,
+                 std::size_t column) {
   if (!offer) return {.column = task.names[column]};
   return {.table = offers[*offer].candidate.path, .column = offers[*offer].merged->brought[column].column};
 }

@@ -157,7 +157,8 @@ Augmentation Evaluation::run(const Recipe& recipe, Costs& costs) {
   result.leaks = leaks_;
   for (const Offer& offer : result.offers) {
     std::size_t& count = result.chosen_by.emplace_back();
-    for (std::size_t at = 0; at < splits_.size(); ++at) count += uses_join(fits[at], offers[at], offer.candidate) ? 1 : 0;
+    for (std::size_t at = 0; at < splits_.size(); ++at)
+      count += uses_join(fits[at], offers[at], offer.candidate) ? 1 : 0;
   }
   return result;
 }

@@ -38,7 +38,8 @@ class Evaluation {
   using Offers = std::vector<std::vector<Offer>>;  // for each sample
 
   Samples training_rows() const;
-  std::vector<Fitted> select(const Recipe& recipe, const Samples& samples, const Offers& offers, const Context& context);
+  std::vector<Fitted> select(const Recipe& recipe, const Samples& samples, const Offers& offers,
+                             const Context& context);
   void train(std::vector<Fitted>& fits, const Recipe& recipe, const Samples& samples, const Offers& offers,
              const Context& context) const;
   Scores score(const std::vector<Fitted>& fits, const Offers& offers) const;
