@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "base/text.h"
 #include "table/parse_value.h"
@@ -89,9 +90,9 @@ Buffer<double> numbers_of_texts(const Column& column) {
   return numbers;
 }
 
-bool varies(const Buffer<double>& numbers) {
+bool varies(const Buffer<double>& numbers, std::span<const RowId> rows) {
   const auto differ = [](double a, double b) { return a != b && !(std::isnan(a) && std::isnan(b)); };
-  return std::ranges::adjacent_find(numbers, differ) != numbers.end();
+  return std::ranges::adjacent_find(rows, differ, [&](RowId row) { return numbers[row]; }) != rows.end();
 }
 
 // Categories go by spelling, a null's marker included, since "NA" and "01" are read by the company that they keep.
@@ -116,15 +117,23 @@ Spelt spellings_of(const Column& column) {
   return spelt;
 }
 
-std::optional<Encoding> fit_categories(const Column& column) {
+std::optional<Encoding> fit_categories(const Column& column, std::span<const RowId> rows,
+                                       std::span<const RowId> groups) {
   const Spelt spelt = spellings_of(column);
   auto counts = Buffer<std::uint32_t>::zeroed(spelt.texts.size());
-  for (const std::uint32_t code : spelt.codes) ++counts[code];
+  auto last_group = Buffer<RowId>::filled(spelt.texts.size(), no_row);
+  bool alike = true;
+  for (std::size_t at = 0; at < rows.size(); ++at) {
+    const std::uint32_t code = spelt.codes[rows[at]];
+    const RowId group = groups.empty() ? rows[at] : groups[rows[at]];
+    counts[code] += std::exchange(last_group[code], group) == group ? 0 : 1;
+    alike = alike && code == spelt.codes[rows.front()];
+  }
   std::vector<std::uint32_t> repeated;
   for (std::uint32_t code = 1; code < counts.size(); ++code) {
     if (counts[code] > 1) repeated.push_back(code);
   }
-  if (repeated.empty() || counts[repeated.front()] == column.size) return std::nullopt;
+  if (repeated.empty() || alike) return std::nullopt;
   std::ranges::sort(repeated, [&](std::uint32_t a, std::uint32_t b) {
     return std::pair(counts[b], spelt.texts[a]) < std::pair(counts[a], spelt.texts[b]);
   });
@@ -177,10 +186,9 @@ Buffer<double> numbers_of(const Column& column) {
   return numbers;
 }
 
-std::optional<Encoding> fit_encoding(const Column& column, std::span<const RowId> rows) {
-  const Column seen = column.take(rows);
-  if (!is_numeric(column, rows)) return fit_categories(seen);
-  return varies(numbers_of(seen)) ? std::optional(Encoding{}) : std::nullopt;
+std::optional<Encoding> fit_encoding(const Column& column, std::span<const RowId> rows, std::span<const RowId> groups) {
+  if (!is_numeric(column, rows)) return fit_categories(column, rows, groups);
+  return varies(numbers_of(column), rows) ? std::optional(Encoding{}) : std::nullopt;
 }
 
 learn::Feature encode(const Column& column, const Encoding& encoding) {

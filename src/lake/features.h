@@ -24,8 +24,10 @@ bool is_numeric(const Column& column, std::span<const RowId> rows);
 Buffer<double> numbers_of(const Column& column);
 
 // From these rows alone. None if they give nothing to learn from: all are alike, or their texts never repeat.
-// The categories are the commonest texts that repeat.
-std::optional<Encoding> fit_encoding(const Column& column, std::span<const RowId> rows);
+// The categories are the commonest texts that repeat. With `groups`, which has one for every row and whose rows lie
+// together in `rows`, a text must be in several groups: one that belongs to a single key says nothing of another.
+std::optional<Encoding> fit_encoding(const Column& column, std::span<const RowId> rows,
+                                     std::span<const RowId> groups = {});
 
 // For every row. The column may have been read with another type than the one that the encoding was fitted on.
 learn::Feature encode(const Column& column, const Encoding& encoding);

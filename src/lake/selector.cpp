@@ -55,7 +55,7 @@ Choice admit(const Training& training, std::span<Usable> columns, std::span<cons
   parallel_for(training.context, columns.size(), [&](std::size_t at, unsigned) {
     Usable& usable = columns[at];
     const Column& column = column_of(training.task, training.offers, usable.input);
-    auto encoding = fit_encoding(column, training.rows);
+    auto encoding = fit_encoding(column, training.rows, training.task.groups);
     if (!encoding) return;
     usable.input.encoding = std::move(*encoding);
     usable.feature = encode(column, usable.input.encoding);
