@@ -5,6 +5,7 @@
 
 #include "lake/select/automatic.h"
 #include "lake/select/leaks.h"
+#include "lake/select/sample.h"
 #include "lake/select/validation.h"
 
 namespace limno::lake {
@@ -177,6 +178,9 @@ Fitted select_inputs(Selection selection, const Task& task, std::span<const Offe
   std::ranges::sort(grouped, {}, [&](RowId row) { return std::pair(task.groups[row], row); });
   const Training training{
       .task = task, .offers = offers, .rows = grouped, .model = model, .seed = seed, .context = context};
+  if (const auto sample = sample_of(training)) {
+    return select_inputs(selection, sample->task, sample->offers, sample->task.rows, model, seed, context, known);
+  }
 
   Fitted fitted;
   std::vector<Usable> columns = list_columns(training, selection != Selection::none);

@@ -175,6 +175,21 @@ TEST(Selector, KeepsATableOfConsecutiveIdsThatPredicts) {
   EXPECT_THAT(scene.used(Selection::automatic), ElementsAre("minor"));
 }
 
+TEST(Selector, ChoosesByASampleOfManyRows) {
+  Scene scene(61'000, two_causes);
+  scene.offer("idle", stream(4));
+  scene.offer("leak", two_causes);
+  scene.offer("major", stream(1));
+  EXPECT_THAT(scene.used(Selection::automatic), ElementsAre("major"));
+}
+
+TEST(Selector, LearnsNothingFromATextThatNamesOneKey) {
+  Scene scene(300, stream(1), 0, 3);
+  scene.offer("name", [](std::size_t row) { return std::floor(static_cast<double>(row) / 3); }, true);
+  scene.offer("region", [](std::size_t row) { return std::floor(static_cast<double>(row) / 30); }, true);
+  EXPECT_THAT(scene.used(Selection::full), ElementsAre("region"));
+}
+
 TEST(Leaks, OfANumberAreFoundInEveryForm) {
   const Cells y = stream(1);
   for (const std::size_t rows : {200, 2000}) {

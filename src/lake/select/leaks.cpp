@@ -254,9 +254,7 @@ LeakFinder::LeakFinder(const Training& training) : training_(training) {
   View target{.name = "the target", .classes = labels.classes, .rows = Buffer<RowId>::copy_of(training.rows)};
   for (const RowId row : training.rows) target.values.push_back(labels.values[row]);
   views_.push_back(std::move(target));
-  std::size_t groups = 0;
-  training.for_each_group([&](std::span<const RowId>) { ++groups; });
-  if (groups < training.rows.size()) add_summaries();
+  if (training.count_groups() < training.rows.size()) add_summaries();
 }
 
 void LeakFinder::add_summaries() {

@@ -7,7 +7,7 @@
 
 namespace limno::lake {
 
-// What one call of fit_selector may look at.
+// What one call of select_inputs may look at.
 struct Training {
   const Task& task;
   std::span<const Offer> offers;
@@ -23,6 +23,12 @@ struct Training {
       while (end < rows.size() && task.groups[rows[end]] == task.groups[rows[begin]]) ++end;
       use(rows.subspan(begin, end - begin));
     }
+  }
+
+  std::size_t count_groups() const {
+    std::size_t count = 0;
+    for_each_group([&](std::span<const RowId>) { ++count; });
+    return count;
   }
 };
 

@@ -5,9 +5,7 @@
 namespace limno::lake {
 
 Validation::Validation(const Training& training, std::size_t folds, std::size_t held) : training_(training) {
-  std::size_t groups = 0;
-  training.for_each_group([&](std::span<const RowId>) { ++groups; });
-  if (groups < folds) return;
+  if (training.count_groups() < folds) return;
   const auto dealt =
       learn::grouped_folds(training.rows, training.task.groups, training.task.labels, folds, training.seed);
   for (std::size_t fold = 0; fold < dealt.size() && splits_.size() < held; ++fold) {
