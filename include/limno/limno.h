@@ -23,5 +23,6 @@
 #include "limno/repair.h"     // IWYU pragma: export
 #include "limno/search.h"
 #include "limno/suspects.h"   // IWYU pragma: export
+#include "limno/tabulate.h"   // IWYU pragma: export
 #include "limno/train.h"      // IWYU pragma: export
 #include "limno/workspace.h"  // IWYU pragma: export

@@ -1,22 +1,16 @@
 #include "limno/query.h"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
-#include <algorithm>
-
-#include "api/broken_rows.h"
-#include "api/data_names.h"
 #include "api/file_guard.h"
+#include "api/graph_inputs.h"
 #include "api/run_job.h"
 #include "engine/derive/graph_union.h"
 #include "engine/derive/term_cells.h"
 #include "engine/engine.h"
-#include "io/location.h"
 #include "io/rdf/graph_builder.h"
 #include "io/table_writer.h"
 #include "report/query_report.h"
-#include "rules/derivation.h"
-#include "rules/parse.h"
 #include "rules/sparql/doubts.h"
 #include "rules/sparql/lower.h"
 #include "rules/sparql/parse.h"
@@ -27,26 +21,7 @@
 namespace limno {
 namespace {
 
-std::vector<SourceSpec> specs_of(const QueryOptions& options) {
-  if (options.data.empty()) {
-    throw Error(
-        {.code = "no-path", .message = "there is no data to query", .hint = "name a file, folder, glob or URL"});
-  }
-  ReadOptions read;
-  if (!options.with.empty()) read = parse_read_options({"--with", fmt::format("{}", fmt::join(options.with, ", "))});
-  std::vector<SourceSpec> specs;
-  for (const Data& data : options.data) {
-    SourceSpec spec = spec_of(data);
-    spec.options = read;
-    // Blank nodes are labelled after their source, so no two may have one name.
-    const auto has_name = [&](const SourceSpec& other) {
-      return rdf::blank_scope(other.name, 0, 1) == rdf::blank_scope(spec.name, 0, 1);
-    };
-    while (std::ranges::any_of(specs, has_name)) spec.name += fmt::format("_{}", specs.size() + 1);
-    specs.push_back(std::move(spec));
-  }
-  return specs;
-}
+constexpr GraphJobWords query_words{.verb = "query", .noun = "a query", .outcome = "the query was not run"};
 
 // Mistakes in the query are told before any data is read, except for a prefix that the data may yet declare.
 void vet(const SourceText& text, const sparql::Prologue& prologue) {
@@ -57,33 +32,10 @@ void vet(const SourceText& text, const sparql::Prologue& prologue) {
   }
 }
 
-TablePtr read_graph(const SourceSpec& spec, const Context& context, QueryReport& report) {
-  const Source source = read_source(spec, {.all = true}, context);
-  if (!source.table->graph) {
-    throw Error({.code = "not-a-graph",
-                 .message = without_secrets(spec.location) + " is a table, and a query needs a graph",
-                 .hint = "to read its cells as triples, add --with 'as = \"graph\"'"});
-  }
-  for (const SourceNote& note : report.sources.emplace_back(describe_source(spec.name, source)).notes) {
-    report.remarks.push_back(note.text);
-  }
-  refuse_broken_rows(source, spec.options, OptionsIn::flag, "the query was not run");
-  return source.table;
-}
-
 TablePtr solve(const sparql::Query& query, const std::vector<TablePtr>& graphs, const GraphFacts& facts, const Job& job,
                QueryReport& report) {
   ir::Program program;
-  ir::GraphUnion all;
-  for (const TablePtr& graph : graphs) {
-    all.graphs.push_back(static_cast<ir::RelationId>(program.relations.size()));
-    program.relations.push_back({.name = graph->name, .schema = graph->schema});
-  }
-  if (graphs.size() > 1) {
-    program.relations.push_back(
-        {.schema = graphs.front()->schema, .derivation = std::make_shared<const ir::Derivation>(ir::Derivation{all})});
-  }
-  const auto graph = static_cast<ir::RelationId>(program.relations.size() - 1);
+  const ir::RelationId graph = add_graph_union(graphs, program);
   const ir::RelationId solutions = sparql::lower(query, graph, facts, program, job.now);
   sparql::sharpen_value_keys(program, graph + 1, graphs, job.context);
   job.context.progress("answering the query", 0, 0);
@@ -117,7 +69,7 @@ bool looks_like_file_name(std::string_view query) {
 void run_query(const QueryOptions& options, const Job& job, QueryReport& report) {
   const Stopwatch watch;
   if (!options.output.empty()) table_format(options.output);
-  const std::vector<SourceSpec> specs = specs_of(options);
+  const std::vector<SourceSpec> specs = graph_specs(options.data, options.with, query_words);
   FileGuard guard;
   for (const SourceSpec& spec : specs) guard.protect(spec);
 
@@ -136,8 +88,7 @@ void run_query(const QueryOptions& options, const Job& job, QueryReport& report)
   if (!options.output.empty()) guard.claim(options.output);
   vet(text, prologue);
 
-  std::vector<TablePtr> graphs;
-  for (const SourceSpec& spec : specs) graphs.push_back(read_graph(spec, job.context, report));
+  const std::vector<TablePtr> graphs = read_graphs(specs, query_words, job.context, report.sources, report);
   const GraphFacts facts = united_facts(graphs);
   prologue.prefixes = facts.prefixes;
   const sparql::Query query = sparql::parse_query(text, prologue);

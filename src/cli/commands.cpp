@@ -284,6 +284,27 @@ Command search_command() {
   };
 }
 
+Command tabulate_command() {
+  const auto options = std::make_shared<TabulateOptions>();
+  return {
+      .name = "tabulate",
+      .summary = "Turn a graph into a lake of tables",
+      .examples =
+          "limno tabulate places.ttl -o lake\n"
+          "limno tabulate facts.nt.gz types.nt.gz --shape class --subtables -o lake",
+      .arguments =
+          {
+              {"DATA", "", "PATH or NAME=PATH of each graph, or - for standard input", &options->data, true},
+              {"-o,--output", "FOLDER", "Write the CSV files here", &options->output, true},
+              {"--shape", "SHAPE", "A table for each predicate (binary, the default) or class", &options->shape},
+              {"--subtables", "", "Also write each two and three columns of a class", &options->subtables},
+              {"--min-rows", "N", "Write no smaller table (default: 1, and 100 for sub-tables)", &options->min_rows},
+              {"--with", "OPTIONS", "Source options, as in a rules file; repeatable", &options->with},
+          },
+      .run = calling(tabulate, options),
+  };
+}
+
 Command import_command() {
   const auto options = std::make_shared<ImportFilesOptions>();
   return {
@@ -359,6 +380,7 @@ std::vector<Command> all_commands() {
   commands.push_back(index_command());
   commands.push_back(search_command());
   commands.push_back(augment_command());
+  commands.push_back(tabulate_command());
   for (Command& command : workspace_commands()) commands.push_back(std::move(command));
   commands.push_back(predict_command());
   return commands;
