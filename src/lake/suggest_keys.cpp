@@ -4,6 +4,8 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <map>
+#include <set>
 
 #include "lake/key_matches.h"
 
@@ -15,6 +17,11 @@ std::optional<Number> read_whole(std::string_view text) {
   Number number{};
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+// Ids that a program has written as floats end in ".0".
+std::optional<std::int64_t> read_id(std::string_view text) {
+  return read_whole<std::int64_t>(text.ends_with(".0") ? text.substr(0, text.size() - 2) : text);
 }
 
 // Such as 1.5, 12% and $1,200.
@@ -38,9 +45,8 @@ Nature nature_of(const Column& column, std::span<const QueryKey> keys) {
   std::size_t integers = 0, quantities = 0;
   std::int64_t least = INT64_MAX, most = INT64_MIN;
   for (const QueryKey& key : keys) {
-    // Ids that a program has written as floats end in ".0".
-    const std::string_view text = key.text.ends_with(".0") ? key.text.substr(0, key.text.size() - 2) : key.text;
-    if (const std::optional<std::int64_t> integer = read_whole<std::int64_t>(text)) {
+    const std::string_view text = key.text;
+    if (const std::optional<std::int64_t> integer = read_id(text)) {
       ++integers;
       least = std::min(least, *integer);
       most = std::max(most, *integer);
@@ -75,6 +81,40 @@ bool names_a_key(std::string_view name) {
 
 bool hardly_repeats(std::uint64_t distinct, std::uint64_t values) { return 10 * distinct >= 9 * values; }
 
+// The columns that lack the integers that these keys skip. An unrelated column is as likely to hold the gap after a key
+// as the key itself. Round numbers are left out, as all measures favour them.
+std::set<ColumnRef> columns_with_same_gaps(const Index& index, std::span<const QueryKey> keys, const Context& context) {
+  constexpr std::size_t most_probes = 512, least_hits = 10, least_odds = 4;
+  std::vector<std::int64_t> integers, edges;
+  for (const QueryKey& key : keys) {
+    if (const std::optional<std::int64_t> integer = read_id(key.text)) integers.push_back(*integer);
+  }
+  std::ranges::sort(integers);
+  for (std::size_t i = 0; i + 1 < integers.size(); ++i) {
+    if (integers[i] % 5 != 0 && integers[i] < integers[i + 1] && integers[i] + 1 < integers[i + 1])
+      edges.push_back(integers[i]);
+  }
+  const auto hits_at = [&](std::int64_t offset) {
+    const std::size_t count = std::min(edges.size(), most_probes);
+    std::vector<std::string> texts(count);
+    std::vector<QueryKey> probes(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      texts[i] = std::to_string(edges[i * edges.size() / count] + offset);
+      probes[i] = {texts[i], 1};
+    }
+    std::map<ColumnRef, std::uint64_t> hits;
+    for (const Overlap& overlap : index.overlaps(probes, KeyForm::normal, 1, context))
+      hits[overlap.column] = overlap.keys;
+    return hits;
+  };
+  std::map<ColumnRef, std::uint64_t> gap_hits = hits_at(1);
+  std::set<ColumnRef> columns;
+  for (const auto& [column, hits] : hits_at(0)) {
+    if (hits >= least_hits && hits >= least_odds * (gap_hits[column] + 1)) columns.insert(column);
+  }
+  return columns;
+}
+
 // One column of the base table.
 class Key {
  public:
@@ -103,12 +143,13 @@ class Key {
   }
 
   // Integers need more evidence than their overlap.
-  bool is_plausible(const KeyMatch& match, const Index& index) const {
+  bool is_plausible(const KeyMatch& match, const Index& index, bool same_gaps) const {
     const IndexedColumn theirs = index.column(match.column);
     const double shared = match.containment * static_cast<double>(keys_.size());
-    if (shared < 1.5) return false;
+    if (shared < 2.5) return false;
     if (nature_ == Nature::name) return true;
     const bool unique = is_unique() || hardly_repeats(theirs.distinct, theirs.values);
+    if (same_gaps && unique) return true;
     // The `id` of customers.csv is what others call `customer_id`.
     const std::string name = says_of_what(name_) ? name_ : table_ + ' ' + name_;
     const double likeness = name_likeness(name, index.path_of(match.column.table), theirs.name);
@@ -163,8 +204,12 @@ std::vector<SuggestedKey> suggest_keys(const Index& index, const Table& base, st
     Retrieval named = retrieval;
     named.names = {base.schema[column].name};
     std::vector<KeyMatch> matches = match_keys(index, key.keys(), named, context);
+    std::set<ColumnRef> same_gaps;
+    if (key.nature() != Nature::name && !matches.empty())
+      same_gaps = columns_with_same_gaps(index, key.keys(), context);
     std::erase_if(matches, [&](const KeyMatch& match) {
-      return index.path_of(match.column.table) == own_path || !key.is_plausible(match, index);
+      return index.path_of(match.column.table) == own_path ||
+             !key.is_plausible(match, index, same_gaps.contains(match.column));
     });
     if (matches.empty()) continue;
     suggestions.push_back({named.names.front(), key.keys().size(),

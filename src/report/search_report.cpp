@@ -40,7 +40,7 @@ class CandidateTable {
   void write(TextWriter& out, const std::vector<Candidate>& candidates) const {
     for (const Candidate& candidate : candidates) {
       write_line(out, cells_of(candidate), Tone::plain);
-      if (candidate.stale) out.put("  changed", Tone::doubtful);
+      if (candidate.stale) out.put("  (changed)", Tone::doubtful);
       out.end_line();
     }
   }
@@ -68,7 +68,7 @@ class CandidateTable {
   }
 
   void measure(const std::vector<Candidate>& candidates) {
-    constexpr std::size_t widest = 64;
+    constexpr std::size_t widest = 72;
     for (const Candidate& candidate : candidates) {
       const Cells cells = cells_of(candidate);
       for (std::size_t i = 0; i < count; ++i) {
@@ -146,8 +146,9 @@ void write_suggestions(TextWriter& out, const SearchReport& report) {
 }
 
 void write_found(TextWriter& out, const SearchReport& report) {
-  out.paragraph(fmt::format("{}{} for {} ({}), among {} ({})", report.more ? "The best " : "",
-                            counted(report.candidates.size(), "candidate"), report.table,
+  std::string count = counted(report.candidates.size(), "candidate");
+  if (report.more) count = "The best " + (report.candidates.size() == 1 ? "candidate" : count);
+  out.paragraph(fmt::format("{} for {} ({}), among {} ({})", count, report.table,
                             fmt::join(report.retrieval.names, ", "), counted(report.lake_tables, "table"),
                             seconds_text(report.seconds)));
   out.end_line();
