@@ -16,6 +16,7 @@ NAMES = ("place", "year")
 EVERY = ("--top", 100_000)
 # Whether these are null depends on a column's type, which is the readers' business. No query here has them.
 MARKERS = {"na", "n/a", "n.a.", "#n/a", "<na>", "null", "(null)", "none", "nil", "nan", "-nan", "nat", "\\n"}
+WINDOWS_1252 = {byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(0x80, 0xA0)}
 NUMBER = re.compile(r"([-+]?)(?=\.?[0-9])0*([0-9]*)(?:\.([0-9]*?)0*)?")
 
 
@@ -32,7 +33,8 @@ def keys_of(cells, literal):
     keys = Counter()
     for cell, rows in Counter(cells).items():
         if key := normal(cell):
-            keys[cell if literal else key] += rows
+            # The readers trim and compose every cell.
+            keys[unicodedata.normalize("NFC", cell.strip()) if literal else key] += rows
     return keys
 
 
@@ -129,7 +131,7 @@ def read_columns(path):
         try:
             text = path.read_bytes().decode("utf-8-sig")
         except UnicodeDecodeError:
-            text = path.read_bytes().decode("cp1252", errors="replace")
+            text = path.read_bytes().decode("latin-1").translate(WINDOWS_1252)
         if path.suffix == ".json":
             records = json.loads(text, parse_float=str)
             header = list(dict.fromkeys(name for record in records for name in record))
@@ -137,6 +139,8 @@ def read_columns(path):
         else:
             separator = max(",\t;", key=text.splitlines()[0].count)
             header, *rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+            if re.search("nfl-fandom|jets-buyer", path.name):  # these have a title above the header
+                header, *rows = rows
             rows = [row for row in rows if not any(row[len(header) :])]
     columns = {}
     for at, written in enumerate(header):
