@@ -1,6 +1,7 @@
 """Holds `limno search` to a brute-force comparison of every column, and measures what MinHash misses."""
 
 import csv
+import functools
 import io
 import json
 import random
@@ -20,6 +21,7 @@ WINDOWS_1252 = {byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for 
 NUMBER = re.compile(r"([-+]?)(?=\.?[0-9])0*([0-9]*)(?:\.([0-9]*?)0*)?")
 
 
+@functools.cache
 def normal(cell):
     key = " ".join(re.sub("[\u200b\u2060\ufeff]", "", cell).split())
     if not (number := NUMBER.fullmatch(key)):
@@ -119,13 +121,15 @@ def test_random_lakes_agree_with_brute_force_through_refreshes(limno, seed):
 
 
 def spelt(value):
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def read_columns(path):
     """The cells of each column as the file spells them, by the names that docs/input.md gives."""
     if path.suffix == ".parquet":
-        result = duckdb.execute("SELECT COLUMNS(*)::VARCHAR FROM read_parquet(?)", [str(path)])
+        result = duckdb.execute("SELECT * FROM read_parquet(?)", [str(path)])
         header, rows = [column[0] for column in result.description], result.fetchall()
     else:
         try:
