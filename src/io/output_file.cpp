@@ -47,6 +47,15 @@ bool names_a_descriptor(const std::filesystem::path& path) {
   return name == "/dev/stdout" || name == "/dev/stderr" || name.starts_with("/dev/fd/");
 }
 
+// Lets the disk work while more is made, so that the last sync has little to wait for. That sync reports any failure.
+void start_writeback(int descriptor, std::size_t just_written) {
+  constexpr off_t step = off_t{8} << 20U;
+  const off_t end = lseek(descriptor, 0, SEEK_CUR);
+  if (end >= step && end % step < static_cast<off_t>(just_written)) {
+    sync_file_range(descriptor, 0, end - end % step, SYNC_FILE_RANGE_WRITE);
+  }
+}
+
 }  // namespace
 
 OutputFile::OutputFile(std::filesystem::path path) : path_(std::move(path)) {
@@ -87,9 +96,11 @@ void OutputFile::write(std::string_view bytes) {
     buffer_ += bytes;
     return;
   }
+  const std::size_t size = buffer_.size() + bytes.size();
   write_through(buffer_);
   buffer_.clear();
   write_through(bytes);
+  if (pending_ != nullptr) start_writeback(descriptor_, size);
 }
 
 void OutputFile::write_through(std::string_view bytes) {

@@ -28,7 +28,13 @@ void drop_trailing_zeros(std::string& out) {
 
 void append_date(std::string& out, Int128 days) {
   const CivilDate date = to_civil(static_cast<std::int64_t>(days));
-  fmt::format_to(std::back_inserter(out), "{:04}-{:02}-{:02}", date.year, date.month, date.day);
+  if (date.year < 0 || date.year > 9999) {
+    fmt::format_to(std::back_inserter(out), "{:04}-{:02}-{:02}", date.year, date.month, date.day);
+    return;
+  }
+  const auto digit = [](auto number) { return static_cast<char>('0' + number % 10); };
+  out.append({digit(date.year / 1000), digit(date.year / 100), digit(date.year / 10), digit(date.year), '-',
+              digit(date.month / 10), digit(date.month), '-', digit(date.day / 10), digit(date.day)});
 }
 
 void append_time(std::string& out, Int128 units, int scale) {
