@@ -8,7 +8,10 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
+#include <optional>
 
+#include "lake/counted_keys.h"
 #include "table/ascii.h"
 #include "table/schema.h"
 #include "table/used_texts.h"
@@ -17,12 +20,6 @@ namespace limno::lake {
 namespace {
 
 constexpr std::uint32_t none = CodedKeys::none;
-
-bool is_ascii(std::string_view text) {
-  unsigned all = 0;
-  for (const char c : text) all |= static_cast<unsigned char>(c);
-  return all < 0x80;
-}
 
 // With a plain space for each kind of space, and without the characters that have no width.
 std::string with_plain_spaces(std::string_view text) {
@@ -43,38 +40,69 @@ std::string with_plain_spaces(std::string_view text) {
   return plain;
 }
 
-// False, with nothing appended, unless it is digits with perhaps a sign and a point.
-bool append_number(std::string& out, std::string_view text) {
+// Nothing unless it is digits with perhaps a sign and a point.
+std::optional<std::string_view> normal_number(std::string_view text, std::string& scratch) {
   const bool negative = ascii::consume(text, "-");
   if (!negative) ascii::consume(text, "+");
-  const auto point = static_cast<std::size_t>(std::ranges::find_if_not(text, ascii::is_digit) - text.begin());
-  if (point < text.size() && text[point] != '.') return false;
+  std::size_t point = 0;
+  while (point < text.size() && ascii::is_digit(text[point])) ++point;
+  if (point < text.size() && text[point] != '.') return std::nullopt;
   std::string_view whole = text.substr(0, point), fraction = text.substr(std::min(point + 1, text.size()));
-  if ((whole.empty() && fraction.empty()) || !std::ranges::all_of(fraction, ascii::is_digit)) return false;
-  while (whole.starts_with('0')) whole.remove_prefix(1);
+  if (whole.empty() && fraction.empty()) return std::nullopt;
+  if (!std::ranges::all_of(fraction, [](char c) { return ascii::is_digit(c); })) return std::nullopt;
+  while (whole.size() > 1 && whole.front() == '0') whole.remove_prefix(1);
   while (fraction.ends_with('0')) fraction.remove_suffix(1);
-  if (negative && !(whole.empty() && fraction.empty())) out += '-';
-  if (whole.empty()) out += '0';
-  out += whole;
-  if (!fraction.empty()) (out += '.') += fraction;
-  return true;
+  const std::string_view digits(whole.data(), whole.size() + (fraction.empty() ? 0 : 1 + fraction.size()));
+  if (!negative && !whole.empty()) return digits;
+  if (digits.empty() || digits == "0") return "0";
+  scratch = negative ? "-" : "";
+  if (whole.empty()) scratch += '0';
+  return scratch += digits;
 }
 
-void append_folded(std::string& out, std::string_view text) {
+constexpr auto folded_bytes = [] {
+  std::array<char, 256> folded{};
+  for (std::size_t byte = 0; byte < folded.size(); ++byte) {
+    const auto c = static_cast<char>(byte);
+    folded[byte] = ascii::is_space(c) ? ' ' : ascii::lower(c);
+  }
+  return folded;
+}();
+
+// Only ASCII is folded. The result lies in `text` or in `scratch`.
+std::string_view folded_key(std::string_view text, std::string& scratch) {
   while (!text.empty() && ascii::is_space(text.front())) text.remove_prefix(1);
   while (!text.empty() && ascii::is_space(text.back())) text.remove_suffix(1);
-  if (append_number(out, text)) return;
-  std::size_t size = out.size();
-  out.resize(size + text.size());
-  char* const bytes = out.data();
-  bool after_space = false;
+  if (const std::optional<std::string_view> number = normal_number(text, scratch)) return *number;
+  if (scratch.size() < text.size()) scratch.resize(text.size());
+  char* const bytes = scratch.data();
+  std::size_t size = 0;
+  unsigned after_space = 0;
   for (const char c : text) {
-    const bool space = ascii::is_space(c);
-    bytes[size] = space ? ' ' : ascii::lower(c);
-    size += space && after_space ? 0 : 1;
+    const char folded = folded_bytes[static_cast<unsigned char>(c)];
+    const unsigned space = folded == ' ' ? 1 : 0;
+    bytes[size] = folded;
+    size += 1 - (space & after_space);
     after_space = space;
   }
-  out.resize(size);
+  return {bytes, size};
+}
+
+bool is_ascii(std::string_view text) {
+  std::uint64_t all = 0, word = 0;
+  for (; text.size() >= sizeof(word); text.remove_prefix(sizeof(word))) {
+    std::memcpy(&word, text.data(), sizeof(word));
+    all |= word;
+  }
+  for (const char c : text) all |= static_cast<unsigned char>(c);
+  return (all & 0x8080808080808080U) == 0;
+}
+
+// The result lies in `spelling` or in `scratch`.
+std::string_view normal_key(std::string_view spelling, std::string& scratch) {
+  if (is_ascii(spelling)) return folded_key(spelling, scratch);
+  scratch = std::string(folded_key(fold_name(with_plain_spaces(spelling)), scratch));
+  return scratch;
 }
 
 bool is_blank(std::string_view text) {
@@ -129,11 +157,22 @@ std::string_view spell_decimal(std::array<char, 64>& room, std::int64_t units, i
   return {at, end};
 }
 
+// A lake has many short columns, which would spend much of their time growing.
+Dictionary with_room_for(std::size_t rows) {
+  const std::size_t texts = std::min<std::size_t>(rows, 4000);
+  Buffer<char> bytes;
+  Buffer<std::uint64_t> offsets;
+  bytes.reserve(8 * texts);
+  offsets.reserve(texts + 1);
+  offsets.push_back(0);
+  return {std::move(bytes), std::move(offsets)};
+}
+
 // Spells each distinct cell once. Cells are the same if and only if `identity_of` them is.
 template <typename Identity, typename Spell>
 CodedKeys code_cells(const Column& column, CodeSlots slots, const Identity& identity_of, const Spell& spell,
                      const Context& context) {
-  Dictionary keys;
+  Dictionary keys = with_room_for(column.size);
   Buffer<std::uint32_t> codes(column.size);
   for (std::size_t row = 0; row < column.size; ++row) {
     if (row % morsel_rows == 0) context.check_cancelled();
@@ -171,14 +210,53 @@ bool is_exact_number(const Column& column) {
   return column.type.kind == Kind::integer || column.type.kind == Kind::decimal;
 }
 
+// Whether its keys are known to be their own normal forms.
+bool is_spelt_normally(const Column& column) {
+  return (column.type.kind == Kind::integer || column.type.kind == Kind::date) && !has_own_spellings(column);
+}
+
+// Numbers that all have as many places stay distinct in their normal forms.
+bool keeps_keys_apart(const Column& column) {
+  return is_exact_number(column) && column.places.empty() && !has_own_spellings(column);
+}
+
+// Texts among which are all its literal keys, and the number of rows that have each for their key.
+std::pair<DictionaryPtr, Buffer<RowId>> count_rows(const Column& column, const Context& context) {
+  if (column.type.kind == Kind::text && column.nulls < column.size && !has_own_spellings(column)) {
+    auto rows = Buffer<RowId>::zeroed(column.dictionary->size());
+    column.ints.visit([&](const auto* codes) {
+      for (std::size_t row = 0; row < column.size; ++row) {
+        rows[static_cast<std::size_t>(codes[row])] += column.state(row) == State::value ? 1 : 0;
+      }
+    });
+    return {column.dictionary, std::move(rows)};
+  }
+  const CodedKeys literal = literal_keys(column, context);
+  auto rows = Buffer<RowId>::zeroed(literal.keys->size());
+  for (const std::uint32_t code : literal.codes) {
+    if (code != none) ++rows[code];
+  }
+  return {literal.keys, std::move(rows)};
+}
+
+void drop_repeats(Buffer<std::uint64_t>& hashes) {
+  auto slots = Buffer<std::uint32_t>::filled(std::bit_ceil(3 * hashes.size()), none);
+  std::uint32_t kept = 0;
+  for (const std::uint64_t hash : hashes) {
+    std::size_t at = hash & (slots.size() - 1);
+    while (slots[at] != none && hashes[slots[at]] != hash) at = (at + 1) & (slots.size() - 1);
+    if (slots[at] != none) continue;
+    slots[at] = kept;
+    hashes[kept++] = hash;
+  }
+  hashes.resize(kept);
+}
+
 }  // namespace
 
 void append_normal_key(std::string& out, std::string_view spelling) {
-  if (is_ascii(spelling)) {
-    append_folded(out, spelling);
-  } else {
-    append_folded(out, fold_name(with_plain_spaces(spelling)));
-  }
+  thread_local std::string scratch;
+  out += normal_key(spelling, scratch);
 }
 
 std::uint64_t key_hash(std::string_view key) { return XXH3_64bits(key.data(), key.size()); }
@@ -225,23 +303,18 @@ CodedKeys literal_keys(const Column& column, const Context& context) {
 CodedKeys normal_keys(const DictionaryPtr& literal, const Column& column, const Context& context) {
   Buffer<std::uint32_t> codes(literal->size());
   for (std::uint32_t code = 0; code < codes.size(); ++code) codes[code] = code;
-  const bool canonical = !has_own_spellings(column);
-  if (canonical && (column.type.kind == Kind::integer || column.type.kind == Kind::date)) {
-    return {literal, std::move(codes)};
-  }
+  if (is_spelt_normally(column)) return {literal, std::move(codes)};
   Dictionary normal;
-  std::string key;
+  std::string scratch;
   bool changed = false;
   for (std::size_t code = 0; code < codes.size(); ++code) {
     if (code % morsel_rows == 0) context.check_cancelled();
-    key.clear();
-    append_normal_key(key, (*literal)[code]);
+    const std::string_view key = normal_key((*literal)[code], scratch);
     changed = changed || key != (*literal)[code];
     normal.append(key);
   }
   if (!changed) return {literal, std::move(codes)};
-  // Numbers that all have as many places stay distinct.
-  if (canonical && is_exact_number(column) && column.places.empty()) {
+  if (keeps_keys_apart(column)) {
     return {std::make_shared<const Dictionary>(std::move(normal)), std::move(codes)};
   }
   Dictionary distinct;
@@ -254,6 +327,33 @@ CodedKeys normal_keys(const DictionaryPtr& literal, const Column& column, const 
     codes[code] = slots[at];
   }
   return {std::make_shared<const Dictionary>(std::move(distinct)), std::move(codes)};
+}
+
+CountedKeys count_keys(const Column& column, const Context& context) {
+  const auto [texts, rows] = count_rows(column, context);
+  CountedKeys counted{.texts = texts};
+  counted.keys.reserve(rows.size());
+  counted.normal_hashes.reserve(rows.size());
+  counted.literal_hashes.reserve(rows.size());
+  const bool is_normal = is_spelt_normally(column);
+  bool changed = false;
+  std::string scratch;
+  for (std::size_t code = 0; code < rows.size(); ++code) {
+    if (code % morsel_rows == 0) context.check_cancelled();
+    const std::string_view spelling = (*texts)[code];
+    if (rows[code] == 0 || is_blank(spelling)) continue;
+    const std::string_view key = is_normal ? spelling : normal_key(spelling, scratch);
+    const std::uint64_t literal_hash = key_hash(spelling);
+    const bool untouched = key.data() == spelling.data() && key.size() == spelling.size();
+    const std::uint64_t hash = untouched ? literal_hash : key_hash(key);
+    changed = changed || hash != literal_hash;
+    counted.keys.push_back({spelling, hash, rows[code]});
+    counted.normal_hashes.push_back(hash);
+    counted.literal_hashes.push_back(literal_hash);
+  }
+  if (!changed) counted.literal_hashes = {};
+  if (changed && !keeps_keys_apart(column)) drop_repeats(counted.normal_hashes);
+  return counted;
 }
 
 Column keys_of(const Column& column, KeyForm form, const Context& context) {

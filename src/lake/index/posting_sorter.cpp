@@ -8,7 +8,7 @@
 namespace limno::lake {
 namespace {
 
-constexpr std::size_t kilobyte = 1024, cache_line = 64;
+constexpr std::size_t kilobyte = 1024;
 constexpr std::size_t source_bytes_in_shard = 512 * kilobyte, most_shards = 2048;
 constexpr std::size_t spellings_in_bucket = 16;
 

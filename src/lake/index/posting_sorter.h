@@ -33,12 +33,16 @@ class PostingSorter {
     if (chunks.filled[shard] + most > chunk_bytes_) return add_to_full(worker, hash, spelling, column, rows);
     char* const start = chunks.bytes.data() + shard * stride_;
     chunks.filled[shard] = store_record(start + chunks.filled[shard], hash, spelling, column, rows) - start;
+    // There are too many chunks for the processor to see that each is written in order.
+    __builtin_prefetch(start + chunks.filled[shard] + cache_line, 1);
   }
 
   // Once all are added. `numbers` gives each column its place in the segment.
   BuiltShard build(std::size_t shard, std::span<const std::uint32_t> numbers, std::uint64_t salt) const;
 
  private:
+  static constexpr std::size_t cache_line = 64;
+
   struct Chunks {
     Buffer<char> bytes;
     Buffer<std::uint32_t> filled;

@@ -3,17 +3,12 @@
 #include <random>
 
 #include "io/output_file.h"
+#include "lake/counted_keys.h"
 
 namespace limno::lake {
 namespace {
 
 constexpr std::uint32_t dropped = UINT32_MAX;
-
-Buffer<std::uint64_t> hashes_of(const Dictionary& keys) {
-  Buffer<std::uint64_t> hashes(keys.size());
-  for (std::size_t code = 0; code < keys.size(); ++code) hashes[code] = key_hash(keys[code]);
-  return hashes;
-}
 
 std::uint64_t new_salt() {
   std::random_device source;
@@ -37,21 +32,16 @@ void SegmentWriter::set_sketches(std::uint32_t number, const ColumnSketches& ske
 }
 
 IndexedColumn SegmentWriter::add(unsigned worker, std::uint32_t number, const Column& column) {
-  const CodedKeys literal = literal_keys(column, context_);
-  const CodedKeys normal = normal_keys(literal.keys, column, context_);
-  IndexedColumn indexed{.kind = column.type.kind, .distinct = normal.keys->size()};
-  auto rows = Buffer<RowId>::zeroed(literal.keys->size());
-  for (const std::uint32_t code : literal.codes) {
-    if (code != CodedKeys::none) ++rows[code];
+  const CountedKeys counted = count_keys(column, context_);
+  IndexedColumn indexed{.kind = column.type.kind, .distinct = counted.normal_hashes.size()};
+  for (std::size_t at = 0; at < counted.keys.size(); ++at) {
+    if (at % morsel_rows == 0) context_.check_cancelled();
+    const auto [spelling, hash, rows] = counted.keys[at];
+    postings_.add(worker, hash, spelling, number, rows);
+    indexed.values += rows;
   }
-  const Buffer<std::uint64_t> hashes = hashes_of(*normal.keys);
-  for (std::size_t code = 0; code < rows.size(); ++code) {
-    if (code % morsel_rows == 0) context_.check_cancelled();
-    postings_.add(worker, hashes[normal.codes[code]], (*literal.keys)[code], number, rows[code]);
-    indexed.values += rows[code];
-  }
-  const Sketch sketch = sketch_of(hashes);
-  set_sketches(number, {sketch, literal.keys == normal.keys ? sketch : sketch_of(hashes_of(*literal.keys))});
+  const Sketch sketch = sketch_of(counted.normal_hashes);
+  set_sketches(number, {sketch, counted.literal_hashes.empty() ? sketch : sketch_of(counted.literal_hashes)});
   return indexed;
 }
 
