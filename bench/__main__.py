@@ -21,6 +21,7 @@ NAMES = [
     "people",
     "places",
     "warehouse",
+    "lake",
 ]
 
 
@@ -31,7 +32,7 @@ def main() -> int:
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help="the benchmarks to run (default: all)")
     parser.add_argument("--rows", type=int, default=10_000_000, help="of the large tax table, or triples (%(default)s)")
-    parser.add_argument("--scale", type=float, default=1, help="of tpch (%(default)s)")
+    parser.add_argument("--scale", type=float, default=1, help="of tpch and the lake (%(default)s)")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)), help="for both (%(default)s)")
     parser.add_argument("--repeats", type=int, default=3, help="runs to take the median of (%(default)s)")
     parser.add_argument("--limit", type=float, default=10, help="seconds for one query or run of a peer (%(default)s)")

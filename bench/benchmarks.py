@@ -10,6 +10,7 @@ from bench import (
     accuracy,
     cleaning,
     discovery,
+    lake,
     matching,
     peer,
     people,
@@ -169,6 +170,10 @@ class Benchmarks:
     def warehouse(self) -> None:
         """Reconciling a snowflake with its sources, on a tenth of the rows and on all, against joins in DuckDB."""
         warehouse.measure(self.table, self.rows, self.threads, self.repeats)
+
+    def lake(self) -> None:
+        """Indexing 10,000 tables against datasketch, a refresh, and exact search against a scan with Polars."""
+        lake.measure(self.table, max(round(10_000 * self.scale), 1), self.threads, self.repeats, self.limit)
 
     def matching(self) -> None:
         """The F1 of trained models on public tables with known matches."""

@@ -47,3 +47,11 @@ def test_reconciling_finds_exactly_the_planted_faults(program, root):
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Answers that differ: 0." in done.stdout
     assert len(re.findall(r"([1-9]\d+) faults were planted, and there are \1 findings", done.stdout)) == 2
+
+
+def test_search_in_a_refreshed_index_agrees_with_a_scan(program, root):
+    command = [sys.executable, "-m", "bench", "lake", "--scale", "0.02", "--repeats", "1", "--limit", "0"]
+    done = subprocess.run(command, cwd=root, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Answers that differ: 0." in done.stdout
+    assert re.search(r"found [1-9]\d* candidates", done.stdout)
