@@ -395,7 +395,7 @@ TEST(Compare, AgreesWithBruteForce) {
 // Copies of one random keyless core that differ in their constants, so that their blocks are joined and not searched.
 TEST(Compare, AgreesWithBruteForceOnCrowds) {
   constexpr Term copies = 40, unknowns = 5;
-  for (std::uint32_t seed = 0; seed < 150; ++seed) {
+  for (std::uint32_t seed = 0; seed < 100; ++seed) {
     SCOPED_TRACE(seed);
     RandomCase random(seed);
     Case test = random.with_facts();

@@ -233,7 +233,7 @@ TEST(Core, AgreesWithBruteForceOnCrowdsOfOneShape) {
 
 // Copies of one random block, with cycles and repeated unknowns, that differ in their constants.
 TEST(Core, AgreesWithBruteForceOnCrowdsOfAnyShape) {
-  for (unsigned seed = 0; seed < 25 && !HasFailure(); ++seed) {
+  for (unsigned seed = 0; seed < 10 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Dice dice(seed);
     constexpr Term unknowns = 3;

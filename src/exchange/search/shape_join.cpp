@@ -20,13 +20,16 @@ bool ShapeJoin::list_images(const Crowd& crowd, Searches searches, const Visit& 
   rows_left_ = searches == Searches::slow ? rows_per_slow_fact * facts + table_rows : rows_per_quick_fact * facts;
   if (rows_left_ < table_rows) return false;
 
-  plan_stages();
-  Stage& last = stages_.emplace_back();
-  const Facts constants = list_constants(crowd, last.key);
-  std::vector<ColumnId> columns(constants.columns.size());
-  std::iota(columns.begin(), columns.end(), 0);
-  const TermIndex by_constants(constants, std::move(columns), context_);
-  last.index = &by_constants;
+  stages_.clear();
+  constants_ = {.size = crowd.size()};
+  constant_places_.clear();
+  for (Stage& lookup : plan_lookups()) {
+    // Unsieved, an order with many lines would have an image for every choice of them.
+    if (stages_.size() > 1 && !lookup.index->is_unique() && !constant_places_.empty()) add_sieve();
+    add_constants(lookup.atom, crowd);
+    stages_.push_back(std::move(lookup));
+  }
+  add_sieve();
 
   refill(stages_.front().images, shape_.atoms(), no_row);
   for (std::size_t depth = 0; depth < stages_.size(); ++depth) {
@@ -36,15 +39,15 @@ bool ShapeJoin::list_images(const Crowd& crowd, Searches searches, const Visit& 
 }
 
 // Breadth first from the smallest table. A variable takes its value from the first cell that has it.
-void ShapeJoin::plan_stages() {
+std::vector<ShapeJoin::Stage> ShapeJoin::plan_lookups() {
   std::vector<Atom> order{0};
   for (Atom atom = 0; atom < shape_.atoms(); ++atom) {
     if (table_of(atom).size < table_of(order.front()).size) order.front() = atom;
   }
   std::vector<Place> binders(shape_.unknowns().size());
-  stages_.clear();
-  while (stages_.size() < order.size()) {
-    Stage stage{.atom = order[stages_.size()]};
+  std::vector<Stage> lookups;
+  while (lookups.size() < order.size()) {
+    Stage stage{.atom = order[lookups.size()]};
     std::vector<ColumnId> bound;
     const std::span<const BlockQuery::Cell> cells = shape_.cells(stage.atom);
     for (ColumnId column = 0; column < cells.size(); ++column) {
@@ -64,24 +67,30 @@ void ShapeJoin::plan_stages() {
       }
     }
     stage.index = &into_.index_on(shape_.fact(stage.atom).target, std::move(bound));
-    stages_.push_back(std::move(stage));
+    lookups.push_back(std::move(stage));
+  }
+  return lookups;
+}
+
+void ShapeJoin::add_constants(Atom atom, const Crowd& crowd) {
+  for (ColumnId column = 0; column < shape_.cells(atom).size(); ++column) {
+    if (shape_.cells(atom)[column].variable != no_variable) continue;
+    context_.check_cancelled();
+    constant_places_.push_back({atom, column});
+    const Buffer<Term>& terms = from_.targets[shape_.fact(atom).target].columns[column];
+    std::ranges::transform(crowd, constants_.columns.emplace_back(crowd.size()).begin(),
+                           [&](RowId block) { return value_in(values_, terms[blocks_[block][atom].row]); });
   }
 }
 
-// A row for each block, and a column for each of the `places` that it adds.
-Facts ShapeJoin::list_constants(const Crowd& crowd, std::vector<Place>& places) const {
-  Facts constants{.size = crowd.size()};
-  for (Atom atom = 0; atom < shape_.atoms(); ++atom) {
-    for (ColumnId column = 0; column < shape_.cells(atom).size(); ++column) {
-      if (shape_.cells(atom)[column].variable != no_variable) continue;
-      context_.check_cancelled();
-      places.push_back({atom, column});
-      const Buffer<Term>& terms = from_.targets[shape_.fact(atom).target].columns[column];
-      std::ranges::transform(crowd, constants.columns.emplace_back(crowd.size()).begin(),
-                             [&](RowId block) { return value_in(values_, terms[blocks_[block][atom].row]); });
-    }
-  }
-  return constants;
+// It lets a partial image through if some block has its constants. The last one names those blocks.
+void ShapeJoin::add_sieve() {
+  std::vector<ColumnId> columns(constant_places_.size());
+  std::iota(columns.begin(), columns.end(), 0);
+  Stage& sieve = stages_.emplace_back();
+  sieve.blocks_by_constants = std::make_unique<TermIndex>(constants_, std::move(columns), context_);
+  sieve.index = sieve.blocks_by_constants.get();
+  sieve.key = constant_places_;
 }
 
 bool ShapeJoin::fits(const Stage& stage, RowId row) const {
@@ -109,15 +118,23 @@ bool ShapeJoin::drain(std::size_t depth, const Crowd& crowd, const Visit& visit)
 
   for (std::size_t item = 0; item < count; ++item) {
     const std::span<RowId> image(&stage.images[item * atoms], atoms);
+    const auto pass_on = [&] {
+      Buffer<RowId>& next = stages_[depth + 1].images;
+      next.append(image);
+      return next.size() < batch_images * atoms || drain(depth + 1, crowd, visit);
+    };
+    const bool is_last = depth + 1 == stages_.size();
+    if (stage.atom == no_atom && !is_last) {
+      if (!stage.found[item].empty() && !pass_on()) return false;
+      continue;
+    }
     for (const RowId row : stage.found[item]) {
       if (rows_left_-- == 0) return false;
-      if (stage.atom == no_atom) {
+      if (is_last) {
         visit(crowd[row], image);
       } else if (fits(stage, row)) {
         image[stage.atom] = row;
-        Buffer<RowId>& next = stages_[depth + 1].images;
-        next.append(image);
-        if (next.size() == batch_images * atoms && !drain(depth + 1, crowd, visit)) return false;
+        if (!pass_on()) return false;
       }
     }
   }

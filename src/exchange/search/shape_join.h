@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
@@ -33,10 +34,11 @@ class ShapeJoin {
     Atom atom = no_atom;
     ColumnId column = 0;
   };
-  // Looks up a batch of partial images, so that their cache misses overlap. The last stage finds blocks, not rows.
+  // Looks up a batch of partial images, so that their cache misses overlap.
   struct Stage {
-    Atom atom = no_atom;
+    Atom atom = no_atom;  // none where it looks for blocks with the constants so far
     const TermIndex* index = nullptr;
+    std::unique_ptr<TermIndex> blocks_by_constants;
     std::vector<Place> key;
     std::vector<std::pair<ColumnId, ColumnId>> equal_columns;  // of a variable that the atom is first to bind
     Buffer<RowId> images;
@@ -45,8 +47,9 @@ class ShapeJoin {
   };
 
   const Facts& table_of(Atom atom) const { return into_.instance().targets[shape_.fact(atom).target]; }
-  void plan_stages();
-  Facts list_constants(const Crowd& crowd, std::vector<Place>& places) const;
+  std::vector<Stage> plan_lookups();
+  void add_constants(Atom atom, const Crowd& crowd);
+  void add_sieve();
   bool fits(const Stage& stage, RowId row) const;
   bool drain(std::size_t depth, const Crowd& crowd, const Visit& visit);
 
@@ -57,6 +60,8 @@ class ShapeJoin {
   const Context& context_;
   BlockQuery shape_;
   std::vector<Stage> stages_;
+  Facts constants_;  // a row for each block of the crowd, and a column for each of `constant_places_`
+  std::vector<Place> constant_places_;
   std::size_t rows_left_ = 0;
 };
 

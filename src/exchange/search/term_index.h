@@ -37,6 +37,8 @@ class TermIndex {
   // The same for a pattern, which has a term for each column of the target. If the row `hint` has that key, no
   // hashing is needed, and so a pass over the rows reads memory in order.
   std::span<const RowId> find_like(std::span<const Term> pattern, RowId hint = no_row) const;
+  // Whether no two of the rows that it was built with share a key.
+  bool is_unique() const { return groups_.size() == rows_.size(); }
   // The rows of each key in turn, in the order of their first rows.
   std::size_t groups() const { return groups_.size(); }
   std::span<const RowId> group(std::size_t number) const {
