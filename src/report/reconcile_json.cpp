@@ -76,7 +76,7 @@ void ReconcileReport::write_fields(JsonWriter& out) const {
     }
   }
   out.end();
-  write_conflicts(out, source_conflicts, conflicts);
+  write_conflicts(out, source_conflicts, conflicts, checks.sources);
   checks.write_fields(out);
 }
 
