@@ -31,12 +31,13 @@ def normal(cell):
     return f"-{digits}" if sign == "-" and digits != "0" else digits
 
 
-def keys_of(cells, literal):
+def keys_of(cells, literal, from_text=True):
     keys = Counter()
     for cell, rows in Counter(cells).items():
         if key := normal(cell):
-            # The readers trim and compose every cell.
-            keys[unicodedata.normalize("NFC", cell.strip()) if literal else key] += rows
+            # The readers of text files trim and compose every cell.
+            as_read = unicodedata.normalize("NFC", cell.strip()) if from_text else cell
+            keys[as_read if literal else key] += rows
     return keys
 
 
@@ -45,7 +46,10 @@ class Oracle:
 
     def __init__(self, columns):
         self.keys = {
-            literal: {place: keys_of(cells, literal) for place, cells in columns.items()} for literal in (False, True)
+            literal: {
+                place: keys_of(cells, literal, not place[0].endswith(".parquet")) for place, cells in columns.items()
+            }
+            for literal in (False, True)
         }
 
     def search(self, cells, threshold, literal=False):

@@ -149,7 +149,7 @@ class Key {
     if (shared < 2.5) return false;
     if (nature_ == Nature::name) return true;
     const bool unique = is_unique() || hardly_repeats(theirs.distinct, theirs.values);
-    if (same_gaps && unique) return true;
+    if (same_gaps && (unique || shared >= 100)) return true;
     // The `id` of customers.csv is what others call `customer_id`.
     const std::string name = says_of_what(name_) ? name_ : table_ + ' ' + name_;
     const double likeness = name_likeness(name, index.path_of(match.column.table), theirs.name);
