@@ -1,6 +1,7 @@
 """`exchange`, whose loadable tables must reconcile cleanly, and the master table."""
 
 import csv
+from itertools import permutations
 
 import pytest
 
@@ -78,7 +79,7 @@ def test_text_that_would_be_trimmed_is_told_of(limno):
 ODD_TEXTS = {
     "empty": "substr(r.code, 4)",
     "outer spaces": '" " || r.code || "\u00a0"',
-    "decomposed": 'r.code || "e\u0301"',
+    "decomposed": 'r.code || "e" || "\u0301"',
     "a marker among numbers": 'case when r.n = 1 then "NA" else cast(r.n as text) end',
     "a listed marker": 'case when r.n = 1 then "-" else r.code || "x" end',
 }
@@ -122,17 +123,17 @@ def test_a_target_that_can_hold_such_text_must_hold_it(limno):
 
 
 def test_a_core_that_ran_out_of_budget_is_no_pass(limno):
-    def ring(size):
-        links = [f"e(x{n}), x{n}.b = x{(n + 1) % size}.a" for n in range(size)]
-        return f"map ring{size}: s(r), r.n = 1 -> {', '.join(links)}\n"
-
+    """A clique is quick to find in itself, and slow to prove minimal."""
+    edges = list(permutations(range(5), 2))
+    nodes = [f"x{a}{(a + 1) % 5}.a" for a in range(5)]
+    facts = ", ".join(f"e(x{a}{b})" for a, b in edges)
+    starts = [f"x{a}{b}.a = {nodes[a]}" for a, b in edges if b != (a + 1) % 5]
+    links = ", ".join(starts + [f"x{a}{b}.b = {nodes[b]}" for a, b in edges])
     limno.write("s.csv", ROWS)
-    limno.write("r.limno", SOURCE + 'target e(a, b) = "e.csv"\n' + ring(6) + ring(3))
-    limno.write("e.csv", "a,b\n1,2\n2,3\n3,1\n")
+    limno.write("r.limno", f'{SOURCE}target e(a, b) = "e.csv"\nmap m: s(r), r.n = 1 -> {facts}, {links}')
+    limno.write("e.csv", "a,b\n" + "".join(f"{a},{b}\n" for a, b in edges))
     assert_clean(limno)
-    verdicts = [limno.json("reconcile", "r.limno", "--budget", budget) for budget in range(1, 40)]
-    assert not verdicts[0]["minimal"]
-    assert all(verdict["minimal"] or not verdict["ok"] for verdict in verdicts)
+    assert "the search for redundant facts gave up" in limno.run("reconcile", "r.limno", "--budget", 100, code=2).stderr
 
 
 def test_a_conflict_names_its_files_in_full(limno):
