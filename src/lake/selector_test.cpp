@@ -259,6 +259,13 @@ TEST(Leaks, AreNotStrongPredictorsOrIdentifiers) {
   }
 }
 
+TEST(Leaks, AreNotProvenByTheManyRowsOfAFewKeys) {
+  const auto key = [](std::size_t row) { return std::floor(static_cast<double>(row) / 30); };
+  Scene scene(1500, [](std::size_t row) { return static_cast<double>(row); }, 0, 30);
+  scene.offer("two keys", [&](std::size_t row) { return key(row) < 2 ? key(row) : none; });
+  EXPECT_THAT(scene.leaks(), IsEmpty());
+}
+
 TEST(Leaks, AreNotFoundInNoise) {
   for (const std::size_t classes : {0, 2}) {
     Scene scene(

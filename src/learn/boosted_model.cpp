@@ -108,7 +108,7 @@ struct Plan {
 
 Plan plan_for(const Lesson& lesson) {
   const auto rows = static_cast<double>(lesson.rows.size()), width = static_cast<double>(lesson.features.size());
-  const double rate = lesson.rough ? 0.2 : 0.06;
+  const double rate = lesson.rough ? 0.2 : 0.08;
   const int leaves = lesson.rough ? 8 : 16;
   const int least_rows = static_cast<int>(std::clamp(rows / 20, 1.0, 10.0));
   const double share = std::clamp(3 / std::sqrt(width), 0.1, 0.8);
@@ -121,7 +121,7 @@ Plan plan_for(const Lesson& lesson) {
       objective_of(lesson.link.classes), rate, leaves, least_rows, width < 4 ? 1 : share, lesson.rough ? 31 : 63,
       least_rows, lesson.seed % 1000003);
   if (!categorical.empty()) settings += fmt::format(" categorical_feature={}", fmt::join(categorical, ","));
-  return {.settings = settings, .most_rounds = lesson.rough ? 60 : 600, .patience = lesson.rough ? 6 : 30};
+  return {.settings = settings, .most_rounds = lesson.rough ? 60 : 500, .patience = lesson.rough ? 6 : 20};
 }
 
 Buffer<std::int32_t> places_where(const Lesson& lesson, std::size_t fold, bool inside) {
@@ -133,12 +133,13 @@ Buffer<std::int32_t> places_where(const Lesson& lesson, std::size_t fold, bool i
 
 // Grows it until the held-out loss has stopped falling, and gives the number of rounds at which it was least.
 int best_rounds(Booster& booster, const Plan& plan, const Context& context) {
+  constexpr double least_gain = 0.001;
   int best = 1;
   double least = std::numeric_limits<double>::infinity();
   for (int round = 1; round <= plan.most_rounds && round <= best + plan.patience; ++round) {
     context.check_cancelled();
     booster.grow();
-    if (const double loss = booster.held_out_loss(); loss < least) {
+    if (const double loss = booster.held_out_loss(); loss < least * (1 - least_gain)) {
       least = loss;
       best = round;
     }
@@ -156,18 +157,27 @@ Learnt fit_boosted(const Lesson& lesson, const Context& context) {
   const Plan plan = plan_for(lesson);
   const BinnedRows all(gather(lesson.features, lesson.rows), lesson.targets, {}, plan.settings);
   int rounds = 2 * plan.patience;
+  Buffer<double> held_out_margins;
   if (lesson.fold_count != 0) {
     const BinnedRows taught(all, places_where(lesson, 0, false)), held_out(all, places_where(lesson, 0, true));
     Booster trial(taught, &held_out);
     rounds = best_rounds(trial, plan, context);
-    if (lesson.rough) return learnt_from(trial, rounds);
+    Learnt tried = learnt_from(trial, rounds);
+    if (lesson.rough) return tried;
+    Buffer<RowId> rows;
+    for (const std::int32_t place : places_where(lesson, 0, true))
+      rows.push_back(lesson.rows[static_cast<std::size_t>(place)]);
+    held_out_margins = Buffer<double>::zeroed(rows.size() * lesson.link.width());
+    tried.model->add_margins(lesson.features, rows, held_out_margins);
   }
   Booster booster(all);
   for (int round = 0; round < rounds; ++round) {
     context.check_cancelled();
     booster.grow();
   }
-  return learnt_from(booster, rounds);
+  Learnt learnt = learnt_from(booster, rounds);
+  learnt.held_out_margins = std::move(held_out_margins);
+  return learnt;
 }
 
 std::unique_ptr<const MarginModel> load_boosted(SavedModel& saved, std::size_t features, std::size_t width) {

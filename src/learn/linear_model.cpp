@@ -177,7 +177,7 @@ Learnt fit_linear(const Lesson& lesson, const Context& context) {
     design.add_feature(index, feature.categorical, values);
   }
   const std::size_t columns = design.terms().size() + 1;
-  std::vector<double> weights = fit_ridge(design.columns(), columns, lesson, context);
+  auto [weights, held_out_margins] = fit_ridge(design.columns(), columns, lesson, context);
 
   std::vector<double> importances(lesson.features.size());
   for (std::size_t i = 0; i < weights.size(); ++i) {
@@ -185,7 +185,8 @@ Learnt fit_linear(const Lesson& lesson, const Context& context) {
       importances[design.terms()[column - 1].feature] += std::pow(weights[i] * design.deviation(column - 1), 2);
   }
   for (double& importance : importances) importance = std::sqrt(importance);
-  return {std::make_unique<LinearModel>(design.terms(), std::move(weights)), std::move(importances)};
+  return {std::make_unique<LinearModel>(design.terms(), std::move(weights)), std::move(importances),
+          std::move(held_out_margins)};
 }
 
 std::unique_ptr<const MarginModel> load_linear(SavedModel& saved, std::size_t features, std::size_t width) {

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <numeric>
@@ -17,11 +18,24 @@ namespace {
 constexpr std::string_view spaces = " \t\r\n";
 constexpr std::size_t format_version = 1, inner_folds = 5;
 
-std::string_view name_of(ModelKind kind) { return kind == ModelKind::linear ? "linear" : "boosted"; }
+struct Form {
+  std::string_view name;  // as it is saved
+  decltype(&fit_linear) fit;
+  decltype(&load_linear) load;
+};
+constexpr std::array forms = {Form{"linear", fit_linear, load_linear}, Form{"boosted", fit_boosted, load_boosted},
+                              Form{"blended", fit_blended, load_blended}};
+
+const Form& form_for(ModelKind kind, const Lesson& lesson) {
+  const auto& [linear, boosted, blended] = forms;
+  // Without features, a linear model is the constant.
+  if (kind == ModelKind::linear || lesson.features.empty()) return linear;
+  return lesson.rough ? boosted : blended;
+}
 
 class LinkedModel final : public Predictor {
  public:
-  LinkedModel(ModelKind kind, Link link, Learnt learnt) : kind_(kind), link_(link), learnt_(std::move(learnt)) {}
+  LinkedModel(std::string_view form, Link link, Learnt learnt) : form_(form), link_(link), learnt_(std::move(learnt)) {}
 
   Buffer<double> predict(std::span<const Feature> features, std::span<const RowId> rows,
                          const Context& context) const override {
@@ -41,15 +55,14 @@ class LinkedModel final : public Predictor {
   std::vector<double> importances() const override { return learnt_.importances; }
 
   std::string save() const override {
-    std::string text =
-        fmt::format("model {} {} {} {}\n{} {}\n{}\n", format_version, name_of(kind_), learnt_.importances.size(),
-                    link_.classes, link_.centre, link_.scale, fmt::join(learnt_.importances, " "));
+    std::string text = fmt::format("model {} {} {} {}\n{} {}\n{}\n", format_version, form_, learnt_.importances.size(),
+                                   link_.classes, link_.centre, link_.scale, fmt::join(learnt_.importances, " "));
     learnt_.model->save(text);
     return text + "end\n";
   }
 
  private:
-  ModelKind kind_;
+  std::string_view form_;
   Link link_;
   Learnt learnt_;
 };
@@ -145,6 +158,12 @@ void Link::apply(std::span<double> margins) const {
   }
 }
 
+void scale_to_one(std::span<double> importances) {
+  const double sum = std::accumulate(importances.begin(), importances.end(), 0.0);
+  if (sum <= 0) return;
+  for (double& importance : importances) importance /= sum;
+}
+
 PredictorPtr fit(std::span<const Feature> features, const Labels& labels, std::span<const RowId> rows,
                  const Fitting& fitting, const Context& context) {
   Lesson lesson{
@@ -152,30 +171,29 @@ PredictorPtr fit(std::span<const Feature> features, const Labels& labels, std::s
   const Link& link = lesson.link;
   for (const RowId row : rows)
     lesson.targets.push_back(static_cast<float>(labels.values[row] / link.scale - link.centre / link.scale));
-  // Without features, a linear model is the constant.
   const bool varies = std::ranges::adjacent_find(lesson.targets, std::not_equal_to()) != lesson.targets.end();
   if (!varies) lesson.features = {};
-  const ModelKind kind = lesson.features.empty() ? ModelKind::linear : fitting.kind;
   if (!lesson.features.empty()) deal_folds(lesson, labels, fitting.groups);
 
-  Learnt learnt = kind == ModelKind::linear ? fit_linear(lesson, context) : fit_boosted(lesson, context);
+  const Form& form = form_for(fitting.kind, lesson);
+  lesson.in_blend = form.fit == fit_blended;
+  Learnt learnt = form.fit(lesson, context);
   learnt.importances.resize(features.size());
-  if (const double sum = std::accumulate(learnt.importances.begin(), learnt.importances.end(), 0.0); sum > 0)
-    for (double& importance : learnt.importances) importance /= sum;
-  return std::make_shared<LinkedModel>(kind, link, std::move(learnt));
+  learnt.held_out_margins = {};
+  scale_to_one(learnt.importances);
+  return std::make_shared<LinkedModel>(form.name, link, std::move(learnt));
 }
 
 PredictorPtr load_predictor(std::string_view text, std::size_t features, std::size_t classes) {
   SavedModel saved(text);
   SavedModel::require(saved.word() == "model" && saved.count() == format_version);
-  const std::string_view name = saved.word();
-  const ModelKind kind = name == name_of(ModelKind::linear) ? ModelKind::linear : ModelKind::boosted;
-  SavedModel::require(name == name_of(kind) && saved.count() == features && saved.count() == classes);
+  const auto* form = std::ranges::find(forms, saved.word(), &Form::name);
+  SavedModel::require(form != forms.end() && saved.count() == features && saved.count() == classes);
   const Link link{.classes = classes, .centre = saved.number(), .scale = saved.number()};
   Learnt learnt{.importances = saved.numbers(features)};
-  learnt.model = (kind == ModelKind::linear ? load_linear : load_boosted)(saved, features, link.width());
+  learnt.model = form->load(saved, features, link.width());
   SavedModel::require(saved.word() == "end" && saved.at_end());
-  return std::make_shared<LinkedModel>(kind, link, std::move(learnt));
+  return std::make_shared<LinkedModel>(form->name, link, std::move(learnt));
 }
 
 }  // namespace limno::learn

@@ -27,6 +27,7 @@ struct Labels {
   std::size_t width() const { return classes > 2 ? classes : 1; }
 };
 
+// Unless it is rough, a boosted model is blended with a linear one, as far as held-out rows favour that.
 enum class ModelKind : std::uint8_t { linear, boosted };
 
 struct Fitting {

@@ -7,7 +7,7 @@
 
 #include "learn/predictor.h"
 
-// What the two kinds of Predictor share. Both compute margins, Labels::width() for a row, which a Link finishes.
+// What the kinds of Predictor share. All compute margins, Labels::width() for a row, which a Link finishes.
 namespace limno::learn {
 
 // A saved model is words and finite numbers, with white space between. A mistake in it is an Error.
@@ -49,6 +49,7 @@ struct Lesson {
   std::size_t groups = 0;
   bool rough = false;
   std::uint64_t seed = 0;
+  bool in_blend = false;  // trees will share the work, so a linear fit need not be as fine
 };
 
 class MarginModel {
@@ -64,11 +65,18 @@ class MarginModel {
 struct Learnt {
   std::unique_ptr<const MarginModel> model;
   std::vector<double> importances;  // in any unit
+  // For the places of the first fold, from a fit like it that did not see them. It may be empty.
+  Buffer<double> held_out_margins;
 };
+
+// So that they add up to 1, unless all are 0.
+void scale_to_one(std::span<double> importances);
 
 Learnt fit_linear(const Lesson& lesson, const Context& context);
 Learnt fit_boosted(const Lesson& lesson, const Context& context);
+Learnt fit_blended(const Lesson& lesson, const Context& context);  // of both
 std::unique_ptr<const MarginModel> load_linear(SavedModel& saved, std::size_t features, std::size_t width);
 std::unique_ptr<const MarginModel> load_boosted(SavedModel& saved, std::size_t features, std::size_t width);
+std::unique_ptr<const MarginModel> load_blended(SavedModel& saved, std::size_t features, std::size_t width);
 
 }  // namespace limno::learn

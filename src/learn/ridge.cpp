@@ -118,6 +118,7 @@ class Solver {
 
   double held_out_loss() const { return (problem_.losses_of(predictions_) * held_out_).sum(); }
   const Matrix& weights() const { return weights_; }
+  const Matrix& margins() const { return margins_; }
 
  private:
   static constexpr std::size_t remembered_moves = 12;
@@ -170,6 +171,11 @@ class Solver {
   Matrix weights_, margins_, predictions_;
 };
 
+double tolerance_for(const Lesson& lesson) {
+  if (lesson.rough) return 1e-3;
+  return lesson.in_blend ? 3e-4 : 3e-5;
+}
+
 Problem problem_of(std::span<const float> design, std::size_t columns, const Lesson& lesson) {
   const auto rows = static_cast<Eigen::Index>(lesson.rows.size());
   Problem problem{.design = {design.data(), rows, static_cast<Eigen::Index>(columns)},
@@ -178,7 +184,7 @@ Problem problem_of(std::span<const float> design, std::size_t columns, const Les
                   .squares = Vector(columns),
                   .curvature = 1,
                   .most_steps = lesson.rough ? 15 : 100,
-                  .tolerance = lesson.rough ? 1e-3 : 3e-5};
+                  .tolerance = tolerance_for(lesson)};
   for (Eigen::Index i = 0; i < rows; ++i) {
     const float target = lesson.targets[static_cast<std::size_t>(i)];
     if (problem.classes > 2) {
@@ -198,12 +204,13 @@ Problem problem_of(std::span<const float> design, std::size_t columns, const Les
 
 struct Choice {
   double penalty = 0;
-  Matrix weights;  // the folds' mean
+  Matrix weights;        // the folds' mean
+  Matrix first_margins;  // of the fit that held out the first fold
 };
 
 // From a penalty that leaves almost a constant, downwards until the held-out loss has stopped falling.
 Choice choose_penalty(const Problem& problem, const Lesson& lesson, const Context& context) {
-  constexpr std::size_t enough_groups = 5000;  // to hold out, for a steady choice
+  const std::size_t enough_groups = lesson.in_blend ? 200 : 5000;  // to hold out, for a steady choice
   const std::size_t wanted = lesson.rough ? 1 : 1 + enough_groups * lesson.fold_count / (lesson.groups + 1);
   const Eigen::Map<const Eigen::Array<std::uint8_t, Eigen::Dynamic, 1>> folds(lesson.folds.data(),
                                                                               problem.design.rows());
@@ -222,7 +229,7 @@ Choice choose_penalty(const Problem& problem, const Lesson& lesson, const Contex
     stalls = loss < least * (1 - 1e-3) ? 0 : stalls + 1;
     if (loss >= least) continue;
     least = loss;
-    choice = {penalty, Matrix::Zero(problem.design.cols(), problem.targets.cols())};
+    choice = {penalty, Matrix::Zero(problem.design.cols(), problem.targets.cols()), solvers.front().margins()};
     for (const Solver& solver : solvers) choice.weights += solver.weights() / static_cast<double>(solvers.size());
   }
   return choice;
@@ -230,19 +237,24 @@ Choice choose_penalty(const Problem& problem, const Lesson& lesson, const Contex
 
 }  // namespace
 
-std::vector<double> fit_ridge(std::span<const float> design, std::size_t columns, const Lesson& lesson,
-                              const Context& context) {
-  if (lesson.rows.empty()) return std::vector<double>(columns * lesson.link.width());
+Ridge fit_ridge(std::span<const float> design, std::size_t columns, const Lesson& lesson, const Context& context) {
+  if (lesson.rows.empty()) return {.weights = std::vector<double>(columns * lesson.link.width())};
+  Ridge ridge;
   const Problem problem = problem_of(design, columns, lesson);
   Solver solver(problem, Vector::Ones(problem.design.rows()));
   if (columns > 1 && lesson.fold_count == 0) {
     solver.minimise(1 / static_cast<double>(lesson.rows.size()), context);
   } else if (columns > 1) {
     const Choice choice = choose_penalty(problem, lesson, context);
+    for (Eigen::Index i = 0; i < choice.first_margins.rows(); ++i) {
+      if (lesson.folds[static_cast<std::size_t>(i)] != 0) continue;
+      for (const double margin : choice.first_margins.row(i)) ridge.held_out_margins.push_back(margin);
+    }
     solver.start_at(choice.weights);
     solver.minimise(choice.penalty, context);
   }
-  return {solver.weights().data(), solver.weights().data() + solver.weights().size()};
+  ridge.weights.assign(solver.weights().data(), solver.weights().data() + solver.weights().size());
+  return ridge;
 }
 
 }  // namespace limno::learn

@@ -9,10 +9,10 @@
 namespace limno::lake {
 namespace {
 
-constexpr std::size_t most_columns = 96;
+constexpr std::size_t most_columns = 64;
 constexpr std::size_t folds = 3;
 // With this many keys, one fold is enough to judge by.
-constexpr std::size_t many_groups = 10'000;
+constexpr std::size_t many_groups = 1500;
 // The share of the loss that an offer must save to be worth a join.
 constexpr double least_gain = 0.001;
 

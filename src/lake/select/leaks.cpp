@@ -249,7 +249,8 @@ std::optional<double> sole_mode(std::span<const double> sorted) {
 
 }  // namespace
 
-LeakFinder::LeakFinder(const Training& training) : training_(training) {
+LeakFinder::LeakFinder(const Training& training)
+    : training_(training), target_varies_(varies_within_groups(training.task.labels.values)) {
   const learn::Labels& labels = training.task.labels;
   View target{.name = "the target", .classes = labels.classes, .rows = Buffer<RowId>::copy_of(training.rows)};
   for (const RowId row : training.rows) target.values.push_back(labels.values[row]);
@@ -287,8 +288,7 @@ void LeakFinder::add_summaries() {
   });
 }
 
-bool LeakFinder::varies_within_groups(const learn::Feature& feature) const {
-  const Buffer<double>& values = *feature.values;
+bool LeakFinder::varies_within_groups(const Buffer<double>& values) const {
   bool varies = false;
   training_.for_each_group([&](std::span<const RowId> group) {
     const double first = values[group.front()];
@@ -302,8 +302,13 @@ bool LeakFinder::varies_within_groups(const learn::Feature& feature) const {
 std::optional<std::string> LeakFinder::examine(const learn::Feature& feature, bool joined) const {
   const Buffer<double>& values = *feature.values;
   const Buffer<RowId>& groups = training_.task.groups;
-  const bool varies = varies_within_groups(feature);
-  for (const View& view : std::span(views_).first(varies ? 1 : views_.size())) {
+  const bool varies = varies_within_groups(values);
+  // A column with one value for each key cannot copy a target that has several, and the rows of a few keys would pass
+  // for much evidence that it does. Only the summaries are for it.
+  std::span views(views_);
+  if (varies) views = views.first(1);
+  if (!varies && target_varies_) views = views.subspan(1);
+  for (const View& view : views) {
     Pairs present, all;
     for (std::size_t at = 0; at < view.rows.size(); ++at) {
       const RowId row = view.rows[at];

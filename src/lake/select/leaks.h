@@ -27,9 +27,10 @@ class LeakFinder {
   };
 
   void add_summaries();
-  bool varies_within_groups(const learn::Feature& feature) const;
+  bool varies_within_groups(const Buffer<double>& values) const;
 
   const Training& training_;
+  bool target_varies_;       // within some group
   std::vector<View> views_;  // the target itself comes first
 };
 

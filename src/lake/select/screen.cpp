@@ -180,9 +180,7 @@ std::optional<std::string> why_accidental(const Training& training, const Intege
     if (profile.column->input.offer != offer) continue;
     if (strength(training, profile, true) * static_cast<double>(profile.keys) > convincing) return std::nullopt;
   }
-  const auto percent = [](double share) { return std::to_string(std::lround(100 * share)) + "%"; };
-  return percent(reverse) + " of its integers are keys, where chance would give " + percent(keys.density) +
-         ", and none of its columns predicts the target";
+  return "its integers may meet the keys by chance, and none of its columns predicts the target";
 }
 
 std::string name_of(const Training& training, const Input& input) {
