@@ -9,7 +9,7 @@ folder=$(realpath -m "${2:-$build/demo}")
 
 mkdir -p "$folder"
 cp "$here"/accounts/* "$here"/papers/* "$here"/places/* "$folder"
-cp -r "$here"/shop "$here"/warehouse "$folder"
+cp -r "$here"/shop "$here"/warehouse "$here"/lake "$folder"
 cd "$folder"
 
 limno() { "$program" "$@"; }
@@ -87,4 +87,20 @@ show 0 "limno profile 'places=*.ttl'"
 say "They disagree on where Petra is, a tour in a table contradicts them, and together they make a loop."
 show 1 "limno check places.limno"
 
-say "The first check also wrote a page: open $folder/report.html in a browser."
+say "A graph can also be laid out as tables."
+show 0 "limno tabulate atlas.ttl guide.ttl -o place_tables"
+
+say "A lake can improve a model. Here are some flats and their rents, and the tables that share their postcodes."
+rm -rf lake.index
+show 0 "head -n 3 lake/flats.csv"
+show 0 "limno index lake/tables -o lake.index"
+show 0 "limno search lake.index lake/flats.csv --on postcode"
+
+say "Limno joins those that help, sets aside chance overlaps, and scores on postcodes that it has not seen."
+show 0 "limno augment lake.index lake/flats.csv --on postcode --target rent --save rent.pipeline --report rent.html"
+
+say "The saved pipeline prices flats in new postcodes."
+show 0 "limno predict rent.pipeline lake/new_flats.csv -o priced.csv"
+show 0 "cat priced.csv"
+
+say "The first check and the augmentation also wrote pages: open $folder/report.html and rent.html in a browser."

@@ -176,7 +176,7 @@ def test_texts_are_kept_to_the_letter(limno):
 
 @pytest.mark.parametrize("shape", ["binary", "class"])
 def test_any_iri_gives_a_safe_and_distinct_name(limno, shape):
-    parts = ["name", "Name", "x/name", "name-2", "name_1", "subject", "untyped", "", "%2E%2E%2F%2E%2E%2Fout", "%00%FF"]
+    parts = ["name", "Name", "x/name", "name-2", "name_1", "subject", "untyped", "#", "%2E%2E%2F%2E%2E%2Fout", "%00%FF"]
     parts += [
         ".hidden",
         "-rf",
