@@ -22,11 +22,10 @@ Tone tone_of(const AugmentReport& report) {
 
 void write_scores(TextWriter& out, const AugmentReport& report) {
   if (report.scores.by_split.empty()) return;
-  std::vector<TextRow> rows = {{{"No join"}, {spread(report.base_scores)}}};
-  if (has_joined(report)) {
-    rows.push_back({{"With joins"}, {spread(report.scores), Tone::strong}});
-    rows.push_back({{"Gain"}, {spread(gains(report), true)}, {splits_won(report), Tone::faint}});
-  }
+  std::vector<TextRow> rows = {{{"No join"}, {spread(report.base_scores)}},
+                               {{"With joins"}, {spread(report.scores), Tone::strong}},
+                               {{"Gain"}, {spread(gains(report), true)}, {splits_won(report), Tone::faint}}};
+  if (!has_joined(report)) rows.resize(1);
   out.end_line();
   write_text_table(out, {}, std::move(rows), 1, 2);
 }
