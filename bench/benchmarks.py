@@ -173,7 +173,7 @@ class Benchmarks:
 
     def lake(self) -> None:
         """Indexing 10,000 tables against datasketch, a refresh, and exact search against a scan with Polars."""
-        lake.measure(self.table, max(round(10_000 * self.scale), 1), self.threads, self.repeats, self.limit)
+        lake.measure(self.table, max(round(10_000 * self.scale), 1), self.threads, self.repeats)
 
     def matching(self) -> None:
         """The F1 of trained models on public tables with known matches."""

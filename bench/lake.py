@@ -1,6 +1,5 @@
 """Indexing a lake, refreshing the index and searching it."""
 
-import os
 import shutil
 import tempfile
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from bench.product import PROGRAM, launch
 from bench.timing import Run, Table, in_fresh_process, median_run, megabytes, shown
 
 INDEX_TARGET, REFRESH_TARGET, SEARCH_TARGET = 10, 0.05, 100
+DATASKETCH_TABLES = 1_000  # it takes a minute for these
 
 
 @dataclass(frozen=True)
@@ -55,34 +55,44 @@ def size_of(folder: Path) -> str:
     return megabytes(sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()))
 
 
-def measure(table: Table, tables: int, threads: int, repeats: int, limit: float) -> None:
+def linked(files: list[Path], source: Path, folder: Path, threads: int) -> Product:
+    """A lake of these files, which can be changed without harm to the cache."""
+    for file in files:
+        link = folder / "lake" / file.relative_to(source)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.hardlink_to(file)
+    return Product(folder / "lake", folder / "index", threads)
+
+
+def measure(table: Table, tables: int, threads: int, repeats: int) -> None:
     from bench import lake_peers  # slow to import
 
     folder = lake_data.lake(tables)
+    source, query = folder / "lake", folder / "query.csv"
+    files = sorted(source.rglob("*.csv"))
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        product = Product(Path(scratch) / "lake", Path(scratch) / "index", threads)
-        shutil.copytree(folder / "lake", product.lake, copy_function=os.link)
-        files = sorted(product.lake.rglob("*.csv"))
-
-        table.heading(f"lake, {tables:,} tables, {size_of(product.lake)}, whole process", right="datasketch")
+        product = linked(files, source, Path(scratch) / "all", threads)
+        table.heading(f"lake, {tables:,} tables, {size_of(product.lake)}, whole process", right="a build")
         tight = product.build("--memory", "256MB")
         build = median_run(product.build, repeats)
-        # Long enough to settle whether the target is met.
-        limit = max(limit, 1.05 * INDEX_TARGET * build.seconds)
-        theirs, sketching = in_fresh_process(lake_peers.index_by_datasketch, files, threads, limit)
-        table.faster("index", build, theirs, INDEX_TARGET)
         table.agree("index --memory 256MB", tight, build)
-        table.line("index --memory 256MB, one run", shown(tight), "")
-        print(f"  datasketch ran once, and took {sketching:.1f} s to read and sketch")
+        table.line("index --memory 256MB, one run", shown(tight), shown(build))
+        refresh = median_run(partial(product.change_and_refresh, max(product.lake.rglob("*.csv"))), repeats)
+        table.agree("refresh", refresh, Run(0, build.answers | {("lake", "read"): 1}))
+        ratio = refresh.seconds / build.seconds
+        table.at_most("refresh after one changed file", shown(refresh), shown(build), ratio, REFRESH_TARGET)
         print(f"  the index has {build.answers['lake', 'columns']:,} columns in {size_of(product.index)}")
 
-        table.heading("After one file has changed", "refresh", "build")
-        refresh = median_run(partial(product.change_and_refresh, files[len(files) // 2]), repeats)
-        table.agree("refresh", refresh, Run(0, build.answers | {("lake", "read"): 1}))
-        table.at_most("index", shown(refresh), shown(build), refresh.seconds / build.seconds, REFRESH_TARGET)
-
-        table.heading(f"Exact search for {lake_data.QUERY_KEYS:,} keys, whole process", right="Polars")
-        ours = median_run(partial(product.search, folder / "query.csv"), repeats)
-        scan = in_fresh_process(lake_peers.search_by_polars, product.lake, folder / "query.csv", threads)
+        table.heading(f"Exact search for {lake_data.QUERY_KEYS:,} keys", right="Polars, one run")
+        ours = median_run(partial(product.search, query), repeats)
+        scan = in_fresh_process(lake_peers.search_by_polars, product.lake, query, threads)
         table.faster("search", ours, scan, SEARCH_TARGET)
-        print(f"  Polars ran once, and found {scan.answers['lake', 'candidates']:,} candidates")
+        print(f"  Polars found {scan.answers['lake', 'candidates']:,} candidates")
+
+        files = files[:DATASKETCH_TABLES]
+        sample = linked(files, source, Path(scratch) / "sample", threads)
+        table.heading(f"The first {len(files):,} tables, {size_of(sample.lake)}", right="datasketch, one run")
+        ours = median_run(sample.build, repeats)
+        theirs, sketching = in_fresh_process(lake_peers.index_by_datasketch, files, threads)
+        table.faster("index", ours, theirs, INDEX_TARGET)
+        print(f"  datasketch took {sketching:.1f} s to read and sketch, and the rest to build its ensemble")

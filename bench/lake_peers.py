@@ -7,7 +7,6 @@ import multiprocessing
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
-from multiprocessing.connection import Connection
 from pathlib import Path
 
 import polars as pl
@@ -29,35 +28,18 @@ def sketch_columns(file: Path) -> list[tuple[str, LeanMinHash, int]]:
     return sketches
 
 
-def build_ensemble(sketches: list[tuple[str, LeanMinHash, int]], progress: Connection) -> None:
-    progress.send("begun")
-    MinHashLSHEnsemble(threshold=THRESHOLD, num_perm=128, num_part=32).index(sketches)
-    progress.send("done")
-
-
-def index_by_datasketch(files: list[Path], threads: int, limit: float) -> tuple[Run, float]:
-    """Also gives the seconds that reading and sketching took. Only the ensemble, which is not saved, can be stopped."""
+def index_by_datasketch(files: list[Path], threads: int) -> tuple[Run, float]:
+    """Also gives the seconds that reading and sketching took. The ensemble is not saved."""
     os.environ["POLARS_MAX_THREADS"] = "1"
-    processes = multiprocessing.get_context("spawn")
-    with processes.Pool(threads) as pool:
+    with multiprocessing.get_context("spawn").Pool(threads) as pool:
         pool.map(sketch_columns, files[:1] * threads, chunksize=1)
         start = time.perf_counter()
-        tables = pool.map(sketch_columns, files, chunksize=16)
+        tables = pool.map(sketch_columns, files, chunksize=8)
         sketching = time.perf_counter() - start
-    sketches = [sketch for table in tables for sketch in table]
-    answers = {("lake", "tables"): len(tables), ("lake", "columns"): len(sketches)}
-
-    ours, theirs = processes.Pipe()
-    builder = processes.Process(target=build_ensemble, args=(sketches, theirs))
-    builder.start()
-    theirs.close()
-    ours.recv()
-    start = time.perf_counter()
-    done = ours.poll(max(limit - sketching, 0)) and ours.recv() == "done"
-    seconds = sketching + time.perf_counter() - start
-    builder.kill()
-    builder.join()
-    return Run(seconds, answers, stopped=not done), sketching
+        sketches = [sketch for table in tables for sketch in table]
+        MinHashLSHEnsemble(threshold=THRESHOLD, num_perm=128, num_part=32).index(sketches)
+        seconds = time.perf_counter() - start
+    return Run(seconds, {("lake", "tables"): len(tables), ("lake", "columns"): len(sketches)}), sketching
 
 
 def search_by_polars(lake: Path, query: Path, threads: int) -> Run:

@@ -50,7 +50,7 @@ def test_reconciling_finds_exactly_the_planted_faults(program, root):
 
 
 def test_search_in_a_refreshed_index_agrees_with_a_scan(program, root):
-    command = [sys.executable, "-m", "bench", "lake", "--scale", "0.02", "--repeats", "1", "--limit", "0"]
+    command = [sys.executable, "-m", "bench", "lake", "--scale", "0.02", "--repeats", "1"]
     done = subprocess.run(command, cwd=root, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Answers that differ: 0." in done.stdout
