@@ -124,6 +124,15 @@ def test_what_cannot_be_read_is_listed_and_stops_nothing(limno):
     assert holders(limno)["empty.csv"] == 3
 
 
+def test_a_file_is_tried_again_when_the_fault_was_not_its_own(limno):
+    pq.write_table(pa.table({"key": KEYS}), limno.write("lake/a.parquet", b""))
+    alone = limno.write("bin/limno", limno.program.read_bytes())
+    alone.chmod(0o700)
+    done = subprocess.run([alone, *INDEX], cwd=limno.folder, capture_output=True, text=True, check=True)
+    assert "cannot load the module" in done.stdout
+    assert refresh(limno)["read"] == 1
+
+
 def test_a_refresh_reads_what_was_added_or_changed_and_forgets_what_is_gone(indexed):
     write_table(indexed, "kept.csv", KEYS[:7])
     assert refresh(indexed)["read"] == 1

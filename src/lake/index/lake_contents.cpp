@@ -90,13 +90,16 @@ std::vector<std::string> table_paths(const fs::path& lake, const std::string& pa
   return paths;
 }
 
+// Any other failure may be the machine's, and pass while the file stays the same.
+bool blames_the_bytes(std::string_view code) {
+  return code.starts_with("bad-") || code == "empty-file" || code == "unknown-format" || code == "limit";
+}
+
 void note_failure(StoredFile& file, const std::string& path, const Diagnostic& failure) {
   std::string_view reason = failure.message;
   if (reason.starts_with(file.path + ": ")) reason.remove_prefix(file.path.size() + 2);
   file.omissions.push_back({path, std::string(reason)});
-  // These say more about the machine than about the file.
-  file.retry = file.retry || failure.code == "unreadable-file" || failure.code == "missing-file" ||
-               failure.code == "missing-module" || failure.code == out_of_memory().diagnostic().code;
+  file.retry = file.retry || !blames_the_bytes(failure.code);
 }
 
 // Whether it succeeded.
