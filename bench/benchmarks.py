@@ -172,7 +172,7 @@ class Benchmarks:
         warehouse.measure(self.table, self.rows, self.threads, self.repeats)
 
     def lake(self) -> None:
-        """Indexing 10,000 tables against datasketch, a refresh, and exact search against a scan with Polars."""
+        """Indexing 10,000 tables, a refresh, exact search against Polars, and indexing 1,000 against datasketch."""
         lake.measure(self.table, max(round(10_000 * self.scale), 1), self.threads, self.repeats)
 
     def matching(self) -> None:

@@ -12,7 +12,7 @@ from bench.product import PROGRAM, launch
 from bench.timing import Run, Table, in_fresh_process, median_run, megabytes, shown
 
 INDEX_TARGET, REFRESH_TARGET, SEARCH_TARGET = 10, 0.05, 100
-DATASKETCH_TABLES = 1_000  # it takes a minute for these
+DATASKETCH_TABLES = 1_000  # it takes two minutes for these
 
 
 @dataclass(frozen=True)

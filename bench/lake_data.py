@@ -13,7 +13,7 @@ from bench.store import SEED, cached
 from bench.tax_data import words
 
 DOMAINS = 200
-MEDIAN_ROWS = 1_800  # which makes a table 200 kB on average
+MEDIAN_ROWS = 1_800  # which makes a table 190 kB on average
 QUERY_KEYS = 3_000
 QUERIED_DOMAIN = 4
 ATTRIBUTES = ["reference", "category", "year", "day", "count", "amount", "remark"]
@@ -43,7 +43,7 @@ class Generator:
         return [f"{self.words[number][:3].upper()}-" + numbers, numbers, numbers.str.zfill(8)][number % 4 - 1]
 
     def keys(self, rows: int) -> pl.Series:
-        domain = self.domains[self.common(DOMAINS, 1)[0]]
+        domain = self.domains[int(self.common(DOMAINS, 1)[0])]
         if rows <= len(domain) and self.chance.random() < 0.5:
             return domain.gather(self.chance.permutation(min(len(domain), 2 * rows))[:rows])
         return domain.gather(self.common(len(domain), rows))
