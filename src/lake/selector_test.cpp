@@ -266,6 +266,12 @@ TEST(Leaks, AreNotProvenByTheManyRowsOfAFewKeys) {
   EXPECT_THAT(scene.leaks(), IsEmpty());
 }
 
+TEST(Leaks, AreNotRareValuesThatMeetTheCommonestTarget) {
+  Scene scene(1000, [](std::size_t row) { return row % 4 == 0 ? static_cast<double>(row % 52) : 0; });
+  scene.offer("rare", [](std::size_t row) { return row % 100 == 1 ? 0 : 1; });
+  EXPECT_THAT(scene.leaks(), IsEmpty());
+}
+
 TEST(Leaks, AreNotFoundInNoise) {
   for (const std::size_t classes : {0, 2}) {
     Scene scene(

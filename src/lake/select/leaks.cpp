@@ -116,8 +116,14 @@ bool same_order(std::span<const Pair> given, const Standard& standard, double bi
   Pairs by_finer = Pairs::copy_of(pairs);
   transpose(by_finer);
   std::ranges::sort(by_finer);
-  std::size_t split = 0;
-  for_each_level(by_finer, [&](std::span<Pair> level) { split += level.front().y != level.back().y ? 1 : 0; });
+  std::size_t split = 0, largest_split = 0;
+  for_each_level(by_finer, [&](std::span<Pair> level) {
+    if (level.front().y == level.back().y) return;
+    ++split;
+    largest_split = std::max(largest_split, level.size());
+  });
+  // A few rows easily fall by chance on a value that many have.
+  if (largest_split * 4 > pairs.size()) return false;
   // A value that lies just on a cut may have gone either way.
   if (split * 2 > std::max(xs.count, ys.count) || std::max(xs.count, ys.count) < 2 * std::min(xs.count, ys.count)) {
     return false;
