@@ -191,6 +191,17 @@ def test_a_lake_can_be_moved_with_its_index(limno, index):
     assert (document["tables"], document["read"], document["skipped"]) == (1, 0, [])
 
 
+def test_a_copy_of_both_uses_its_own_lake_and_a_copy_of_the_index_alone_the_first(limno):
+    limno.write("first/lake/a.csv", "key\nk1\n")
+    limno.run("index", "first/lake", "-o", "first/idx", code=0)
+    shutil.copytree(limno.folder / "first", limno.folder / "both")
+    limno.write("both/lake/a.csv", "key\nk1\nk2\n")
+    shutil.copytree(limno.folder / "first/idx", limno.folder / "alone/idx")
+    limno.write("alone/lake/other.csv", "key\nk1\n")
+    found = [search(limno, KEYS, index=f"{place}/idx")["candidates"][0] for place in ("first", "both", "alone")]
+    assert [candidate["changed"] for candidate in found] == [False, True, False]
+
+
 @pytest.mark.parametrize(
     ("lake", "output", "cause"),
     [

@@ -127,9 +127,12 @@ IndexedColumn PackedColumns::operator[](ColumnId column) const {
 
 fs::path Manifest::find_lake(const fs::path& index) const {
   std::error_code error;
-  if (fs::is_directory(lake, error)) return lake;
-  const fs::path moved = fs::canonical(index / relative_lake, error);
-  return error ? fs::path(lake) : moved;
+  fs::path beside = fs::canonical(index / relative_lake, error);
+  if (error) return lake;
+  // A copy of both uses its own lake, even while the first is still there.
+  const auto is_beside = [&](const StoredFile& file) { return glance_at(beside / file.path).has_value(); };
+  if (fs::is_directory(lake, error) && std::ranges::none_of(files, is_beside)) return lake;
+  return beside;
 }
 
 bool has_manifest(const fs::path& index) {
