@@ -22,6 +22,7 @@ NAMES = [
     "places",
     "warehouse",
     "lake",
+    "augment",
 ]
 
 
@@ -36,7 +37,7 @@ def main() -> int:
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)), help="for both (%(default)s)")
     parser.add_argument("--repeats", type=int, default=3, help="runs to take the median of (%(default)s)")
     parser.add_argument("--limit", type=float, default=10, help="seconds for one query or run of a peer (%(default)s)")
-    parser.add_argument("--rule", default="", metavar="REGEX", help="only the rules whose names match")
+    parser.add_argument("--rule", default="", metavar="REGEX", help="only the rules, or tasks, whose names match")
     options = vars(parser.parse_args())
     names = options.pop("names") or NAMES
     if unknown := set(names) - set(NAMES):

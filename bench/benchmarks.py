@@ -179,6 +179,12 @@ class Benchmarks:
         """The F1 of trained models on public tables with known matches."""
         self.table.missed += matching.matching()
 
+    def augment(self) -> None:
+        """Augmenting four public tables from a lake, against the paper's pipeline in pandas and CatBoost."""
+        from bench import augmentation  # at the top, its libraries would add to every other benchmark's peak memory
+
+        augmentation.measure(self.table, self.threads, self.repeats, self.rule)
+
     def chosen(self, workload: Workload) -> dict[str, str]:
         return {name: rule for name, rule in workload.rules().items() if re.search(self.rule, name)}
 
