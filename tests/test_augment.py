@@ -471,6 +471,8 @@ def test_rows_without_a_target_are_counted_and_not_learnt_from(limno, gap):
     shops(limno, [gap if at % 10 == 0 else sales for at, sales in enumerate(SALES)])
     result = augment(limno)
     assert (result["metric"], result["rows"], result["rows_without_target"]) == ("r2", 270, 30)
+    done = limno.run(*arguments(limno, "--splits", 0), code=0)
+    assert "is missing in 30 rows" in " ".join((done.stdout + done.stderr).split())
     assert result["score"] > 0.8
 
 

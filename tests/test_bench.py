@@ -55,3 +55,10 @@ def test_search_in_a_refreshed_index_agrees_with_a_scan(program, root):
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Answers that differ: 0." in done.stdout
     assert re.search(r"found [1-9]\d* candidates", done.stdout)
+
+
+def test_augment_is_scored_beside_the_papers_pipeline(program, public_data, root):
+    command = [sys.executable, "-m", "bench", "augment", "--rule", "nba", "--repeats", "1"]
+    done = subprocess.run(command, cwd=root, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert re.search(r"score on the same splits +0\.[34]\d+ +0\.[234]\d+", done.stdout)
