@@ -1,13 +1,10 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "lake/index.h"
+#include "base/context.h"
 #include "table/table.h"
 
 // Keys that are spelt a little differently. docs/lake.md states the rule.
@@ -24,15 +21,5 @@ Buffer<RowId> partners_among(std::span<const std::string_view> keys, const Colum
 // Both are from keys_of. `keys`, with each one that `lake_keys` lacks replaced by its one most similar lake key, if it
 // has one. That depends on the key itself and on the lake's, never on the other keys.
 Column with_fuzzy_partners(const Column& keys, const Column& lake_keys, const Context& context);
-
-// Gives a table by its number in the index. Several threads call it. For one that cannot be read it gives null, or
-// throws Error.
-using ReadTable = std::function<TablePtr(std::uint32_t table)>;
-
-// As Index::overlaps, counting fuzzy partners too. The index is asked for the keys and for near spellings of a sample
-// of them, and the most promising columns are then read and measured. So no count is too high, but a column that holds
-// none of those spellings is missed.
-std::vector<Overlap> fuzzy_overlaps(const Index& index, std::span<const QueryKey> keys, KeyForm form,
-                                    std::uint64_t least_keys, const ReadTable& read_table, const Context& context);
 
 }  // namespace limno::lake
