@@ -14,13 +14,15 @@ namespace {
 
 constexpr std::string_view augment_style = R"css(
 .card > p.soft { margin-top: 10px; font-size: 13px; }
-.card td small { display: block; color: var(--soft); font-size: 13px; }
+.card > p.soft + p.soft { margin-top: -2px; }
 .bars .bar { width: 24%; min-width: 80px; }
 .bars .figure { width: 1%; }
 .bars svg { display: inline-block; }
-.steps .bar { width: 34%; }
+.steps .bar { width: 36%; }
+.steps .figure, .steps th + th { padding-left: 18px; }
 .steps td { padding-top: 4px; padding-bottom: 4px; }
 .name-cell { min-width: 180px; overflow-wrap: anywhere; }
+.aside .name-cell { width: 32%; }
 .chips { display: flex; flex-wrap: wrap; gap: 4px; align-items: baseline; margin-top: -2px; font-size: 12px; }
 .chips code { padding: 0 6px; background: var(--track); border-radius: 4px; font-size: 12px; overflow-wrap: anywhere; }
 .leaks { border-left: 4px solid var(--warn); }
@@ -28,7 +30,7 @@ constexpr std::string_view augment_style = R"css(
 .grid th, .grid td { padding: 4px 8px; vertical-align: middle; }
 .grid .trial, .grid .selector { text-align: center; white-space: nowrap; font-variant-numeric: tabular-nums; }
 .grid .trial { border-radius: 4px; background: color-mix(in srgb, var(--accent) var(--heat), var(--track)); }
-.grid .trial small { display: inline; margin-left: 4px; color: inherit; opacity: .7; font-size: 11px; }
+.grid .trial small { margin-left: 4px; opacity: .7; font-size: 11px; }
 .grid .chosen { outline: 2px solid var(--ink); outline-offset: -2px; }
 .grid .best { font-weight: 700; }
 .key { margin-right: 14px; } .key::before { content: "● "; color: var(--tone, var(--accent)); }
@@ -62,10 +64,10 @@ void add_overview(Markup& page, const AugmentReport& report) {
     add_tile(page, score(report.base_scores.mean()), fmt::format("{} with no join", metric(report)));
     if (has_joined(report)) {
       add_tile(page, score(report.scores.mean()), fmt::format("{} with joins", metric(report)));
-      add_tile(page, score(gains(report).mean(), true), splits_won(report), tone_class(report));
+      add_tile(page, score(gains(report).mean(), true), "gain", tone_class(report));
     }
   }
-  add_tile(page, with_commas(report.joins.size()), "joined, of " + counted(report.candidates, "candidate"));
+  add_tile(page, with_commas(report.joins.size()), report.joins.size() == 1 ? "join" : "joins");
   if (!report.leaks.empty()) {
     add_tile(page, with_commas(report.leaks.size()), report.leaks.size() == 1 ? "leak left out" : "leaks left out",
              "warn");
@@ -83,8 +85,10 @@ void add_scores(Markup& page, const AugmentReport& report) {
   if (has_joined(report)) strips.push_back(strip("With joins", report.scores, ""));
   page.element("h2", fmt::format("{} on unseen keys", metric(report))).open("div", {{"class", "card"}});
   add_strips(page, strips, "Split", headline(report));
-  add_caption(page, fmt::format("{} Each dot is a split. A perfect model scores 1, and {}.", scoring(report),
-                                report.classes.empty() ? "the target's mean 0" : "chance 0.5"));
+  add_caption(page, scoring(report) + (has_joined(report) ? " The joins are " + splits_won(report) + "." : ""));
+  add_caption(page, fmt::format("Each dot is a split. A perfect model scores 1, and {} scores {}.",
+                                report.classes.empty() ? "always predicting the mean" : "guessing",
+                                report.classes.empty() ? 0.0 : 0.5));
   page.close();
 }
 
@@ -117,7 +121,7 @@ void add_joins(Markup& page, const AugmentReport& report) {
   page.open("tbody").open("tr").open("td", {{"class", "name-cell"}}).element("b", report.table);
   page.element("span", " itself", {{"class", "soft"}}).close();
   add_measure(page, share(report.base_importance), report.base_importance, 1, "not_run");
-  page.close().close().close();
+  page.element("td", "").close().close().close();
   add_caption(page, "Importance is the share of what the final model, fitted on all rows, leans on.");
   page.close();
 }
@@ -137,7 +141,11 @@ void add_leaks(Markup& page, const AugmentReport& report) {
 
 void add_set_aside(Markup& page, const AugmentReport& report) {
   if (report.set_aside.empty()) return;
-  page.element("h2", "Tables set aside").open("div", {{"class", "card scroll"}}).open("table").open("thead").open("tr");
+  page.element("h2", "Tables set aside")
+      .open("div", {{"class", "card aside scroll"}})
+      .open("table")
+      .open("thead")
+      .open("tr");
   page.element("th", "Table").element("th", "Why", {{"colspan", "2"}}).close().close();
   for (const AugmentReport::LeftOut& join : report.set_aside) {
     std::string reason(reason_name(join.reason));
@@ -195,9 +203,10 @@ void add_grid(Markup& page, const AugmentReport& report, const Grid& grid) {
     }
     page.close();
   }
-  add_caption(page.close().close(),
-              fmt::format("{} by selector, on the same splits. This run is outlined. The best, in bold, is {}.",
-                          metric(report), method(grid.best->recipe)));
+  add_caption(
+      page.close().close(),
+      fmt::format("{} by selector, on the same splits. This run is outlined. The top score, in bold, is from {}.",
+                  metric(report), method(grid.best->recipe)));
   page.close();
 }
 
@@ -210,9 +219,9 @@ void add_comparison(Markup& page, const AugmentReport& report) {
   for (const lake::Trial& trial : report.comparison) {
     const bool chosen = trial.recipe == report.recipe, best = &trial == grid.best;
     points.push_back({trial.seconds, trial.scores.mean(), trial_label(trial),
-                      chosen && best ? "this run, the best"
+                      chosen && best ? "this run, the top score"
                       : chosen       ? "this run"
-                      : best         ? "best"
+                      : best         ? "top score"
                                      : "",
                       trial.recipe.model == learn::ModelKind::linear ? "warn" : ""});
   }

@@ -63,8 +63,11 @@ std::string headline(const AugmentReport& report) {
 }
 
 std::string task(const AugmentReport& report) {
-  return fmt::format("{}: {}, {} ({}){} · {} among {}", report.table, counted(report.rows, "row"),
-                     counted(report.keys, "key"), fmt::join(report.key, ", "),
+  // Splits, and so the count, go by the key's first column.
+  const std::string keys = report.key.size() == 1 ? counted(report.keys, "key")
+                                                  : counted(report.keys, "value") + " of " + report.key.front();
+  return fmt::format("{}: {}, {} ({}{}){} · {} among {}", report.table, counted(report.rows, "row"), keys,
+                     report.key.size() == 1 ? "" : "joined on ", fmt::join(report.key, ", "),
                      report.classes.empty() ? "" : ", " + counted(report.classes.size(), "class", "classes"),
                      counted(report.candidates, "candidate"), counted(report.lake_tables, "table"));
 }
