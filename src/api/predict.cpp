@@ -91,6 +91,10 @@ void run_predict(const PredictOptions& options, const Context& context, PredictR
 
   const Source source = read_source(spec, {.all = true}, context);
   refuse_broken_rows(source, spec.options, OptionsIn::flag, "nothing was predicted");
+  for (const SourceNote& note : source.notes) {
+    // What was guessed about a column does not hold, since it is read again as when the pipeline was fitted.
+    if (!note.text.starts_with("column '")) report.remarks.push_back(note.text);
+  }
   if (!source.broken.empty()) {
     report.remarks.push_back(counted(source.broken.size(), "row") + " could not be read, and got no prediction");
   }

@@ -38,6 +38,8 @@ class PipelineTest : public testing::Test {
     task.names = {"size", "kind"};
     task.columns = {base.columns[1], base.columns[2]};
     task.groups = rows_below(base.rows);
+    task.rows = rows_below(base.rows);
+    task.keys = base.rows;
     task.labels.classes = classes;
     for (const double value : target) {
       task.labels.values.push_back(classes == 0 ? value
