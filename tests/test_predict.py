@@ -19,7 +19,12 @@ def shops(limno):
     rng = random.Random(1)
     base, visits = ["shop,size,kind,opened,sales,busy,grade"], ["id,spent,card"]
     for shop in range(300):
-        size, kind, level, day = rng.randrange(50), rng.choice(["01", "1", "x"]), rng.randrange(40), rng.randint(1, 28)
+        size, kind, level, day = (
+            rng.randrange(50),
+            rng.choice(["01", "1", *"xxx"]),
+            rng.randrange(40),
+            rng.randint(1, 28),
+        )
         sales = size + 12 * len(kind) + 2 * level + day + rng.gauss(0, 8)
         grade = "low" if sales < 80 else "mid" if sales < 110 else "top"
         base.append(f"{shop:04},{size},{kind},{day:02}/03/2020,{sales:.2f},{'yes' if sales > 95 else 'no'},{grade}")
@@ -191,7 +196,7 @@ def test_nothing_is_dropped_or_written_over(shops):
     fit(shops)
     shops.write("taken.csv", "shop,size,kind,opened,prediction\n1,2,x,,3\n")
     assert "already has a column 'prediction'" in refusal(shops, "p.pipeline", "taken.csv")["message"]
-    shops.write("ragged.csv", (shops.folder / "base.csv").read_text() + "1,2\n")
+    shops.write("ragged.csv", (shops.folder / "base.csv").read_text() + "1,2,3,4,5,6,7,8,9\n")
     assert "nothing was predicted" in refusal(shops, "p.pipeline", "ragged.csv")["message"]
     shutil.copy(shops.folder / "p.pipeline", shops.folder / "p.csv")
     for name in ("base.csv", "lake/visits.csv", "p.csv"):

@@ -22,6 +22,7 @@ constexpr std::string_view augment_style = R"css(
 .steps .figure, .steps th + th { padding-left: 18px; }
 .steps td { padding-top: 4px; padding-bottom: 4px; }
 .name-cell { min-width: 180px; overflow-wrap: anywhere; }
+.aside table { min-width: 640px; }
 .aside .name-cell { width: 32%; }
 .chips { display: flex; flex-wrap: wrap; gap: 4px; align-items: baseline; margin-top: -2px; font-size: 12px; }
 .chips code { padding: 0 6px; background: var(--track); border-radius: 4px; font-size: 12px; overflow-wrap: anywhere; }

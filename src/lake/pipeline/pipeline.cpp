@@ -74,7 +74,7 @@ void remark_on_unread_cells(const std::string& name, const Column& column, const
   }
   if (unread == 0) return;
   remarks.push_back(
-      fmt::format("{} of '{}' could not be read as when it was fitted, and counted as missing: first \"{}\" in row {}",
+      fmt::format("{} of '{}' could not be read as a number or a date, and counted as missing: first \"{}\" in row {}",
                   counted(unread, "cell"), name, column.spelling(first), first + 1));
 }
 
