@@ -59,6 +59,10 @@ class TargetReader {
     }
     task_.labels.classes = task_.classes.size();
     require_evidence();
+    if (const std::size_t missing = column_.size - task_.rows.size(); missing > 0) {
+      remarks_.push_back(fmt::format("{} is missing in {}, which the fit and the scores leave out.", subject_,
+                                     counted(missing, "row")));
+    }
   }
 
  private:
@@ -136,8 +140,10 @@ class TargetReader {
       refuse("too-little-data",
              fmt::format("has too few rows to learn from: {} with {}", counted(task_.rows.size(), "row"),
                          counted(task_.keys, "distinct key")),
-             fmt::format("at least {} keys are needed, since a fifth of them is held out for each score",
-                         fewest_task_keys));
+             fmt::format(
+                 "at least {} keys are needed, since a fifth of them is held out for each score{}", fewest_task_keys,
+                 task_.key.size() > 1 ? "; only the first column of --on counts, so put the one with most values first"
+                                      : ""));
     }
     if (!task_.classes.empty()) require_common_classes();
   }

@@ -70,7 +70,7 @@ TEST(Task, LeavesOutRowsWithNoTarget) {
     return row == 5 ? Value::null({Kind::integer}) : number(row);
   });
   EXPECT_EQ(made.task.rows.size(), 18U);
-  EXPECT_THAT(made.remarks, ElementsAre(HasSubstr("'soon' in row 4")));
+  EXPECT_THAT(made.remarks, ElementsAre(HasSubstr("'soon' in row 4"), HasSubstr("missing in 2 rows")));
 }
 
 TEST(Task, RefusesWhatCannotBeLearnt) {

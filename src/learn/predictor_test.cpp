@@ -116,13 +116,19 @@ TEST_P(EitherModel, DoesNotMemoriseGroups) {
     for (const double value : normals(200, seed)) values.insert(values.end(), 8, value);
     return values;
   };
-  Sample sample{.labels = labels_of(repeated(0))};
-  for (std::uint64_t seed = 1; seed <= 40; ++seed) sample.features.push_back(feature_of(repeated(seed)));
   Buffer<RowId> groups = rows_below(1600);
   for (RowId& group : groups) group /= 8;
-  const double grouped = sample.score_of({.kind = GetParam(), .groups = groups});
-  EXPECT_GT(grouped, -0.1);
-  EXPECT_GT(grouped, sample.score_of(plain()));
+  // One sample of noise may favour either by luck.
+  double grouped = 0, ungrouped = 0;
+  for (std::uint64_t first = 0; first < 250; first += 50) {
+    Sample sample{.labels = labels_of(repeated(first))};
+    for (std::uint64_t seed = 1; seed <= 40; ++seed) sample.features.push_back(feature_of(repeated(first + seed)));
+    const double found = sample.score_of({.kind = GetParam(), .groups = groups});
+    EXPECT_GT(found, -0.1);
+    grouped += found;
+    ungrouped += sample.score_of(plain());
+  }
+  EXPECT_GT(grouped, ungrouped);
 }
 
 TEST_P(EitherModel, IsAConstantWithNothingToLearnFrom) {

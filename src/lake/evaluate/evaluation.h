@@ -20,7 +20,8 @@ struct Augmentation {
 };
 
 // Scores recipes on one set of splits, each of which holds out a fifth of the keys. Retrieval, selection and training
-// are repeated for each split, and see its training rows alone.
+// are repeated for each split, and see its training rows alone. The one thing that they share is leaks: a column that
+// any fit finds to be one is kept from all.
 class Evaluation {
  public:
   Evaluation(const Task& task, Joiner& joiner, std::size_t splits, std::uint64_t seed, const Context& context);
