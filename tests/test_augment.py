@@ -267,7 +267,6 @@ def test_repeated_keys_cannot_be_memorised(limno, spelling, options):
     assert -0.3 < augment(limno, *options)["score"] < 0.05
 
 
-@pytest.mark.xfail(strict=True, reason="splits are grouped by the normal key, not by its fuzzy partner")
 def test_fuzzy_spellings_of_one_key_cannot_be_memorised(limno):
     chance = random.Random(1)
     names = ["".join(chance.choices("abcdefghijklmnopqrstuvwxyz", k=20)) for _ in range(60)]
@@ -386,7 +385,6 @@ def test_keys_that_count_from_one_still_join(limno):
     assert joined(augment(limno)) == ["sizes.csv"]
 
 
-@pytest.mark.xfail(strict=True, reason="a near-copy that lacks some rows is not joined, but is not named either")
 def test_near_copies_are_joined_once(limno):
     shops(limno)
     write(limno, "lake/sizes_old.csv", id=KEYS[:280], size=[0, 0, *SIZE[2:280]])

@@ -143,11 +143,12 @@ void run_augment(const AugmentOptions& options, const Context& context, AugmentR
   const LakeQuery query = open_lake_query(options, context, report);
   const lake::TaskColumns columns = task_columns(options, query);
   claim_augment_files(options, query);
-  const lake::Task task = make_task(*query.base.table, columns, report.remarks, context);
+  lake::Task task = make_task(*query.base.table, columns, report.remarks, context);
   describe_task(query, columns.target, task, report);
   costs.charge("read");
 
   lake::Joiner joiner(*query.index, query.key, query.retrieval, context);
+  if (options.fuzzy) joiner.unite_groups(task.groups);
   lake::Evaluation evaluation(task, joiner, options.splits.value_or(default_splits), report.seed, context);
   const lake::Augmentation augmentation = evaluation.run(report.recipe, costs);
   if (options.compare) {

@@ -48,6 +48,32 @@ std::vector<std::vector<Candidate>> Joiner::retrieve(std::span<const std::span<c
   return candidates;
 }
 
+void Joiner::unite_groups(std::span<RowId> groups) {
+  Buffer<RowId> parents = rows_below(std::size_t{std::ranges::max(groups)} + 1);
+  const auto root_of = [&](RowId group) {
+    while (parents[group] != group) group = parents[group] = parents[parents[group]];
+    return group;
+  };
+  for (const Candidate& candidate : find_candidates(index_, key_, retrieval_, context_)) {
+    const Join join{candidate.path, {candidate.columns.front()}, retrieval_.form, retrieval_.fuzzy};
+    Partners partners;
+    try {
+      partners = find_partners(std::span(key_).first(1), *table(candidate.path), join, context_);
+    } catch (const Error&) {
+      if (!candidate.stale) throw;
+    }
+    auto first_groups = Buffer<RowId>::filled(partners.first_lake_rows.size(), no_row);
+    for (std::size_t row = 0; row < partners.group_of_base_row.size(); ++row) {
+      if (partners.group_of_base_row[row] == no_row) continue;
+      RowId& first = first_groups[partners.group_of_base_row[row]];
+      if (first == no_row) first = groups[row];
+      const RowId root = root_of(first);
+      parents[root_of(groups[row])] = root;
+    }
+  }
+  for (RowId& group : groups) group = root_of(group);
+}
+
 void Joiner::merge_all(const std::string& path, Aggregation aggregation) {
   File& kept = file(path);
   for (auto& [how, merged] : kept.merges) {

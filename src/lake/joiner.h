@@ -21,6 +21,10 @@ class Joiner {
   // For each sample, the candidates that the keys of its rows find.
   std::vector<std::vector<Candidate>> retrieve(std::span<const std::span<const RowId>> samples, Method method);
 
+  // Makes one group of all whose keys find the same partner in some table, as fuzzy spellings of one name do.
+  // Otherwise a model could be tested on the very row of the lake that it has learnt by heart.
+  void unite_groups(std::span<RowId> groups);
+
   // The same candidates, merged for every row. One whose table can no longer be read or joined is left out.
   std::vector<std::vector<Offer>> offer(const std::vector<std::vector<Candidate>>& candidates, Aggregation aggregation);
 

@@ -190,6 +190,13 @@ std::string name_of(const Training& training, const Input& input) {
                  offer.merged->brought[input.column]);
 }
 
+// Whether it tells no more than which rows found a partner.
+bool marks_partners(const Training& training, const Usable& column) {
+  const Brought& brought = training.offers[*column.input.offer].merged->brought[column.input.column];
+  return brought.summary == Summary::rows &&
+         std::ranges::all_of(training.rows, [&](RowId row) { return (*column.feature.values)[row] <= 1; });
+}
+
 // Of one offer. If it loses every column, some of them as copies, it is named as a whole.
 void drop_empty_and_copies(const Training& training, std::size_t offer, std::span<Profile> profiles,
                            std::vector<SetAside>& set_aside) {
@@ -213,7 +220,7 @@ void drop_empty_and_copies(const Training& training, std::size_t offer, std::spa
     const auto same = std::ranges::find_if(
         earlier, [&](const Profile& other) { return other.kept && repeats(training, profile, other); });
     if (same == earlier.end()) {
-      any_kept = true;
+      any_kept = any_kept || !marks_partners(training, *profile.column);
       continue;
     }
     drop(SetAside::Reason::near_copy, "it repeats " + name_of(training, same->column->input));
@@ -221,6 +228,7 @@ void drop_empty_and_copies(const Training& training, std::size_t offer, std::spa
   }
   if (!any_kept && original) {
     const std::string table = original->offer ? training.offers[*original->offer].candidate.path : "the base table";
+    for (Profile& profile : profiles) profile.kept = profile.kept && profile.column->input.offer != offer;
     dropped = {{.reason = SetAside::Reason::near_copy, .offer = offer, .why = "it adds nothing to " + table}};
   }
   set_aside.insert(set_aside.end(), dropped.begin(), dropped.end());
