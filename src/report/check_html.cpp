@@ -43,8 +43,6 @@ constexpr std::size_t widest_value_on_page = 400;
 
 std::string tone_of(Status status) { return std::string(status_name(status)); }
 
-void add_badge(Markup& page, Status status) { page.element("span", status_badge(status), {{"class", "badge"}}); }
-
 void add_diagnostic(Markup& page, const Diagnostic& error) {
   const std::string rendered = render(error);
   page.open("pre");
@@ -268,11 +266,16 @@ void add_list(Markup& page, const std::vector<std::string>& items, std::string_v
   page.close();
 }
 
+void add_badge(Markup& page, Status status) { page.element("span", status_badge(status), {{"class", "badge"}}); }
+
+void add_value(Markup& page, const ShownCell& cell, const std::string& look) {
+  page.element("span", value_text(cell, widest_value_on_page), {{"class", look}});
+}
+
 void add_cell(Markup& page, const ShownCell& cell, bool suspect) {
   page.open("span", {{"class", "cell"}}).element("span", cell.column, {{"class", "soft"}});
-  page.element("span", value_text(cell, widest_value_on_page), {{"class", suspect ? "value suspect" : "value"}})
-      .close()
-      .text(" ");
+  add_value(page, cell, suspect ? "value suspect" : "value");
+  page.close().text(" ");
 }
 
 void open_card(Markup& page, Status status, const std::string& anchor, std::string_view name, std::string_view tally) {

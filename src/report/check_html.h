@@ -21,6 +21,10 @@ void open_card(Markup& page, Status status, const std::string& anchor, std::stri
 // Starts a table, and leaves two elements open.
 void add_heads(Markup& page, const std::string& look, std::initializer_list<std::string_view> heads);
 void add_list(Markup& page, const std::vector<std::string>& items, std::string_view look = {});
+// Its colour is that of the element around it, whose class names the status.
+void add_badge(Markup& page, Status status);
+// A long one is cut short.
+void add_value(Markup& page, const ShownCell& cell, const std::string& look);
 void add_cell(Markup& page, const ShownCell& cell, bool suspect);
 
 }  // namespace limno

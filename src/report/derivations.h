@@ -37,6 +37,6 @@ void write_cell(JsonWriter& out, const ShownCell& cell);
 void write_cells(JsonWriter& out, const ShownCells& cells);
 // The fields `source_conflicts`, which is `count`, and `conflicts`. `sources` give files their folders back.
 void write_conflicts(JsonWriter& out, std::uint64_t count, const std::vector<ShownConflict>& examples,
-                     std::span<const SourceReport> sources = {});
+                     std::span<const SourceReport> sources);
 
 }  // namespace limno

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "report/charts.h"
+#include "report/check_html.h"
 #include "report/profile_report.h"
 
 namespace limno {
@@ -157,8 +158,7 @@ void add_contents(Markup& page, const ProfileReport& report) {
     const SourceReport& source = profile.source;
     page.trusted("\n").open("tbody", {{"class", std::string(status_name(source.status))}}).open("tr").open("td");
     page.open("a", {{"href", "#" + anchor_of(report, profile)}}).element("b", label_of(report, profile)).close();
-    if (source.status != Status::pass)
-      page.text(" ").element("span", status_badge(source.status), {{"class", "badge"}});
+    if (source.status != Status::pass) add_badge(page.text(" "), source.status);
     page.close();
     for (const std::uint64_t count :
          {source.rows, std::uint64_t{source.columns}, source.misfits, std::uint64_t{source.notes.size()}}) {

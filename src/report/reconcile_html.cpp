@@ -25,8 +25,6 @@ constexpr std::string_view style = R"css(
 .patterns { padding: 8px 12px 8px 28px; background: var(--track); border-radius: 6px; }
 )css";
 
-constexpr std::size_t widest_value_on_page = 400;
-
 std::string_view tone_of(warehouse::Verdict verdict) {
   using enum warehouse::Verdict;
   if (verdict == matched) return "pass";
@@ -96,8 +94,8 @@ void add_targets(Markup& page, const ReconcileReport& report) {
   for (std::size_t i = 0; i < report.targets.size(); ++i) {
     const TargetReport& target = report.targets[i];
     page.trusted("\n").open("tbody").open("tr").open("td", {{"class", std::string(status_name(target.status()))}});
-    page.element("span", status_badge(target.status()), {{"class", "badge"}}).close();
-    page.open("td").element("b", target.name).close();
+    add_badge(page, target.status());
+    page.close().open("td").element("b", target.name).close();
     page.element("td", with_commas(target.expected), {{"class", "number"}});
     page.element("td", with_commas(target.actual), {{"class", "number"}});
     if (scoped) page.element("td", with_commas(target.out_of_scope), {{"class", "number soft"}});
@@ -110,11 +108,9 @@ void add_targets(Markup& page, const ReconcileReport& report) {
 
 void add_difference(Markup& page, const ShownFinding& finding, const ShownDifference& difference) {
   page.open("span", {{"class", "change"}}).element("span", difference.actual.column + " is ", {{"class", "soft"}});
-  page.element("span", value_text(difference.actual, widest_value_on_page), {{"class", "value suspect"}});
+  add_value(page, difference.actual, "value suspect");
   page.element("span", fmt::format(", {} ", objection(finding, difference)), {{"class", "soft"}});
-  if (difference.expected.state != State::spoilt) {
-    page.element("span", value_text(difference.expected, widest_value_on_page), {{"class", "value right"}});
-  }
+  if (difference.expected.state != State::spoilt) add_value(page, difference.expected, "value right");
   page.close();
 }
 
