@@ -1,7 +1,5 @@
 #include "limno/convert.h"
 
-#include <fmt/ranges.h>
-
 #include "api/broken_rows.h"
 #include "api/data_names.h"
 #include "api/file_guard.h"
@@ -9,7 +7,7 @@
 #include "io/rdf/write_graph.h"
 #include "io/table_writer.h"
 #include "report/job_reports.h"
-#include "rules/parse.h"
+#include "rules/with_flags.h"
 
 namespace limno {
 namespace {
@@ -28,8 +26,7 @@ void run_convert(const ConvertOptions& options, const Job& job, ConvertReport& r
   const bool as_triples = rdf::is_graph_output(options.output);
   if (!as_triples) require_table_format(options.output);
   SourceSpec spec = spec_of(options.data);
-  if (!options.with.empty())
-    spec.options = parse_read_options({"--with", fmt::format("{}", fmt::join(options.with, ", "))});
+  spec.options = parse_with_flags(options.with);
   FileGuard guard;
   guard.protect(spec);
   guard.claim(options.output);

@@ -9,7 +9,7 @@
 #include "io/location.h"
 #include "io/rdf/graph_builder.h"
 #include "rules/derivation.h"
-#include "rules/parse.h"
+#include "rules/with_flags.h"
 
 namespace limno {
 
@@ -20,8 +20,7 @@ std::vector<SourceSpec> graph_specs(std::span<const Data> data, std::span<const 
                  .message = fmt::format("there is no data to {}", words.verb),
                  .hint = "name a file, folder, glob or URL"});
   }
-  ReadOptions read;
-  if (!with.empty()) read = parse_read_options({"--with", fmt::format("{}", fmt::join(with, ", "))});
+  const ReadOptions read = parse_with_flags(with);
   std::vector<SourceSpec> specs;
   for (const Data& one : data) {
     SourceSpec spec = spec_of(one);

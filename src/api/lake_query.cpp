@@ -8,7 +8,8 @@
 #include "api/broken_rows.h"
 #include "api/data_names.h"
 #include "base/text.h"
-#include "rules/parse.h"
+#include "lake/evaluate/outcome.h"
+#include "rules/with_flags.h"
 
 namespace limno {
 namespace {
@@ -18,9 +19,11 @@ namespace {
 }
 
 lake::Method method_named(const std::string& name) {
-  if (name.empty() || name == "exact") return lake::Method::exact;
-  if (name == "minhash") return lake::Method::minhash;
-  if (name == "hybrid") return lake::Method::hybrid;
+  using enum lake::Method;
+  if (name.empty()) return exact;
+  for (const lake::Method method : {exact, minhash, hybrid}) {
+    if (lake::option_name(method) == name) return method;
+  }
   refuse_option(fmt::format("--method takes exact, minhash or hybrid, not '{}'", printable(name)));
 }
 
@@ -74,9 +77,7 @@ std::vector<std::string> LakeQuery::key_names() const { return retrieval.names; 
 
 LakeQuery open_lake_query(const SearchOptions& options, const Context& context, Report& report) {
   LakeQuery query{.spec = spec_of(options.data), .retrieval = retrieval_of(options)};
-  if (!options.with.empty()) {
-    query.spec.options = parse_read_options({"--with", fmt::format("{}", fmt::join(options.with, ", "))});
-  }
+  query.spec.options = parse_with_flags(options.with);
   query.index = std::make_unique<const lake::Index>(options.index);
   query.base = read_source(query.spec, {.all = true}, context);
   refuse_broken_rows(query.base, query.spec.options, OptionsIn::flag, "the lake was not searched");

@@ -1,7 +1,5 @@
 #include "limno/profile.h"
 
-#include <fmt/ranges.h>
-
 #include "api/data_names.h"
 #include "api/file_guard.h"
 #include "api/report_file.h"
@@ -10,7 +8,7 @@
 #include "io/location.h"
 #include "io/output_file.h"
 #include "report/profile_report.h"
-#include "rules/parse.h"
+#include "rules/with_flags.h"
 
 namespace limno {
 namespace {
@@ -20,8 +18,7 @@ std::vector<SourceSpec> vetted_sources(const ProfileOptions& options) {
     throw Error(
         {.code = "no-path", .message = "there is no data to profile", .hint = "name a file, folder, glob or URL"});
   }
-  ReadOptions read;
-  if (!options.with.empty()) read = parse_read_options({"--with", fmt::format("{}", fmt::join(options.with, ", "))});
+  const ReadOptions read = parse_with_flags(options.with);
   FileGuard guard;
   std::vector<SourceSpec> specs;
   for (const Data& data : options.data) {

@@ -15,7 +15,7 @@
 #include "learn/model_folder.h"
 #include "match/trained/model_file.h"
 #include "report/train_report.h"
-#include "rules/parse.h"
+#include "rules/with_flags.h"
 
 namespace limno {
 namespace {
@@ -36,8 +36,7 @@ std::vector<SourceSpec> vetted_sources(const TrainOptions& options) {
   if (!options.right.location.empty()) specs.push_back(spec_of(options.right));
   FileGuard guard;
   for (SourceSpec& spec : specs) {
-    if (!options.with.empty())
-      spec.options = parse_read_options({"--with", fmt::format("{}", fmt::join(options.with, ", "))});
+    spec.options = parse_with_flags(options.with);
     guard.protect(spec);
   }
   for (const std::filesystem::path& file : options.labels) guard.protect(file, "a file of labels");

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "lake/evaluate/outcome.h"
 #include "report/unicode.h"
 
 namespace limno {
@@ -20,11 +21,6 @@ std::string share_text(double share) {
   if (share >= 1) return "100%";
   if (share > 0 && share < 0.001) return "<0.1%";
   return fmt::format("{:.1f}%", std::min(100 * share, 99.9));
-}
-
-std::string_view method_name(lake::Method method) {
-  constexpr std::array<std::string_view, 3> names = {"exact", "minhash", "hybrid"};
-  return names[static_cast<std::size_t>(method)];
 }
 
 // Lines of candidates, in columns that all of a report's tables share.
@@ -189,7 +185,7 @@ void SearchReport::write_text(TextWriter& out) const {
 
 void SearchReport::write_fields(JsonWriter& out) const {
   const auto known = [&]<typename T>(T value) { return searched ? std::optional<T>(value) : std::nullopt; };
-  out.field("on", retrieval.names).field("method", known(method_name(retrieval.method)));
+  out.field("on", retrieval.names).field("method", known(lake::option_name(retrieval.method)));
   out.field("approximate", known(retrieval.method != lake::Method::exact || retrieval.fuzzy));
   write_candidates(out, candidates);
   out.key("suggestions").begin_array();
