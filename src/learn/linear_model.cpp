@@ -73,7 +73,7 @@ class LinearModel final : public MarginModel {
 };
 
 // The commonest categories that repeat.
-std::vector<Term> category_terms(std::size_t feature, std::span<const double> sorted) {
+std::vector<Term> category_terms(std::size_t feature, std::span<const double> sorted, std::size_t most) {
   std::vector<std::pair<std::ptrdiff_t, double>> counted;
   for (auto at = sorted.begin(); at != sorted.end();) {
     const auto end = std::upper_bound(at, sorted.end(), *at);
@@ -81,7 +81,7 @@ std::vector<Term> category_terms(std::size_t feature, std::span<const double> so
     at = end;
   }
   std::ranges::sort(counted);
-  counted.resize(std::min(counted.size(), most_categories));
+  counted.resize(std::min(counted.size(), most));
   std::vector<Term> terms;
   terms.reserve(counted.size());
   for (const auto& [count, category] : counted)
@@ -116,9 +116,18 @@ std::vector<Term> number_terms(std::size_t feature, std::span<const double> sort
   return terms;
 }
 
+// The design is dense, so a term costs a cell for every row. In a blend, the trees can learn the rarer categories.
+std::size_t categories_for_each_feature(const Lesson& lesson) {
+  constexpr std::size_t most_cells = std::size_t{1} << 25U;
+  const auto features = static_cast<std::size_t>(std::ranges::count(lesson.features, true, &Feature::categorical));
+  if (!lesson.in_blend || features == 0) return most_categories;
+  return std::clamp<std::size_t>(most_cells / (features * lesson.rows.size()), 1, most_categories);
+}
+
 class Design {
  public:
-  explicit Design(std::size_t rows) : columns_(Buffer<float>::filled(rows, 1)), raw_(rows) {}
+  Design(std::size_t rows, std::size_t categories)
+      : categories_(categories), columns_(Buffer<float>::filled(rows, 1)), raw_(rows) {}
 
   // `values` are those of the lesson's rows.
   void add_feature(std::size_t feature, bool categorical, std::span<const double> values) {
@@ -129,7 +138,8 @@ class Design {
       if (!missing[i]) sorted.push_back(std::clamp(values[i], -largest_number, largest_number));
     }
     std::ranges::sort(sorted);
-    for (const Term& term : (categorical ? category_terms : number_terms)(feature, sorted)) add_term(term, values);
+    const auto terms = categorical ? category_terms(feature, sorted, categories_) : number_terms(feature, sorted);
+    for (const Term& term : terms) add_term(term, values);
     // The columns of one joined table are often missing together.
     if (sorted.size() < values.size() && gaps_.insert(std::move(missing)).second)
       add_term({.feature = feature, .kind = Term::Kind::missing}, values);
@@ -158,6 +168,7 @@ class Design {
     deviations_.push_back(term.scale * std::sqrt(squares / static_cast<double>(values.size())));
   }
 
+  std::size_t categories_;  // the most that one feature has terms for
   Buffer<float> columns_;
   Buffer<double> raw_;
   std::vector<Term> terms_;
@@ -168,7 +179,7 @@ class Design {
 }  // namespace
 
 Learnt fit_linear(const Lesson& lesson, const Context& context) {
-  Design design(lesson.rows.size());
+  Design design(lesson.rows.size(), categories_for_each_feature(lesson));
   Buffer<double> values(lesson.rows.size());
   for (std::size_t index = 0; index < lesson.features.size(); ++index) {
     context.check_cancelled();

@@ -11,6 +11,7 @@
 
 #include "base/diagnostic.h"
 #include "learn/booster.h"
+#include "learn/predictor_parts.h"
 
 namespace limno::learn {
 namespace {
@@ -65,6 +66,22 @@ Sample mixed_sample(std::size_t classes, std::size_t rows = 800) {
   }
   return {{feature_of(number), feature_of(category, true), feature_of(gappy), feature_of(normals(rows, 4))},
           labels_of(target, classes)};
+}
+
+TEST(Predictor, TheLinearPartOfABlendKeepsFewerCategoriesOfALargeTable) {
+  constexpr std::size_t count = 16384;
+  std::vector<double> categories(count);
+  for (std::size_t row = 0; row < count; ++row) categories[row] = static_cast<double>(row % 64);
+  const Buffer<RowId> rows = rows_below(count);
+  const auto terms_for = [&](std::size_t width) {
+    const std::vector<Feature> features(width, feature_of(categories, true));
+    const Lesson lesson{.features = features, .rows = rows, .targets = Buffer<float>::zeroed(count), .in_blend = true};
+    std::string saved;
+    fit_linear(lesson, {}).model->save(saved);
+    return SavedModel(saved).count();
+  };
+  EXPECT_EQ(terms_for(2), 2 * 64);
+  EXPECT_EQ(terms_for(64), 64 * 32);
 }
 
 class EitherModel : public testing::TestWithParam<ModelKind> {
