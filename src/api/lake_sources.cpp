@@ -7,7 +7,6 @@
 #include "api/data_names.h"
 #include "api/run_job.h"
 #include "io/find_files.h"
-#include "io/formats.h"
 
 namespace limno {
 namespace {
@@ -52,11 +51,7 @@ class FolderSplitter {
     const auto [entry, fresh] = shapes_.try_emplace(file);
     Shape& shape = entry->second;
     if (!fresh) return shape;
-    const std::string extension = data_extension(file);
-    const auto holds_graphs = [&](const Format& format) {
-      return format.read_graph != nullptr && std::ranges::count(format.extensions, extension) > 0;
-    };
-    if (std::ranges::any_of(file_formats(), holds_graphs)) return shape = std::set<std::string>();
+    if (is_named_as_graph(file)) return shape = std::set<std::string>();
     // Its error is told of when it is read as a source.
     attempt([&] {
       const TablePtr table = read_source(source_at(file), {}, context_).table;

@@ -12,7 +12,7 @@
 #include "io/table_writer.h"
 #include "lake/pipeline/pipeline.h"
 #include "report/predict_report.h"
-#include "rules/parse.h"
+#include "rules/with_flags.h"
 
 namespace limno {
 namespace {
@@ -75,9 +75,7 @@ void describe(const lake::Pipeline& pipeline, const lake::Predictions& predictio
 void run_predict(const PredictOptions& options, const Context& context, PredictReport& report) {
   table_format(options.output);
   SourceSpec spec = spec_of(options.data);
-  if (!options.with.empty()) {
-    spec.options = parse_read_options({"--with", fmt::format("{}", fmt::join(options.with, ", "))});
-  }
+  spec.options = parse_with_flags(options.with);
   lake::Pipeline pipeline = lake::read_pipeline(options.pipeline, context);
   if (!options.lake.empty()) pipeline.lake = options.lake;
   report.target = pipeline.target;

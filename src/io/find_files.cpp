@@ -233,6 +233,13 @@ Likelihood likelihood_of(std::string_view file) {
   return extension.empty() || extension == "txt" || extension == "dat" ? Likelihood::possible : Likelihood::unlikely;
 }
 
+bool is_named_as_graph(std::string_view file) {
+  const std::string extension = data_extension(file);
+  return std::ranges::any_of(file_formats(), [&](const Format& format) {
+    return format.read_graph != nullptr && std::ranges::count(format.extensions, extension) > 0;
+  });
+}
+
 bool is_hidden(const std::string& name) {
   if (name.starts_with('_')) return name.find('=') == std::string::npos && likelihood_of(name) != Likelihood::sure;
   return name.starts_with('.') || name.starts_with("~$");

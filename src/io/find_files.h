@@ -22,6 +22,7 @@ bool is_hidden(const std::string& name);
 // In lower case, and before any that stands for compression: "csv" for a.CSV.gz.
 std::string data_extension(std::string_view file);
 bool is_delimited_text_extension(std::string_view extension);
+bool is_named_as_graph(std::string_view file);
 
 // The key and value of each `key=value` folder in a file's name. A null is empty.
 std::vector<std::pair<std::string, std::string>> hive_partitions(std::string_view file);

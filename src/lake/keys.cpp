@@ -252,6 +252,36 @@ void drop_repeats(Buffer<std::uint64_t>& hashes) {
   hashes.resize(kept);
 }
 
+// A code for each of the `literal` keys of this column. Both dictionaries are one if no key changes.
+CodedKeys normal_keys(const DictionaryPtr& literal, const Column& column, const Context& context) {
+  Buffer<std::uint32_t> codes(literal->size());
+  for (std::uint32_t code = 0; code < codes.size(); ++code) codes[code] = code;
+  if (is_spelt_normally(column)) return {literal, std::move(codes)};
+  Dictionary normal;
+  std::string scratch;
+  bool changed = false;
+  for (std::size_t code = 0; code < codes.size(); ++code) {
+    if (code % morsel_rows == 0) context.check_cancelled();
+    const std::string_view key = normal_key((*literal)[code], scratch);
+    changed = changed || key != (*literal)[code];
+    normal.append(key);
+  }
+  if (!changed) return {literal, std::move(codes)};
+  if (keeps_keys_apart(column)) {
+    return {std::make_shared<const Dictionary>(std::move(normal)), std::move(codes)};
+  }
+  Dictionary distinct;
+  auto slots = Buffer<std::uint32_t>::filled(std::bit_ceil(2 * codes.size()), none);
+  for (std::size_t code = 0; code < codes.size(); ++code) {
+    if (code % morsel_rows == 0) context.check_cancelled();
+    std::size_t at = key_hash(normal[code]) & (slots.size() - 1);
+    while (slots[at] != none && distinct[slots[at]] != normal[code]) at = (at + 1) & (slots.size() - 1);
+    if (slots[at] == none) slots[at] = distinct.append(normal[code]);
+    codes[code] = slots[at];
+  }
+  return {std::make_shared<const Dictionary>(std::move(distinct)), std::move(codes)};
+}
+
 }  // namespace
 
 void append_normal_key(std::string& out, std::string_view spelling) {
@@ -298,35 +328,6 @@ CodedKeys literal_keys(const Column& column, const Context& context) {
     return spell_decimal(room, written, places);
   };
   return code_cells(column, std::move(slots), identity_of, spell_number, context);
-}
-
-CodedKeys normal_keys(const DictionaryPtr& literal, const Column& column, const Context& context) {
-  Buffer<std::uint32_t> codes(literal->size());
-  for (std::uint32_t code = 0; code < codes.size(); ++code) codes[code] = code;
-  if (is_spelt_normally(column)) return {literal, std::move(codes)};
-  Dictionary normal;
-  std::string scratch;
-  bool changed = false;
-  for (std::size_t code = 0; code < codes.size(); ++code) {
-    if (code % morsel_rows == 0) context.check_cancelled();
-    const std::string_view key = normal_key((*literal)[code], scratch);
-    changed = changed || key != (*literal)[code];
-    normal.append(key);
-  }
-  if (!changed) return {literal, std::move(codes)};
-  if (keeps_keys_apart(column)) {
-    return {std::make_shared<const Dictionary>(std::move(normal)), std::move(codes)};
-  }
-  Dictionary distinct;
-  auto slots = Buffer<std::uint32_t>::filled(std::bit_ceil(2 * codes.size()), none);
-  for (std::size_t code = 0; code < codes.size(); ++code) {
-    if (code % morsel_rows == 0) context.check_cancelled();
-    std::size_t at = key_hash(normal[code]) & (slots.size() - 1);
-    while (slots[at] != none && distinct[slots[at]] != normal[code]) at = (at + 1) & (slots.size() - 1);
-    if (slots[at] == none) slots[at] = distinct.append(normal[code]);
-    codes[code] = slots[at];
-  }
-  return {std::make_shared<const Dictionary>(std::move(distinct)), std::move(codes)};
 }
 
 CountedKeys count_keys(const Column& column, const Context& context) {

@@ -30,8 +30,6 @@ struct CodedKeys {
 
 // A code for each row; `none` where a cell is null or blank.
 CodedKeys literal_keys(const Column& column, const Context& context);
-// A code for each of the `literal` keys of this column. Both dictionaries are one if no key changes.
-CodedKeys normal_keys(const DictionaryPtr& literal, const Column& column, const Context& context);
 
 // A text column of the cells' keys, null where a cell is null or blank. Its dictionary holds just the keys in use,
 // or one empty text if every cell is null.

@@ -8,7 +8,6 @@
 #include "base/memory_budget.h"
 #include "base/text.h"
 #include "io/find_files.h"
-#include "io/formats.h"
 #include "io/local_file.h"
 #include "io/xlsx/workbook.h"
 
@@ -18,13 +17,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view holds_a_graph = "it holds a graph, which `limno tabulate` can turn into tables";
-
-bool is_named_as_graph(std::string_view path) {
-  const std::string extension = data_extension(path);
-  return std::ranges::any_of(file_formats(), [&](const Format& format) {
-    return format.read_graph != nullptr && std::ranges::count(format.extensions, extension) > 0;
-  });
-}
 
 class LakeWalk {
  public:

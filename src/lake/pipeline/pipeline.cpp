@@ -7,7 +7,7 @@
 #include <map>
 
 #include "base/text.h"
-#include "rules/parse.h"
+#include "rules/with_flags.h"
 
 namespace limno::lake {
 namespace {
@@ -31,8 +31,7 @@ void require_columns(const Pipeline& pipeline, const Table& rows, const std::str
 
 // What the fit was told about the cells of the columns that the pipeline needs.
 ReadOptions options_when_fitted(const Pipeline& pipeline) {
-  if (pipeline.with.empty()) return {};
-  ReadOptions options = parse_read_options({"--with", fmt::format("{}", fmt::join(pipeline.with, ", "))}).of_cells();
+  ReadOptions options = parse_with_flags(pipeline.with).of_cells();
   const Schema needed = pipeline.reading->schema();
   std::erase_if(options.types, [&](const DeclaredType& type) { return find_columns(needed, type.column).empty(); });
   return options;
