@@ -388,3 +388,10 @@ def test_a_later_version_is_refused_and_left_alone(version_1):
     ):
         assert "format version 2" in document["errors"][0]["message"]
     assert manifest.read_bytes() == later and len(list(manifest.parent.glob("*.segment"))) == 2
+
+
+def test_a_long_list_of_skipped_files_names_the_flag_that_gives_all(limno):
+    for number in range(23):
+        limno.write(f"lake/.hidden{number}.csv", "a\n1\n")
+    assert "and 3 more, which --format json lists" in limno.run("index", "lake", "-o", "index", code=0).stdout
+    assert len(limno.json("index", "lake", "-o", "index", code=0)["skipped"]) == 23

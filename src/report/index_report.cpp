@@ -22,7 +22,7 @@ void write_omissions(TextWriter& out, std::span<const lake::Omission> omissions,
     out.pad_to(indent).paragraph(fmt::format("{}: {}", omission.file, omission.reason), Tone::plain, indent);
   }
   if (count <= most_shown) return;
-  out.pad_to(indent).paragraph(fmt::format("and {} more, which --json lists", with_commas(count - most_shown)),
+  out.pad_to(indent).paragraph(fmt::format("and {} more, which --format json lists", with_commas(count - most_shown)),
                                Tone::faint);
 }
 
