@@ -18,6 +18,8 @@ namespace {
 // A split holds out a fifth of the keys. It needs two of them for a score, and one of each of two classes.
 constexpr std::size_t fewest_task_keys = 10, fewest_class_keys = 5;
 constexpr std::size_t most_classes = 100;
+// Sums of squared errors must stay finite.
+constexpr double largest_target = 1e100;
 
 // A row with no key is a group of its own.
 Buffer<RowId> groups_by_key(const Column& key, const Context& context) {
@@ -58,6 +60,7 @@ class TargetReader {
       number_classes(kind == TaskKind::classification ? most_classes : 2, kind.has_value());
     }
     task_.labels.classes = task_.classes.size();
+    if (task_.classes.empty()) require_quantities(kind.has_value());
     require_evidence();
     if (const std::size_t missing = column_.size - task_.rows.size(); missing > 0) {
       remarks_.push_back(fmt::format("{} is missing in {}, which the fit and the scores leave out.", subject_,
@@ -73,6 +76,31 @@ class TargetReader {
   [[noreturn]] void refuse_many_classes() const {
     refuse("bad-target", fmt::format("has more than {} different values, too many to be classes", most_classes),
            "group them into fewer; if they are numbers, say --task regression");
+  }
+
+  void require_quantities(bool asked_for) const {
+    if (is_temporal(column_.type.kind) && !asked_for) {
+      refuse("bad-target", "holds dates or times, and a prediction is a number or a class",
+             "with --task regression, it is the days since 1970-01-01, or for a time the seconds since midnight");
+    }
+    for (const RowId row : task_.rows) {
+      if (std::abs(task_.labels.values[row]) <= largest_target) continue;
+      refuse("bad-target", fmt::format("is too large to fit: {} in row {}", task_.labels.values[row], row + 1),
+             "rescale it; if that number stands for a missing value, empty its cells");
+    }
+  }
+
+  void remark_on_classes_alike() {
+    std::map<std::string, std::string_view> spellings;
+    for (const std::string& name : task_.classes) {
+      std::string normal;
+      append_normal_key(normal, name);
+      const auto [earlier, added] = spellings.try_emplace(std::move(normal), name);
+      if (added) continue;
+      remarks_.push_back(fmt::format("{} has both '{}' and '{}', which count as different classes.", subject_,
+                                     printable(earlier->second), printable(name)));
+      return;
+    }
   }
 
   void read_numbers() {
@@ -115,6 +143,7 @@ class TargetReader {
     if (coded.keys->size() > most_classes) refuse_many_classes();
     for (std::size_t code = 0; code < coded.keys->size(); ++code) task_.classes.emplace_back((*coded.keys)[code]);
     std::ranges::sort(task_.classes);
+    remark_on_classes_alike();
     task_.labels.values = Buffer<double>::filled(column_.size, std::numeric_limits<double>::quiet_NaN());
     for (RowId row = 0; row < column_.size; ++row) {
       if (coded.codes[row] == CodedKeys::none) continue;
@@ -187,6 +216,7 @@ Task make_task(const Table& table, const TaskColumns& columns, std::vector<std::
     task.names.push_back(table.schema[column].name);
     task.columns.push_back(table.columns[column]);
   }
+  for (const ColumnId column : columns.ignored) task.ignored.push_back(table.schema[column].name);
   TargetReader(table, columns.target, task, remarks).read(columns.kind, context);
   return task;
 }

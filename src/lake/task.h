@@ -13,10 +13,11 @@ namespace limno::lake {
 // The base table as something to learn. Every column has a cell for each of its rows.
 struct Task {
   std::vector<ColumnPtr> key;
-  std::vector<std::string> names;  // of `columns`
-  std::vector<ColumnPtr> columns;  // those to learn from
-  learn::Labels labels;            // NaN for a row with no target
-  Buffer<RowId> groups;            // rows that share the key's first column, in its normal form, share a group
+  std::vector<std::string> names;    // of `columns`
+  std::vector<ColumnPtr> columns;    // those to learn from
+  std::vector<std::string> ignored;  // the names of those that must not be learnt from
+  learn::Labels labels;              // NaN for a row with no target
+  Buffer<RowId> groups;              // rows that share the key's first column, in its normal form, share a group
 
   std::vector<std::string> classes;  // by number; empty for a regression
   Buffer<RowId> rows;                // those that have a target

@@ -73,7 +73,20 @@ TEST(Task, LeavesOutRowsWithNoTarget) {
   EXPECT_THAT(made.remarks, ElementsAre(HasSubstr("'soon' in row 4"), HasSubstr("missing in 2 rows")));
 }
 
+TEST(Task, NamesClassesThatDifferOnlyInCase) {
+  const Cells answers = [](int row) { return Value::of_text(row % 3 == 0 ? "no" : row % 3 == 1 ? "yes" : "Yes"); };
+  EXPECT_THAT(make(30, number, answers).remarks, ElementsAre(HasSubstr("both 'Yes' and 'yes'")));
+}
+
+TEST(Task, TakesDatesForNumbersOnlyWhenAsked) {
+  const Cells dates = [](int row) { return Value::exact({Kind::date}, row); };
+  EXPECT_THAT(refusal(20, number, dates), HasSubstr("holds dates or times"));
+  EXPECT_EQ(make(20, number, dates, TaskKind::regression).task.labels.values[7], 7);
+}
+
 TEST(Task, RefusesWhatCannotBeLearnt) {
+  EXPECT_THAT(refusal(20, number, [](int row) { return Value::floating(row == 4 ? -1e300 : row); }),
+              HasSubstr("too large to fit: -1e+300 in row 5"));
   const Cells name = [](int row) { return Value::of_text("n" + std::to_string(row)); };
   EXPECT_THAT(refusal(20, number, [](int) { return number(1); }), HasSubstr("is constant"));
   EXPECT_THAT(refusal(20, number, [](int) { return Value::null(); }), HasSubstr("has no values"));
