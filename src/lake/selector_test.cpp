@@ -135,6 +135,25 @@ TEST(Selector, ChoosesAsEachMethodShould) {
   EXPECT_THAT(scene.used(Selection::automatic), ElementsAre("major", "minor"));
 }
 
+TEST(Selector, KeepsFewOfManyUselessTables) {
+  Scene scene = with_two_causes();
+  for (int number = 10; number < 40; ++number) scene.offer(std::to_string(number), stream(number));
+  const auto used = scene.used(Selection::automatic);
+  EXPECT_THAT(used, IsSupersetOf({"major", "minor"}));
+  EXPECT_LE(used.size(), 3U);
+}
+
+TEST(Selector, KeepsManyTablesThatEachHelpALittle) {
+  constexpr std::size_t causes = 25;
+  Scene scene(300, [](std::size_t row) {
+    double sum = 4 * noise(99, row);
+    for (std::size_t cause = 0; cause < causes; ++cause) sum += noise(cause, row);
+    return sum;
+  });
+  for (std::size_t cause = 0; cause < causes; ++cause) scene.offer(std::to_string(cause), stream(cause));
+  EXPECT_GE(scene.used(Selection::automatic).size(), 20U);
+}
+
 TEST(Selector, IsTheSameOnAnyNumberOfThreads) {
   const Scene scene = with_two_causes();
   for (const auto selection : {Selection::best, Selection::greedy, Selection::automatic}) {

@@ -1,6 +1,7 @@
 #include "lake/select/automatic.h"
 
 #include <algorithm>
+#include <numeric>
 #include <random>
 
 #include "lake/select/screen.h"
@@ -15,6 +16,16 @@ constexpr std::size_t folds = 3;
 constexpr std::size_t many_groups = 1500;
 // The share of the loss that an offer must save to be worth a join.
 constexpr double least_gain = 0.001;
+// A useless offer saves that about half the time. One is sure to help if it saves this many standard errors.
+constexpr double sure_gain = 2.5;
+
+enum class Worth : std::uint8_t { none, doubtful, sure };
+
+Worth worth_of(std::span<const double> losses, std::span<const double> without) {
+  const auto total = [](std::span<const double> parts) { return std::accumulate(parts.begin(), parts.end(), 0.0); };
+  if (total(without) <= total(losses) * (1 + least_gain)) return Worth::none;
+  return rises(losses, without, sure_gain) ? Worth::sure : Worth::doubtful;
+}
 
 // std::shuffle differs between standard libraries.
 Buffer<RowId> shuffled(std::span<const RowId> rows, std::uint64_t seed) {
@@ -54,25 +65,28 @@ Choice used_by(const Validation::Models& models, const Choice& choice) {
 
 Choice choose_automatically(const Training& training, const Choice& usable, std::vector<SetAside>& set_aside) {
   Choice screened = screen(training, usable, most_columns, set_aside);
-  std::size_t groups = 0;
-  training.for_each_group([&](std::span<const RowId>) { ++groups; });
-  const Validation validation(training, folds, groups < many_groups ? folds : 1);
+  const Validation validation(training, folds, training.count_groups() < many_groups ? folds : 1);
   if (offers_in(screened).empty() || !validation.possible()) return screened;
 
   const auto features = features_of(screened);
   const auto models = validation.fit(features);
-  const double loss = validation.loss(models, features);
+  const Buffer<double> losses = validation.losses(models, features);
   Choice base = base_of(screened);
-  if (loss >= validation.loss(base)) return base;
+  if (!rises(losses, validation.losses(base))) return base;
 
   const Choice used = used_by(models, screened);
   const auto offers = offers_in(used);
   const Buffer<RowId> donors = shuffled(training.rows, training.seed);
-  std::vector<double> loss_without(training.offers.size());
+  std::vector<Worth> worth(training.offers.size(), Worth::none);
   parallel_for(training.context, offers.size(), [&](std::size_t at, unsigned) {
-    loss_without[offers[at]] = validation.loss(models, scrambled(screened, offers[at], training.rows, donors));
+    const auto without = scrambled(screened, offers[at], training.rows, donors);
+    worth[offers[at]] = worth_of(losses, validation.losses(models, without));
   });
-  return with_offers(used, [&](std::size_t offer) { return loss_without[offer] > loss * (1 + least_gain); });
+  Choice sure = with_offers(used, [&](std::size_t offer) { return worth[offer] == Worth::sure; });
+  Choice likely = with_offers(used, [&](std::size_t offer) { return worth[offer] != Worth::none; });
+  // The doubtful stay if they help together. They were picked on these rows, so the fit before the picking judges that.
+  if (likely.size() > sure.size() && rises(losses, validation.losses(sure))) return likely;
+  return sure;
 }
 
 }  // namespace limno::lake

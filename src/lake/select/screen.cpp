@@ -14,6 +14,8 @@ namespace {
 constexpr std::uint8_t no_grade = 255;
 // A column with values for fewer keys than this can teach nothing that would hold for other keys.
 constexpr std::size_t fewest_keys = 5;
+// Explained variance times groups is about a chi-squared statistic less twice its degrees of freedom.
+constexpr double convincing = 4;
 
 struct Profile {
   const Usable* column = nullptr;
@@ -174,8 +176,6 @@ std::optional<std::string> why_accidental(const Training& training, const Intege
   if (candidate.distinct == 0) return std::nullopt;
   const double reverse = std::min(1.0, candidate.containment * keys.count / static_cast<double>(candidate.distinct));
   if (reverse > 3 * keys.density) return std::nullopt;
-  // Explained variance times groups is about a chi-squared statistic less twice its degrees of freedom.
-  constexpr double convincing = 4;
   for (const Profile& profile : profiles) {
     if (profile.column->input.offer != offer) continue;
     if (strength(training, profile, true) * static_cast<double>(profile.keys) > convincing) return std::nullopt;
@@ -190,11 +190,13 @@ std::string name_of(const Training& training, const Input& input) {
                  offer.merged->brought[input.column]);
 }
 
-// Whether it tells no more than which rows found a partner.
-bool marks_partners(const Training& training, const Usable& column) {
-  const Brought& brought = training.offers[*column.input.offer].merged->brought[column.input.column];
-  return brought.summary == Summary::rows &&
-         std::ranges::all_of(training.rows, [&](RowId row) { return (*column.feature.values)[row] <= 1; });
+// Whether it only tells which rows have a partner, and that predicts nothing. A copy that lacks some rows brings one.
+bool is_idle_flag(const Training& training, const Profile& profile) {
+  const Input& input = profile.column->input;
+  if (training.offers[*input.offer].merged->brought[input.column].summary != Summary::rows) return false;
+  const Buffer<double>& partners = *profile.column->feature.values;
+  return profile.strength * static_cast<double>(profile.keys) <= convincing &&
+         std::ranges::none_of(training.rows, [&](RowId row) { return partners[row] > 1; });
 }
 
 // Of one offer. If it loses every column, some of them as copies, it is named as a whole.
@@ -220,15 +222,20 @@ void drop_empty_and_copies(const Training& training, std::size_t offer, std::spa
     const auto same = std::ranges::find_if(
         earlier, [&](const Profile& other) { return other.kept && repeats(training, profile, other); });
     if (same == earlier.end()) {
-      any_kept = any_kept || !marks_partners(training, *profile.column);
+      any_kept = any_kept || !is_idle_flag(training, profile);
       continue;
     }
     drop(SetAside::Reason::near_copy, "it repeats " + name_of(training, same->column->input));
     if (same->column->input.offer != offer) original = same->column->input;
   }
   if (!any_kept && original) {
-    const std::string table = original->offer ? training.offers[*original->offer].candidate.path : "the base table";
     for (Profile& profile : profiles) profile.kept = profile.kept && profile.column->input.offer != offer;
+    std::string table = "the base table";
+    if (original->offer) {
+      const Candidate& other = training.offers[*original->offer].candidate;
+      const bool same_table = other.path == training.offers[offer].candidate.path;
+      table = same_table ? "the same table on " + other.columns.front() : other.path;
+    }
     dropped = {{.reason = SetAside::Reason::near_copy, .offer = offer, .why = "it adds nothing to " + table}};
   }
   set_aside.insert(set_aside.end(), dropped.begin(), dropped.end());

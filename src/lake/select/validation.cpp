@@ -1,6 +1,8 @@
 #include "lake/select/validation.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 namespace limno::lake {
 
@@ -28,25 +30,47 @@ Validation::Models Validation::fit(std::span<const learn::Feature> features) con
   return models;
 }
 
-double Validation::loss(const Models& models, std::span<const learn::Feature> features) const {
+Buffer<double> Validation::losses(const Models& models, std::span<const learn::Feature> features) const {
   const learn::Labels& labels = training_.task.labels;
+  const Buffer<RowId>& groups = training_.task.groups;
   const std::size_t width = labels.width();
-  double sum = 0;
+  Buffer<double> sums;
   for (std::size_t at = 0; at < splits_.size(); ++at) {
     const Buffer<RowId>& rows = splits_[at].held;
     const Buffer<double> predictions = models[at]->predict(features, rows, training_.context);
-    for (std::size_t cell = 0; cell < predictions.size(); ++cell) {
-      double truth = labels.values[rows[cell / width]];
-      if (width > 1) truth = truth == static_cast<double>(cell % width) ? 1 : 0;
-      sum += (predictions[cell] - truth) * (predictions[cell] - truth);
+    for (std::size_t place = 0; place < rows.size(); ++place) {
+      if (place == 0 || groups[rows[place]] != groups[rows[place - 1]]) sums.push_back(0);
+      for (std::size_t label = 0; label < width; ++label) {
+        double truth = labels.values[rows[place]];
+        if (width > 1) truth = truth == static_cast<double>(label) ? 1 : 0;
+        const double error = predictions[(place * width) + label] - truth;
+        sums[sums.size() - 1] += error * error;
+      }
     }
   }
-  return sum;
+  return sums;
+}
+
+Buffer<double> Validation::losses(const Choice& choice) const {
+  const auto features = features_of(choice);
+  return losses(fit(features), features);
 }
 
 double Validation::loss(const Choice& choice) const {
-  const auto features = features_of(choice);
-  return loss(fit(features), features);
+  const Buffer<double> parts = losses(choice);
+  return std::accumulate(parts.begin(), parts.end(), 0.0);
+}
+
+bool rises(std::span<const double> before, std::span<const double> after, double standard_errors) {
+  const auto count = static_cast<double>(before.size());
+  double rise = 0;
+  for (std::size_t at = 0; at < before.size(); ++at) rise += after[at] - before[at];
+  double variance = 0;
+  for (std::size_t at = 0; at < before.size(); ++at) {
+    const double deviation = after[at] - before[at] - (rise / count);
+    variance += deviation * deviation;
+  }
+  return rise > standard_errors * std::sqrt(variance);
 }
 
 }  // namespace limno::lake

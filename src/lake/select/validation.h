@@ -20,8 +20,10 @@ class Validation {
 
   // The sum of squared errors on the rows held out. For classes that is Brier's score, which unlike the area under
   // the ROC curve is steady on few rows and defined when a class is missing.
-  double loss(const Models& models, std::span<const learn::Feature> features) const;
   double loss(const Choice& choice) const;
+  // Its parts, one for each group that is held out. The order is always the same.
+  Buffer<double> losses(const Models& models, std::span<const learn::Feature> features) const;
+  Buffer<double> losses(const Choice& choice) const;
 
  private:
   struct Split {
@@ -31,5 +33,8 @@ class Validation {
   const Training& training_;
   std::vector<Split> splits_;
 };
+
+// Whether the losses `after` exceed those `before` by more than so many standard errors of their difference.
+bool rises(std::span<const double> before, std::span<const double> after, double standard_errors = 0);
 
 }  // namespace limno::lake
