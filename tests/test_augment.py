@@ -507,3 +507,22 @@ def test_a_lake_table_that_has_gone_is_named(limno):
     (limno.folder / "lake" / "sizes.csv").unlink()
     done = limno.run(*command)
     assert "sizes.csv" in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("rows_for_each_key", [1, 2])
+def test_an_ignored_column_does_not_return_through_a_copy_of_the_base_table(limno, rows_for_each_key):
+    chance = random.Random(1)
+    base, sizes = "shop,hindsight,y\n", "shop,hindsight\n"
+    for shop in range(300):
+        hindsight, size = chance.gauss(0, 1), chance.gauss(0, 1)
+        sizes += f"shop{shop},{size:.3f}\n"
+        for _ in range(rows_for_each_key):
+            base += f"shop{shop},{hindsight:.3f},{hindsight + size + chance.gauss(0, 0.4):.3f}\n"
+    limno.write("lake/base.csv", base)
+    limno.write("lake/sizes.csv", sizes)
+    limno.run("index", "lake", "-o", "index", code=0)
+    options = ["--on", "shop", "--target", "y", "--ignore", "hindsight", "--splits", "2"]
+    result = limno.json("augment", "index", "lake/base.csv", *options, code=0)
+    # An unrelated table's column of that name is still used.
+    assert [join["table"] for join in result["joins"]] == ["sizes.csv"]
+    assert 0.3 < result["score"] < 0.6

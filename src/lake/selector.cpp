@@ -7,6 +7,7 @@
 #include "lake/select/leaks.h"
 #include "lake/select/sample.h"
 #include "lake/select/validation.h"
+#include "table/schema.h"
 
 namespace limno::lake {
 namespace {
@@ -48,6 +49,10 @@ bool counts_own_rows(const Training& training, const Usable& column) {
   return equal * 10 >= groups * 9;
 }
 
+bool is_ignored(const Task& task, const std::string& column) {
+  return std::ranges::count(task.ignored, fold_name(column), fold_name) > 0;
+}
+
 // Encodes the columns, and returns those that hold something and do not leak.
 Choice admit(const Training& training, std::span<Usable> columns, std::span<const Leak> known,
              std::vector<SetAside>& set_aside) {
@@ -86,6 +91,8 @@ Choice admit(const Training& training, std::span<Usable> columns, std::span<cons
       leave(SetAside::Reason::empty, "it has no values, one value, or texts that never repeat");
     } else if (std::ranges::any_of(leaking, in_same_table) && counts_own_rows(training, columns[at])) {
       leave(SetAside::Reason::near_copy, "it counts the base table's own rows");
+    } else if (std::ranges::any_of(leaking, in_same_table) && is_ignored(training.task, origin.column)) {
+      leave(SetAside::Reason::near_copy, "it is an ignored column of the base table");
     } else {
       admitted.push_back(&columns[at]);
     }

@@ -18,6 +18,8 @@ constexpr std::size_t many_groups = 1500;
 constexpr double least_gain = 0.001;
 // A useless offer saves that about half the time. One is sure to help if it saves this many standard errors.
 constexpr double sure_gain = 2.5;
+// The others must save this many together.
+constexpr double joint_gain = 1;
 
 enum class Worth : std::uint8_t { none, doubtful, sure };
 
@@ -84,8 +86,8 @@ Choice choose_automatically(const Training& training, const Choice& usable, std:
   });
   Choice sure = with_offers(used, [&](std::size_t offer) { return worth[offer] == Worth::sure; });
   Choice likely = with_offers(used, [&](std::size_t offer) { return worth[offer] != Worth::none; });
-  // The doubtful stay if they help together. They were picked on these rows, so the fit before the picking judges that.
-  if (likely.size() > sure.size() && rises(losses, validation.losses(sure))) return likely;
+  // The doubtful ones were picked on these rows, so they are judged by the fit that came before the picking.
+  if (likely.size() > sure.size() && rises(losses, validation.losses(sure), joint_gain)) return likely;
   return sure;
 }
 

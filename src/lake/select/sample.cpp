@@ -25,6 +25,7 @@ std::optional<TrainingSample> sample_of(const Training& training) {
   TrainingSample sample{.task = {.key = rows_of_columns(task.key, rows),
                                  .names = task.names,
                                  .columns = rows_of_columns(task.columns, rows),
+                                 .ignored = task.ignored,
                                  .labels = {.classes = task.labels.classes},
                                  .rows = rows_below(rows.size())},
                         .offers = {training.offers.begin(), training.offers.end()}};
