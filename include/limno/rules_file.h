@@ -28,7 +28,7 @@ LIMNO_API std::string rules_revision(const std::filesystem::path& rules);
 struct StatementEdit {
   std::string kind, name;  // the statement to replace, such as "source" and "tax"; both empty to add
   std::string text;        // any number of statements; none to remove. One that the file has already is not added.
-  std::optional<std::string> expected;  // the statement's text as last seen; if it differs, the error is "stale"
+  std::optional<std::string> expected;  // its text as last seen; if that differs, the error is "stale-statement"
 };
 
 struct EditRulesOptions {
@@ -45,7 +45,7 @@ LIMNO_API Result edit_rules(const EditRulesOptions& options);
 struct SaveRulesOptions {
   std::filesystem::path rules;
   std::string text;      // it may have mistakes
-  std::string revision;  // of the text that it was made from; if the file's differs, the error is "stale"
+  std::string revision;  // that it was made from; if the file's differs, the error is "stale-revision"
   JobOptions job;
 };
 
