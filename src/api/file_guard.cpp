@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "io/location.h"
+#include "workspace/storage/folder.h"
 
 namespace limno {
 namespace {
@@ -33,6 +34,10 @@ bool takes_in(const fs::path& location, const fs::path& file) {
   return leads_into(std::vector(location.begin(), location.end()), std::vector(file.begin(), file.end()));
 }
 
+bool is_in(const fs::path& folder, const fs::path& file) {
+  return std::ranges::mismatch(folder, file).in1 == folder.end();
+}
+
 }  // namespace
 
 void FileGuard::protect(const fs::path& file, std::string role) {
@@ -46,6 +51,11 @@ void FileGuard::protect(const SourceSpec& source) {
   protected_.push_back({resolved(location), "the data of " + source.name, !fs::is_regular_file(location, ignored)});
 }
 
+void FileGuard::protect_workspace(const fs::path& folder) {
+  const fs::path real = resolved(folder);
+  protected_.push_back({real, "the data of the workspace", true, real / storage::files_name});
+}
+
 void FileGuard::claim(const fs::path& path) {
   const fs::path target = resolved(path);
   // A link in a source's folder is read from there, wherever it leads.
@@ -53,6 +63,7 @@ void FileGuard::claim(const fs::path& path) {
   std::error_code ignored;
   const bool exists = fs::is_regular_file(target, ignored);
   for (const Protected& input : protected_) {
+    if (!input.free_part.empty() && is_in(input.free_part, target) && is_in(input.free_part, entry)) continue;
     const bool same = input.path == target || (exists && fs::equivalent(input.path, target, ignored));
     if (!same && !(input.has_parts && (takes_in(input.path, target) || takes_in(input.path, entry)))) continue;
     throw Error({.code = "output-is-input",

@@ -73,8 +73,9 @@ void run_init(const InitOptions& options, const Job& job, CheckReport& report) {
   report.fit_screen = !options.examples;
   vet(options);
   RulesFile file = open_rules(options.rules, options.data, {}, report);
+  file.may_be_empty = true;
   file.guard.claim(options.workspace);
-  file.guard.protect(SourceSpec{.name = "the workspace", .location = options.workspace.string()});
+  file.guard.protect_workspace(options.workspace);
   for (const fs::path& path : options.reports) file.guard.claim(path);
 
   // A new store that is not committed takes away just what it made.

@@ -301,7 +301,8 @@ LoadedRules bind_rules(const RulesFile& file, std::vector<LoadedSource> sources,
     }
   }
   for (const LoadedSource& source : loaded.sources) suggest_column_list(source.name, report.errors);
-  if (loaded.bound.rules.empty() && loaded.sources.empty() && file.syntax.checks_maps && report.errors.empty()) {
+  const bool is_empty = loaded.bound.rules.empty() && loaded.sources.empty();
+  if (is_empty && !file.may_be_empty && file.syntax.checks_maps && report.errors.empty()) {
     throw Error({.code = "no-rules",
                  .message = "the rules file has no rule",
                  .hint = "add one, such as `rule has_id: required orders(id)`"});

@@ -22,6 +22,7 @@ struct RulesFile {
   std::vector<SourceText> texts;    // of the file, and then of those that it includes
   std::vector<SourceNeed> sources;  // those to read; one with no location was given no path
   FileGuard guard;                  // protects the rules and all their data, read or not
+  bool may_be_empty = false;        // as those of a workspace, which can get its rules later
 };
 
 struct LoadedSource {

@@ -78,6 +78,7 @@ class Sync {
     }
     data_ = given_data(path);
     rules_ = open_rules(path, data_, {}, report_);
+    rules_->may_be_empty = true;
     // A source that no rule reads for now keeps its rows, and what updates did to them.
     for (SourceNeed& need : find_sources(rules_->syntax)) {
       const auto is_it = [&](const SourceNeed& one) { return one.spec.name == need.spec.name; };

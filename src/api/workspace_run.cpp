@@ -84,7 +84,7 @@ void require_workspace(const fs::path& folder, std::string_view command) {
 
 FileGuard guard_workspace(const fs::path& folder, const Workspace& workspace) {
   FileGuard guard;
-  guard.protect(SourceSpec{.name = "the workspace", .location = folder.string()});
+  guard.protect_workspace(folder);
   const Definition& definition = workspace.definition();
   for (const SourceText& text : definition.texts) guard.protect(definition.home / text.name, "a rules file");
   for (const Workspace::Source& source : workspace.sources()) guard.protect(source.spec);

@@ -209,7 +209,10 @@ WrittenEntries write_entries(TextWriter& out, const CheckReport& report, std::si
 }
 
 void CheckReport::write_text(TextWriter& out) const {
-  if (rules.empty() && sources.empty()) return;
+  if (rules.empty() && sources.empty()) {
+    if (of_workspace && errors.empty() && !out.quiet()) out.paragraph("The workspace has no rules yet.");
+    return;
+  }
   if (update && update->is_batch) return write_batch_line(out, *this);
   if (update) write_changes(out, *this);
   if (!history.empty()) write_history(out, history);

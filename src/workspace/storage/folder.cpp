@@ -94,7 +94,7 @@ void NewFolder::require_unused() const {
   const bool unfinished = is_there(folder_ / new_catalogue_name);
   for (const fs::path& entry : entries_of(folder_)) {
     const std::string name = entry.filename().string();
-    if (name == lock_name || name == "lost+found" ||
+    if (name == lock_name || name == files_name || name == "lost+found" ||
         (unfinished && (name == new_catalogue_name || name == runs_name))) {
       continue;
     }

@@ -14,6 +14,7 @@ constexpr std::string_view catalogue_name = "catalogue.sqlite";
 constexpr std::string_view new_catalogue_name = "catalogue.new";  // until the first commit
 constexpr std::string_view lock_name = "writer.lock";
 constexpr std::string_view runs_name = "runs";
+constexpr std::string_view files_name = "files";  // the user's own, which a workspace never touches
 constexpr std::string_view primary_extension = ".rows", derived_extension = ".index";
 
 // The files in its `runs` that are named as Limno names them.
@@ -26,7 +27,8 @@ struct WriterLock : FolderLock {
   explicit WriterLock(const std::filesystem::path& folder) : FolderLock(workspace_folder, folder, lock_name) {}
 };
 
-// A workspace before its first commit. It takes a missing or empty folder, or what an earlier one left unfinished.
+// A workspace before its first commit. It takes a missing folder, one with nothing but `files`, or what an earlier one
+// left unfinished.
 class NewFolder {
  public:
   // Also takes the lock, which must outlive it.
