@@ -12,6 +12,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(cmake/Layers.cmake)
 
+add_subdirectory(web)
 foreach(layer base table io learn match rules engine profile entities repair discover exchange lake workspace report api cli)
   add_subdirectory(src/${layer})
 endforeach()

@@ -1,0 +1,11 @@
+export { Button, IconButton, LinkButton } from "./Button";
+export { Dialog } from "./Dialog";
+export { Checkbox, Field, Input, SearchInput, Select, TextArea, type Option } from "./fields";
+export * from "./format";
+export { useDebounced, useHotkeys } from "./hooks";
+export { Badge, Card, Page, Stat, Stats, Value, type Tone } from "./layout";
+export { JobProgress, Progress } from "./progress";
+export { Diagnostics, Empty, ErrorState, Loaded, Loading, Notice } from "./states";
+export { Pager, Table } from "./Table";
+export { Segmented, Tabs, type Choice } from "./Tabs";
+export { toast } from "./toast";
