@@ -8,7 +8,7 @@ import { JobBar, jobsInView } from "../ui/progress";
 import { toneIcons } from "../ui/states";
 import { dismissToast, toasts, type Toast } from "../ui/toast";
 
-function Message({ id, message, detail, action, tone = "neutral" }: Toast) {
+function Message({ toast: { id, message, detail, action, tone = "neutral" } }: { toast: Toast }) {
   const [held, setHeld] = useState(false);
   const lifetime = action ? 10_000 : 5000;
   useEffect(() => {
@@ -64,7 +64,7 @@ export function Toaster() {
   return (
     <section ref={ref} className="toaster" popover="manual" aria-label="Notifications" aria-live="polite">
       {messages.map((message) => (
-        <Message key={message.id} {...message} />
+        <Message key={message.id} toast={message} />
       ))}
       {jobs.map((job) => (
         <JobBar key={job.id} label={capitalise(job.kind)} job={job} />

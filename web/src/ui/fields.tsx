@@ -3,7 +3,7 @@ import { createContext, use, useId, type ComponentProps, type ReactNode } from "
 
 import { cx } from "./format";
 
-const FieldContext = createContext<{ id?: string; "aria-describedby"?: string; "aria-invalid"?: boolean }>({});
+export const FieldContext = createContext<{ id?: string; "aria-describedby"?: string; "aria-invalid"?: boolean }>({});
 
 interface FieldProps {
   label: ReactNode;

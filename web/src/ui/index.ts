@@ -1,6 +1,7 @@
 export { Button, IconButton, LinkButton } from "./Button";
 export { Dialog } from "./Dialog";
 export { Checkbox, Field, Input, SearchInput, Select, TextArea, type Option } from "./fields";
+export { FilePicker, PathInput } from "./FilePicker";
 export * from "./format";
 export { useDebounced, useHotkeys } from "./hooks";
 export { Badge, Card, Page, Stat, Stats, Value, type Tone } from "./layout";
