@@ -27,7 +27,7 @@ bench: build ## Run the benchmarks, or ONLY=name; OPTIONS=--help lists them
 lint: ## Check layout, naming, types and common mistakes
 	$(ENV) scripts/lint
 
-format: ## Lay out all C++ and Python files
+format: ## Lay out all C++, Python and TypeScript files
 	$(ENV) scripts/lint --format
 
 accept: build ## Take on the changed output of text cases and docs, all or ONLY=word
