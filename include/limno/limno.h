@@ -21,6 +21,7 @@
 #include "limno/query.h"      // IWYU pragma: export
 #include "limno/reconcile.h"  // IWYU pragma: export
 #include "limno/repair.h"     // IWYU pragma: export
+#include "limno/sample.h"     // IWYU pragma: export
 #include "limno/search.h"
 #include "limno/suspects.h"   // IWYU pragma: export
 #include "limno/tabulate.h"   // IWYU pragma: export

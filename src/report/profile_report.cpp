@@ -36,6 +36,11 @@ void write_column(JsonWriter& out, const ColumnProfile& column) {
 
 }  // namespace
 
+void write_figures(JsonWriter& out, const SourceProfile& profile) {
+  write_objects(out, "columns", profile.columns, [&](const ColumnProfile& column) { write_column(out, column); });
+  if (profile.graph) write_graph(out.key("graph"), profile.graph->summary);
+}
+
 void ProfileReport::write_fields(JsonWriter& out) const {
   write_objects(out, "sources", sources, [&](const SourceProfile& profile) {
     const SourceReport& source = profile.source;
@@ -45,8 +50,7 @@ void ProfileReport::write_fields(JsonWriter& out) const {
     for (const SourceNote& note : source.notes) out.value(note.text);
     out.end();
     if (source.error) out.field("error", in_one_line(*source.error));
-    write_objects(out, "columns", profile.columns, [&](const ColumnProfile& column) { write_column(out, column); });
-    if (profile.graph) write_graph(out.key("graph"), profile.graph->summary);
+    write_figures(out, profile);
   });
   out.field("seconds", std::round(seconds * 1e6) / 1e6);
 }

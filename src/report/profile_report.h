@@ -26,6 +26,9 @@ struct ProfileReport final : Report {
   void write_fields(JsonWriter& out) const override;
 };
 
+// The fields "columns" and, for a graph, "graph".
+void write_figures(JsonWriter& out, const SourceProfile& profile);
+
 std::string to_html(const ProfileReport& report);
 
 // The words that the text and the page share.
