@@ -67,7 +67,7 @@ def visit(page, server, route="/"):
     if "LIMNO_TEST_WEB" not in os.environ:
         page.goto(f"{server.url}#{route}")
         return
-    built = Path(os.environ["LIMNO_TEST_WEB"])
+    built = Path(os.environ["LIMNO_TEST_WEB"]).resolve()
     page.route(f"{server.origin}/assets/*", lambda r: r.fulfill(path=built / urlsplit(r.request.url).path[1:]))
     page.route(f"{server.origin}/", lambda r: r.fulfill(response=r.fetch(), status=200, path=built / "index.html"))
     page.request.get(server.url, max_redirects=0)
