@@ -24,13 +24,28 @@ export interface Workspace {
   upload_limit: number;
 }
 
-const reloadLiveQueries = (): Promise<void> => queryClient.invalidateQueries({ queryKey: ["live"] });
+const liveQueries = { queryKey: ["live"] };
+
+/** Whether the screen may show an older workspace than the one last polled. */
+let behind = false;
+
+async function reloadLiveQueries(): Promise<void> {
+  behind = false;
+  // A first load that is under way may have been answered before the change.
+  await queryClient.cancelQueries(liveQueries);
+  await queryClient.invalidateQueries(liveQueries);
+}
 
 const workspaceQuery = {
   queryKey: ["workspace"],
   queryFn: async (): Promise<Workspace> => {
-    const now = await request<Workspace>("GET", "/workspace");
-    if (hasMoved(now)) void reloadLiveQueries();
+    const now = await request<Workspace>("GET", "/workspace").catch((error: unknown) => {
+      behind = true;
+      throw error;
+    });
+    behind ||= hasMoved(now);
+    // Slow answers are waited for, or a busy colleague would keep them from ever arriving.
+    if (behind && queryClient.isFetching(liveQueries) === 0) void reloadLiveQueries();
     return now;
   },
 };

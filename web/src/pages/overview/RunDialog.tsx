@@ -95,7 +95,7 @@ export function RunDialog({ status, onRun, onClose }: RunDialogProps) {
       />
       <Checklist
         label="Sources to read again"
-        hint="A source that is left out keeps its stored rows. Your decisions are kept either way."
+        hint="A source that is left out keeps its stored rows."
         items={sources}
         unticked={untickedSources}
         onUnticked={setUntickedSources}
