@@ -1,0 +1,182 @@
+import { use, useState, type ReactNode } from "react";
+
+import { api } from "../../api";
+import { Pager, toast, useDebounced, useHotkeys } from "../../ui";
+import { Detail } from "./Detail";
+import { EditDialog, type Editable } from "./EditDialog";
+import { useFilter } from "./Filters";
+import { once, useCursor, type Paging } from "./paging";
+import { decisionsFor, hasValue, keyOf, locationOf, nameOf, rowKeyOf, textOf } from "./places";
+import { takeStep, useLeaving, useOnUndo } from "./steps";
+import { SuspectList } from "./SuspectList";
+import { useTicks } from "./ticks";
+import type { Suspect, SuspectDetail, SuspectPage, Verdict } from "./types";
+import { PrefixContext } from "./values";
+import { BulkBar, ConfirmEverything, Verdicts } from "./Verdicts";
+
+interface WorkbenchProps {
+  page: SuspectPage;
+  paging: Paging;
+  whenEmpty: ReactNode;
+}
+
+/** The list of suspects beside the open one, and all that can be decided about them. */
+export function Workbench({ page, paging, whenEmpty }: WorkbenchProps) {
+  const prefixes = use(PrefixContext);
+  const { filter, rank } = useFilter();
+  const [leaving, leave] = useLeaving();
+  const listed = page.suspects.filter((suspect) => !leaving.includes(keyOf(suspect)));
+  const cursor = useCursor(listed.map(keyOf), paging);
+  const view = JSON.stringify([filter, rank]);
+  const ticks = useTicks(listed, view + paging.offset);
+
+  // A partner that was opened from the drawing, and that need not be in the list.
+  const [partner, setPartner] = useState<Suspect>();
+  const [editing, setEditing] = useState<Editable>();
+  const [confirming, setConfirming] = useState<{ verdict: Verdict; matching: number }>();
+  const [shownView, setShownView] = useState(view);
+  if (shownView !== view) {
+    setShownView(view);
+    setPartner(undefined);
+    cursor.rewind();
+  }
+
+  const current = listed[cursor.index];
+  const open = partner ?? current;
+  const openKey = open && keyOf(open);
+  const restingKey = useDebounced(openKey, 60);
+  const inBulk = ticks.suspects.length > 0;
+
+  function select(key: string): void {
+    setPartner(undefined);
+    cursor.moveTo(key);
+  }
+  useOnUndo(({ decisions: [first] }) => {
+    if (!first) return;
+    const restored = listed.find((one) => (first.column ? keyOf(one) : rowKeyOf(one)) === keyOf(first));
+    select(keyOf(restored ?? first));
+  });
+
+  function openPartner(node: Suspect): void {
+    const { source, row, column } = node;
+    api
+      .get<SuspectDetail>("/suspects/detail", { source, row, column, limit: 0 })
+      .then(({ suspect, row: { file, line } }) => setPartner(suspect ?? { ...node, file, line }), toast.error);
+  }
+
+  function moveOn(keys: string[], step: Promise<void>): Promise<boolean> {
+    setPartner(undefined);
+    cursor.movePast(keys);
+    return leave(keys, step);
+  }
+
+  function decide(verdict: Verdict, suspects: Suspect[]): void {
+    const decisions = decisionsFor(verdict, suspects);
+    if (decisions.length === 0) return toast("There is no suggestion to accept", { detail: "Edit the value instead." });
+    const decided = new Set(decisions.map(keyOf));
+    const gone = listed.filter((one) => decided.has(verdict === "delete" ? rowKeyOf(one) : keyOf(one)));
+    void moveOn(gone.map(keyOf), takeStep({ decisions })).then((taken) => {
+      if (!taken) select(keyOf(suspects[0]!));
+    });
+  }
+
+  function decideOnChosen(verdict: Verdict): void {
+    if (paging.total === undefined) return;
+    if (ticks.everything) return setConfirming({ verdict, matching: page.matching });
+    if (open) decide(verdict, inBulk ? ticks.suspects : [open]);
+    ticks.set([]);
+  }
+
+  function move(by: 1 | -1): void {
+    setPartner(undefined);
+    cursor.move(by);
+  }
+  useHotkeys({
+    j: () => move(1),
+    k: () => move(-1),
+    ArrowDown: () => move(1),
+    ArrowUp: () => move(-1),
+    "]": () => cursor.turnPage(1),
+    "[": () => cursor.turnPage(-1),
+    x: () => current && ticks.toggle(current),
+    X: () => current && ticks.toggle(current, true),
+    "*": () => ticks.set(listed),
+    Escape: () => (partner ? setPartner(undefined) : ticks.set([])),
+    a: once(() => decideOnChosen("accept")),
+    c: once(() => decideOnChosen("keep")),
+    d: once(() => decideOnChosen("delete")),
+    e: () => open && hasValue(open) && setEditing(open),
+  });
+
+  return (
+    <>
+      {page.matching === 0 ? (
+        <div className="card grow">{whenEmpty}</div>
+      ) : (
+        <div className="review-panes">
+          <div className="card" aria-busy={paging.total === undefined}>
+            <SuspectList
+              suspects={listed}
+              current={current}
+              mostViolations={page.most_violations}
+              ticks={ticks}
+              onOpen={(suspect) => select(keyOf(suspect))}
+            />
+            {inBulk && <BulkBar ticks={ticks} matching={page.matching} onVerdict={decideOnChosen} />}
+            <footer className="card-footer">
+              {page.state === "refreshing" && <span className="muted small review-refreshing">Ranking afresh…</span>}
+              <Pager
+                {...paging}
+                total={page.matching}
+                onOffset={(to) => cursor.turnPage(to > paging.offset ? 1 : -1)}
+              />
+            </footer>
+          </div>
+          <section className="card" aria-label="Open suspect">
+            {open && (
+              <Detail
+                key={openKey}
+                suspect={open}
+                wanted={restingKey === openKey}
+                mostViolations={page.most_violations}
+                onOpen={openPartner}
+                onEdit={setEditing}
+                onBack={partner && (() => setPartner(undefined))}
+                actions={
+                  !inBulk && (
+                    <Verdicts
+                      suspect={open}
+                      onVerdict={(verdict) => decide(verdict, [open])}
+                      onEdit={() => setEditing(open)}
+                    />
+                  )
+                }
+              />
+            )}
+          </section>
+        </div>
+      )}
+      <p className="visually-hidden" aria-live="polite">
+        {open && `${nameOf(open, prefixes)} ${textOf(open, prefixes)} at ${locationOf(open)}. ${open.reason ?? ""}`}
+      </p>
+      {editing && (
+        <EditDialog
+          place={editing}
+          onSaved={() => void moveOn([keyOf(editing)], Promise.resolve())}
+          onClose={() => setEditing(undefined)}
+        />
+      )}
+      {confirming && (
+        <ConfirmEverything
+          verdict={confirming.verdict}
+          count={confirming.matching}
+          onConfirm={async (note) => {
+            const { verdict: action, matching } = confirming;
+            if (await leave([], takeStep({ filter, action, matching, note: note || undefined }))) ticks.set([]);
+          }}
+          onClose={() => setConfirming(undefined)}
+        />
+      )}
+    </>
+  );
+}

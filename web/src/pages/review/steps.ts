@@ -1,0 +1,119 @@
+import { useEffect, useState } from "react";
+
+import { api, ApiError, refresh } from "../../api";
+import { createStore, useStore } from "../../store";
+import { capitalise, plural, toast } from "../../ui";
+import { locationOf } from "./places";
+import type { Action, RecordedDecision, Step, StepRequest, StepTaken } from "./types";
+
+export const pastTense: Record<Action, string> = {
+  keep: "Kept",
+  edit: "Edited",
+  delete: "Deleted",
+  confirm: "Confirmed",
+  reject: "Rejected",
+};
+
+/** The steps taken in this tab that still stand. The undo key never takes back someone else's. */
+const ownSteps = createStore<number[]>([]);
+const undoListeners = new Set<(step: Step) => void>();
+const stepsByNumber = new Map<number, Step>();
+let lastRequest: Promise<unknown> = Promise.resolve();
+
+/** Keys may come faster than answers, and their steps must reach the server in order. */
+function inTurn<T>(send: () => Promise<T>): Promise<T> {
+  const sent = lastRequest.then(send);
+  lastRequest = sent.catch(() => undefined);
+  return sent;
+}
+
+function subjectOf(decision: RecordedDecision): string {
+  if (decision.other_row !== undefined) return "the pair";
+  return decision.column === null ? locationOf(decision) : `${decision.column} at ${locationOf(decision)}`;
+}
+
+function summaryOf({ count, decisions }: Step): string {
+  const first = decisions[0];
+  if (!first || decisions.some(({ action }) => action !== first.action)) return `Made ${plural(count, "change")}`;
+  const noun = first.action === "delete" ? "record" : "suspect";
+  return `${pastTense[first.action]} ${count === 1 ? subjectOf(first) : plural(count, noun)}`;
+}
+
+function effectOf({ rules }: StepTaken): string {
+  const removed = rules.reduce((sum, rule) => sum + rule.removed, 0);
+  const added = rules.reduce((sum, rule) => sum + rule.added, 0);
+  return [removed && `${plural(removed, "violation")} resolved`, added && `${plural(added, "violation")} added`]
+    .filter(Boolean)
+    .join(", ");
+}
+
+export const isConflict = (error: unknown): error is ApiError => error instanceof ApiError && error.status === 409;
+
+export function explainRefusal(error: unknown): void {
+  if (!isConflict(error)) return toast.error(error);
+  const detail = `${capitalise(error.message)}. Their change stands, and yours was not made.`;
+  toast("Someone else changed this first", { tone: "danger", detail });
+}
+
+/** Throws if the step is refused. The caller reloads the screen. */
+export function takeStep(request: StepRequest): Promise<void> {
+  return inTurn(async () => {
+    const taken = await api.post<StepTaken>("/decisions", request);
+    const number = taken.step.step;
+    stepsByNumber.set(number, taken.step);
+    ownSteps.update((steps) => [...steps, number]);
+    const action = { label: "Undo", onClick: () => void undoStep(number) };
+    toast.success(summaryOf(taken.step), { key: "step", detail: effectOf(taken), action });
+  });
+}
+
+/** By default the latest of this tab. */
+export async function undoStep(wanted?: number): Promise<void> {
+  const undone = await inTurn(async () => {
+    const step = wanted ?? ownSteps.get().at(-1);
+    if (step === undefined) {
+      toast("Nothing to undo here", { key: "step", detail: "Earlier steps are in the history, under Export." });
+      return undefined;
+    }
+    const forget = (): void => ownSteps.update((steps) => steps.filter((other) => other !== step));
+    try {
+      const taken = await api.post<StepTaken>("/decisions/undo", { step });
+      forget();
+      toast(`Undid step ${step}`, { key: "step", detail: effectOf(taken) });
+      return stepsByNumber.get(step);
+    } catch (error) {
+      // A step that cannot be undone must not bar the way to those before it.
+      if (isConflict(error) || (error instanceof ApiError && error.status === 422)) forget();
+      toast.error(error);
+      return undefined;
+    }
+  });
+  await refresh();
+  if (undone) undoListeners.forEach((listener) => listener(undone));
+}
+
+export const useCanUndo = (): boolean => useStore(ownSteps).length > 0;
+
+/** Called once the screen shows what an undo has brought back. */
+export function useOnUndo(listener: (step: Step) => void): void {
+  useEffect(() => {
+    undoListeners.add(listener);
+    return () => void undoListeners.delete(listener);
+  }, [listener]);
+}
+
+/** The keys of the items whose step is under way. A list leaves them out, so it need not wait for the server. */
+export function useLeaving(): [string[], (keys: string[], step: Promise<void>) => Promise<boolean>] {
+  const [batches, setBatches] = useState<string[][]>([]);
+  async function leave(keys: string[], step: Promise<void>): Promise<boolean> {
+    setBatches((all) => [...all, keys]);
+    const taken = await step.then(
+      () => true,
+      (error: unknown) => (explainRefusal(error), false),
+    );
+    await refresh();
+    setBatches((all) => all.filter((batch) => batch !== keys));
+    return taken;
+  }
+  return [batches.flat(), leave];
+}
