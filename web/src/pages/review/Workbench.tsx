@@ -1,4 +1,4 @@
-import { use, useState, type ReactNode } from "react";
+import { use, useEffect, useRef, useState, type ReactNode } from "react";
 
 import { api } from "../../api";
 import { Pager, toast, useDebounced, useHotkeys } from "../../ui";
@@ -7,12 +7,25 @@ import { EditDialog, type Editable } from "./EditDialog";
 import { useFilter } from "./Filters";
 import { once, useCursor, type Paging } from "./paging";
 import { decisionsFor, hasValue, keyOf, locationOf, nameOf, rowKeyOf, textOf } from "./places";
-import { takeStep, useLeaving, useOnUndo } from "./steps";
+import { isOwnCommit, takeStep, useLeaving, useOnUndo } from "./steps";
 import { SuspectList } from "./SuspectList";
 import { useTicks } from "./ticks";
 import type { Suspect, SuspectDetail, SuspectPage, Verdict } from "./types";
 import { PrefixContext } from "./values";
 import { BulkBar, ConfirmEverything, Verdicts } from "./Verdicts";
+
+/** Says why the selection has moved when it was someone else's step that took the suspect away. */
+function useLossNotice(page: SuspectPage, current: Suspect | undefined, view: string): void {
+  const last = useRef({ current, view, commit: page.commit });
+  useEffect(() => {
+    const { current: lost, ...before } = last.current;
+    last.current = { current, view, commit: page.commit };
+    if (!lost || before.view !== view || before.commit === page.commit || isOwnCommit(page.commit)) return;
+    if (page.suspects.some((suspect) => keyOf(suspect) === keyOf(lost))) return;
+    const detail = `${nameOf(lost, page.prefixes)} at ${locationOf(lost)} has left this page of the list.`;
+    toast("The workspace has changed", { tone: "warning", detail });
+  }, [page, current, view]);
+}
 
 interface WorkbenchProps {
   page: SuspectPage;
@@ -46,6 +59,8 @@ export function Workbench({ page, paging, whenEmpty }: WorkbenchProps) {
   const openKey = open && keyOf(open);
   const restingKey = useDebounced(openKey, 60);
   const inBulk = ticks.suspects.length > 0;
+
+  useLossNotice(page, current, view + paging.offset);
 
   function select(key: string): void {
     setPartner(undefined);

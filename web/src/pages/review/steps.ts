@@ -18,7 +18,9 @@ export const pastTense: Record<Action, string> = {
 const ownSteps = createStore<number[]>([]);
 const undoListeners = new Set<(step: Step) => void>();
 const stepsByNumber = new Map<number, Step>();
+const ownCommits = new Set<number>();
 let lastRequest: Promise<unknown> = Promise.resolve();
+let lastReload = Promise.resolve();
 
 /** Keys may come faster than answers, and their steps must reach the server in order. */
 function inTurn<T>(send: () => Promise<T>): Promise<T> {
@@ -26,6 +28,16 @@ function inTurn<T>(send: () => Promise<T>): Promise<T> {
   lastRequest = sent.catch(() => undefined);
   return sent;
 }
+
+/** A later reload cancels an earlier one, so only the last shows every step. */
+async function reload(): Promise<void> {
+  let awaited = (lastReload = refresh());
+  await awaited;
+  while (awaited !== lastReload) await (awaited = lastReload);
+}
+
+/** Whether a step of this tab made that commit. */
+export const isOwnCommit = (commit: number): boolean => ownCommits.has(commit);
 
 function subjectOf(decision: RecordedDecision): string {
   if (decision.other_row !== undefined) return "the pair";
@@ -60,6 +72,7 @@ export function takeStep(request: StepRequest): Promise<void> {
   return inTurn(async () => {
     const taken = await api.post<StepTaken>("/decisions", request);
     const number = taken.step.step;
+    ownCommits.add(taken.commit);
     stepsByNumber.set(number, taken.step);
     ownSteps.update((steps) => [...steps, number]);
     const action = { label: "Undo", onClick: () => void undoStep(number) };
@@ -78,6 +91,7 @@ export async function undoStep(wanted?: number): Promise<void> {
     const forget = (): void => ownSteps.update((steps) => steps.filter((other) => other !== step));
     try {
       const taken = await api.post<StepTaken>("/decisions/undo", { step });
+      ownCommits.add(taken.commit);
       forget();
       toast(`Undid step ${step}`, { key: "step", detail: effectOf(taken) });
       return stepsByNumber.get(step);
@@ -88,7 +102,7 @@ export async function undoStep(wanted?: number): Promise<void> {
       return undefined;
     }
   });
-  await refresh();
+  await reload();
   if (undone) undoListeners.forEach((listener) => listener(undone));
 }
 
@@ -111,7 +125,7 @@ export function useLeaving(): [string[], (keys: string[], step: Promise<void>) =
       () => true,
       (error: unknown) => (explainRefusal(error), false),
     );
-    await refresh();
+    await reload();
     setBatches((all) => all.filter((batch) => batch !== keys));
     return taken;
   }

@@ -56,6 +56,7 @@ export interface Ranked {
 }
 
 export interface SuspectPage extends Ranked {
+  commit: number;
   total: number;
   likely: number;
   matching: number;
@@ -132,6 +133,7 @@ export interface Step {
 }
 
 export interface StepTaken {
+  commit: number;
   step: Step;
   rules: { name: string; added: number; removed: number }[];
 }
