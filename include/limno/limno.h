@@ -23,7 +23,8 @@
 #include "limno/repair.h"     // IWYU pragma: export
 #include "limno/sample.h"     // IWYU pragma: export
 #include "limno/search.h"
-#include "limno/suspects.h"   // IWYU pragma: export
-#include "limno/tabulate.h"   // IWYU pragma: export
-#include "limno/train.h"      // IWYU pragma: export
-#include "limno/workspace.h"  // IWYU pragma: export
+#include "limno/suspects.h"         // IWYU pragma: export
+#include "limno/tabulate.h"         // IWYU pragma: export
+#include "limno/train.h"            // IWYU pragma: export
+#include "limno/workspace.h"        // IWYU pragma: export
+#include "limno/workspace_facts.h"  // IWYU pragma: export

@@ -36,7 +36,7 @@ struct HttpError : std::runtime_error {
 
 struct Response {
   Response() = default;
-  // The Result's JSON. An error is 422, or 403, 404 or 409 where its code says so (see response.cpp).
+  // The Result's JSON. An error is 422, or 403, 404 or 409 where its code says so (see core/response.cpp).
   Response(const Result& result);
 
   int status = 200;
@@ -47,7 +47,7 @@ struct Response {
 // Puts "version": 1 first in the object, unless it has one.
 Response json_response(const Json& object, int status = 200);
 
-// The file as an attachment, under its own name. It goes through Served::readable first; 404 if it is not there.
+// The file as an attachment, under its own name. 403 if it is outside the folders, 404 if it is not there.
 Response download(const std::filesystem::path& file);
 
 // A JSON object from a client. A field that is missing or of the wrong type is a 400 that names it; null is missing.
@@ -87,6 +87,8 @@ class Request {
   // Of an upload route: streams the raw body to `file`, which appears whole or not at all, and returns its size. It
   // makes the folders, and answers 413 past the limit and 409 `file-exists` unless `replace`.
   virtual std::uint64_t save_upload(const std::filesystem::path& file, bool replace = false) const = 0;
+  // Whether the client has hung up. Any thread may ask.
+  virtual bool abandoned() const = 0;
 
   std::string query(std::string_view name, std::string_view fallback = {}) const;
   std::string required_query(std::string_view name) const;
