@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from served import Server
+
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("LIMNO_BUILD", ROOT / "build" / "release")).resolve()
 
@@ -105,3 +107,25 @@ class Limno:
 @pytest.fixture
 def limno(program, tmp_path):
     return Limno(program, tmp_path)
+
+
+@pytest.fixture
+def serve(program, tmp_path):
+    """Starts `limno serve DIR FLAGS…` in the scratch folder, and stops it after the test."""
+    started = []
+
+    def start(workspace, *flags, env=None):
+        started.append(Server(program, workspace, *flags, cwd=tmp_path, env=env))
+        started[-1].wait_until_ready()
+        return started[-1]
+
+    yield start
+    codes = [one.stop() for one in started]
+    for one, code in zip(started, codes, strict=True):
+        assert -code in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL), f"the server died: {one.messages()}"
+
+
+@pytest.fixture
+def server(serve):
+    """A server on a new, empty workspace."""
+    return serve("review.ws")

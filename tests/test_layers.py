@@ -35,6 +35,8 @@ def objection(path, included):
         return None
     if own == "limno":
         return "the public headers must stand alone"
+    if (own, included) == ("cli", "server/serve.h"):
+        return None
     if own in FRONTS:
         return None if other == "limno" else "a front may include only the public API"
     if other == "limno":
@@ -63,6 +65,8 @@ def test_includes_keep_to_the_layers(root):
         ("src/engine/a.cpp", "limno/limno.h"),
         ("src/engine/a.cpp", "../api/check.h"),
         ("src/cli/a.cpp", "base/text.h"),
+        ("src/cli/a.cpp", "server/routes.h"),
+        ("src/server/a.cpp", "workspace/store.h"),
         ("include/limno/a.h", "base/text.h"),
         ("src/misc/a.cpp", "vector"),
     ],

@@ -39,6 +39,8 @@ struct Command {
   std::function<Result(const JobOptions&)> run;  // it owns the targets of the arguments
   // Of a command that may have results along the way: tells it where to send them.
   std::function<void(std::function<void(const Result&)>)> send_batches_to;
+  // In place of `run`, for a command that goes on until it is stopped and prints for itself. False if it failed.
+  std::function<bool(const JobOptions&, bool json, bool quiet)> attend;
 };
 
 // In the order of the help.
@@ -48,6 +50,7 @@ std::vector<Command> all_commands();
 std::vector<Command> workspace_commands();
 
 Command augment_command();
+Command serve_command();
 
 inline Argument rules_argument(std::filesystem::path& rules) { return {"RULES", "", "The rules file", &rules, true}; }
 

@@ -382,6 +382,7 @@ std::vector<Command> all_commands() {
   commands.push_back(augment_command());
   commands.push_back(tabulate_command());
   for (Command& command : workspace_commands()) commands.push_back(std::move(command));
+  commands.push_back(serve_command());
   commands.push_back(predict_command());
   return commands;
 }

@@ -69,6 +69,14 @@ Result run_job(const Invocation& invocation, Batches& batches) {
   return result;
 }
 
+int attend(const Invocation& invocation) {
+  JobOptions job = invocation.job;
+  job.cancel = &catch_interrupts();
+  const bool served = invocation.command->attend(job, invocation.json, invocation.quiet);
+  end_if_interrupted();
+  return served ? exit_passed : exit_error;
+}
+
 int run(int count, const char* const* words) {
   const std::vector<Command> commands = all_commands();
   const Invocation invocation = parse_arguments(commands, count, words);
@@ -77,6 +85,7 @@ int run(int count, const char* const* words) {
     Stream::error().write(invocation.mistake);
     return exit_error;
   }
+  if (invocation.command->attend) return attend(invocation);
 
   Batches batches;
   const Result result = run_job(invocation, batches);
