@@ -1,0 +1,136 @@
+"""The rules screen: its list, discovery and the text editor."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from browser import visit
+from playwright.sync_api import expect
+
+CUSTOMERS = Path(__file__).parent.parent / "examples/shop/customers.csv"
+SOURCE = 'source customers = "customers.csv"\n'
+RULES = f"""{SOURCE}
+# Checked by sales.
+rule one_id: unique customers(id)
+
+rule zip_city "<b>One</b> city": customers(zip) determines (city)
+
+rule has_email: required customers(email)
+"""
+
+
+@pytest.fixture
+def rules(server):
+    folder = server.workspace / "files"
+    shutil.copy(CUSTOMERS, folder)
+    (folder / "rules.limno").write_text(RULES)
+    return folder / "rules.limno"
+
+
+def row(page, name):
+    return page.get_by_role("listitem", name=name, exact=True)
+
+
+def press(scope, name):
+    scope.get_by_role("button", name=name, exact=True).click()
+
+
+def test_the_list_is_in_english_and_a_removal_can_be_undone(page, server, rules):
+    visit(page, server, "/rules")
+    expect(row(page, "zip_city")).to_contain_text("<b>One</b> city")
+    row(page, "zip_city").get_by_role("button", name="must have the same city").click()
+    expect(row(page, "zip_city").get_by_role("table", name="Violations")).to_contain_text("Weshaven")
+
+    press(row(page, "one_id"), "Remove")
+    expect(row(page, "one_id")).to_have_count(0)
+    assert "one_id" not in rules.read_text()
+    press(page, "Undo")
+    expect(row(page, "one_id")).to_be_visible()
+    assert rules.read_text() == RULES
+
+
+def test_an_edited_rule_shows_another_persons_change_before_it_replaces_it(page, server, rules):
+    visit(page, server, "/rules")
+    press(row(page, "has_email"), "Edit")
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("What must hold").fill("required customers(emial)")
+    expect(dialog.locator(".cm-lintRange-error")).to_have_text("emial")
+    expect(dialog.get_by_role("button", name="Save")).to_be_disabled()
+    dialog.get_by_label("What must hold").fill("required customers(email, zip)")
+    dialog.get_by_label("When it is broken").select_option("warn")
+
+    rules.write_text(RULES.replace("(email)", "(email, city)"))
+    expect(dialog.get_by_role("status").filter(has_text="Someone else")).to_contain_text("(email, city)")
+    press(dialog, "Replace theirs with mine")
+    expect(row(page, "has_email")).to_contain_text("only warns")
+    assert rules.read_text() == RULES.replace(": required customers(email)", " warn: required customers(email, zip)")
+
+
+def test_proposals_are_accepted_edited_and_rejected(page, server, rules):
+    rules.write_text(SOURCE)
+    visit(page, server, "/rules/discover")
+    press(page, "Discover rules")
+    dependency = row(page, "zip_determines_city")
+    expect(dependency).to_contain_text("1 exception")
+    press(dependency, "Accept")
+    expect(dependency).to_have_count(0)
+    assert "customers(zip) determines (city)" in rules.read_text()
+    press(page, "Undo")
+    expect(dependency).to_be_visible()
+    assert "determines" not in rules.read_text()
+
+    press(row(page, "zip_range"), "Edit")
+    page.get_by_label("What must hold").fill("customers(t) -> t.zip >= 90000")
+    press(page, "Accept as edited")
+    expect(row(page, "zip_range")).to_have_count(0)
+
+    page.get_by_label("Select id_format").check()
+    page.get_by_label("Select zip_type").check()
+    press(page, "Reject selected")
+    expect(row(page, "id_format")).to_have_count(0)
+    press(page, "Accept all")
+    expect(page.get_by_text("All proposals are reviewed")).to_be_visible()
+    text = rules.read_text()
+    assert "t.zip >= 90000" in text and "determines" in text and "id_format" not in text
+
+    page.reload()
+    page.get_by_role("radio", name="Rejected").click()
+    expect(page.get_by_role("region", name="Proposals").get_by_role("listitem")).to_have_count(2)
+
+
+def test_the_editor_marks_a_mistake_and_keeps_unsaved_text(page, server, rules):
+    visit(page, server, "/rules/text")
+    editor = page.get_by_role("textbox", name="Rules file")
+    editor.fill(RULES + 'rule odd "𝄞𝄞": required customers(ctiy)\n')
+    expect(page.locator(".cm-lintRange-error")).to_have_text("ctiy")
+    expect(page.get_by_role("list", name="Mistakes")).to_contain_text("did you mean 'city'")
+
+    page.on("dialog", lambda asked: asked.accept())
+    page.reload()
+    expect(editor).to_contain_text("ctiy")
+    assert rules.read_text() == RULES
+    editor.press("Control+s")
+    expect(page.get_by_role("tab", name="Text", exact=True)).to_be_visible()
+    assert "ctiy" in rules.read_text()
+
+
+def test_saving_merges_another_persons_changes_and_asks_where_they_clash(page, server, rules):
+    mine, theirs = "rule mine: required customers(zip)\n", "rule theirs: required customers(city)\n"
+    visit(page, server, "/rules/text")
+    editor = page.get_by_role("textbox", name="Rules file")
+    editor.fill(RULES + mine)
+    rules.write_text(RULES + theirs)
+    press(page, "Save")
+    expect(page.get_by_text("together with someone else's changes")).to_be_visible()
+    both = RULES + theirs + mine
+    assert rules.read_text() == both
+
+    editor.fill(both.replace("(id)", "(email)").replace("rule mine", "rule ours"))
+    rules.write_text("# Ours.\n" + both.replace("(id)", "(id, zip)"))
+    press(page, "Save")
+    expect(page.get_by_role("dialog")).to_contain_text("unique customers(id, zip)")
+    expect(page.get_by_role("button", name="Merge and save")).to_be_disabled()
+    page.get_by_role("radio", name="Keep theirs").click()
+    press(page, "Merge and save")
+    expect(page.get_by_role("tab", name="Text", exact=True)).to_be_visible()
+    assert rules.read_text() == "# Ours.\n" + both.replace("(id)", "(id, zip)").replace("rule mine", "rule ours")
