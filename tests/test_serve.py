@@ -56,6 +56,7 @@ def test_it_prints_json_when_asked(program, tmp_path):
         (["data"], "no-workspace", "--allow data"),
         (["data/a.csv"], "no-workspace", "is a file"),
         (["new", "--allow", "absent"], "no-folder", "no folder absent"),
+        (["new", "--memory", "plenty"], "bad-option", "plenty"),
         (["new", "--port", "65536"], "bad-option", "0 to 65535"),
     ],
 )

@@ -5,6 +5,7 @@
 
 #include "limno/workspace.h"
 #include "limno/workspace_facts.h"
+#include "server/core/response.h"
 
 namespace limno::server {
 namespace {
@@ -20,20 +21,18 @@ bool lies_under(const fs::path& path, const std::vector<fs::path>& folders) {
 bool holds_other_files(const fs::path& folder) {
   return fs::exists(folder) &&
          std::ranges::any_of(fs::directory_iterator(folder), [](const fs::directory_entry& entry) {
-           return entry.path().filename() != "files" && entry.path().filename() != "writer.lock";
+           return entry.path().filename() != "files" && entry.path().filename() != "lost+found";
          });
 }
 
 void make_empty_workspace(const ServeOptions& options) {
   const std::string name = options.workspace.string();
-  if (fs::exists(options.workspace / "catalogue.sqlite")) {
-    throw StartFailure(status({.workspace = options.workspace, .job = options.job}));
-  }
   if (fs::exists(options.workspace) && !fs::is_directory(options.workspace)) {
     throw HttpError(422, "no-workspace", name + " is a file, and not a workspace",
                     "name a new folder, or one that `limno init DIR RULES` has made");
   }
-  if (holds_other_files(options.workspace)) {
+  // A lock may be left of a workspace that was never finished, and `init` knows what to do with that.
+  if (holds_other_files(options.workspace) && !fs::exists(options.workspace / "writer.lock")) {
     throw HttpError(422, "no-workspace", name + " holds other files, and is not a workspace",
                     "to review those files, name a new folder and allow this one: limno serve NEW --allow " + name);
   }
@@ -75,9 +74,13 @@ Paths prepare_folders(const ServeOptions& options) {
   for (const fs::path& allowed : options.allow) {
     folders.push_back(existing_folder(allowed, "", "--allow takes a folder that exists"));
   }
-  if (!workspace_facts(options.workspace)) make_empty_workspace(options);
+  const Result found = status({.workspace = options.workspace, .examples = 0, .job = options.job});
+  const std::string problem = first_error_code(found);
+  if (problem == "bad-option") throw StartFailure(found);  // every job would meet it
+  if (problem == "no-workspace") make_empty_workspace(options);
+  // One whose rules fail is served, so that they can be mended.
   const std::optional<WorkspaceFacts> facts = workspace_facts(options.workspace);
-  if (!facts) throw StartFailure(status({.workspace = options.workspace, .job = options.job}));
+  if (!facts) throw StartFailure(found);
 
   const fs::path home = existing_folder(facts->rules.parent_path(), ", where the workspace's rules were",
                                         "put it back, or make the workspace again");

@@ -25,7 +25,11 @@ Response::Response(const Result& result) {
   }
   body = result.json();
   if (result.outcome() != Outcome::error) return;
-  status = status_of_error(Json::parse(body).value(Json::json_pointer("/errors/0/code"), ""));
+  status = status_of_error(first_error_code(result));
+}
+
+std::string first_error_code(const Result& result) {
+  return Json::parse(result.json()).value(Json::json_pointer("/errors/0/code"), "");
 }
 
 std::string json_text(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
