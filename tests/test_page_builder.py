@@ -126,8 +126,8 @@ def test_rules_that_compare(builder):
     builder.add("1 of 4 rows", 'matches "50%(?s:.*)" -> t.cost = 0')
 
     builder.kind("Conditions on pairs")
-    builder.condition("If, of two rows", "shop of one", "is")
-    builder.condition("Then it must be that", "cost of one", "is")
+    builder.condition("If, for two rows A and B", "shop of A", "is")
+    builder.condition("Then it must be that", "cost of A", "is")
     builder.add("2 of 4 rows", "items(a), items(b), a != b, a.shop = b.shop -> a.cost = b.cost")
 
     builder.kind("Near-duplicates")
@@ -153,8 +153,8 @@ def test_rules_on_a_pattern_across_two_graphs(page, server, builder):
     builder.add("1 of 2", "town_lat(t) -> t.lat = t.sameAs_lat")
 
     builder.kind("Conditions on pairs")
-    builder.condition("If, of two matches", "lat of one", "is less than")
-    builder.condition("Then it must be that", "sameAs_lat of one", "is less than")
+    builder.condition("If, for two matches A and B", "lat of A", "is less than")
+    builder.condition("Then it must be that", "sameAs_lat of A", "is less than")
     builder.add("Nothing breaks it", "a.lat < b.lat -> a.sameAs_lat < b.sameAs_lat")
     assert builder.rules.read_text().count("view ") == 1
 

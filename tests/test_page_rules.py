@@ -35,6 +35,13 @@ def press(scope, name):
     scope.get_by_role("button", name=name, exact=True).click()
 
 
+def retype(editor, text):
+    """Not `fill`: typing over coloured text makes Chromium log an inline style of its own, which the page refuses."""
+    editor.press("Control+a")
+    editor.press("Backspace")
+    editor.page.keyboard.insert_text(text)
+
+
 def test_the_list_is_in_english_and_a_removal_can_be_undone(page, server, rules):
     visit(page, server, "/rules")
     expect(row(page, "zip_city")).to_contain_text("<b>One</b> city")
@@ -44,6 +51,7 @@ def test_the_list_is_in_english_and_a_removal_can_be_undone(page, server, rules)
     press(row(page, "one_id"), "Remove")
     expect(row(page, "one_id")).to_have_count(0)
     assert "one_id" not in rules.read_text()
+    expect(row(page, "zip_city").get_by_role("button").first).to_be_focused()
     press(page, "Undo")
     expect(row(page, "one_id")).to_be_visible()
     assert rules.read_text() == RULES
@@ -53,10 +61,10 @@ def test_an_edited_rule_shows_another_persons_change_before_it_replaces_it(page,
     visit(page, server, "/rules")
     press(row(page, "has_email"), "Edit")
     dialog = page.get_by_role("dialog")
-    dialog.get_by_label("What must hold").fill("required customers(emial)")
+    retype(dialog.get_by_label("What must hold"), "required customers(emial)")
     expect(dialog.locator(".cm-lintRange-error")).to_have_text("emial")
     expect(dialog.get_by_role("button", name="Save")).to_be_disabled()
-    dialog.get_by_label("What must hold").fill("required customers(email, zip)")
+    retype(dialog.get_by_label("What must hold"), "required customers(email, zip)")
     dialog.get_by_label("When it is broken").select_option("warn")
 
     rules.write_text(RULES.replace("(email)", "(email, city)"))
@@ -80,7 +88,7 @@ def test_proposals_are_accepted_edited_and_rejected(page, server, rules):
     assert "determines" not in rules.read_text()
 
     press(row(page, "zip_range"), "Edit")
-    page.get_by_label("What must hold").fill("customers(t) -> t.zip >= 90000")
+    retype(page.get_by_label("What must hold"), "customers(t) -> t.zip >= 90000")
     press(page, "Accept as edited")
     expect(row(page, "zip_range")).to_have_count(0)
 
@@ -101,7 +109,7 @@ def test_proposals_are_accepted_edited_and_rejected(page, server, rules):
 def test_the_editor_marks_a_mistake_and_keeps_unsaved_text(page, server, rules):
     visit(page, server, "/rules/text")
     editor = page.get_by_role("textbox", name="Rules file")
-    editor.fill(RULES + 'rule odd "𝄞𝄞": required customers(ctiy)\n')
+    retype(editor, RULES + 'rule odd "𝄞𝄞": required customers(ctiy)\n')
     expect(page.locator(".cm-lintRange-error")).to_have_text("ctiy")
     expect(page.get_by_role("list", name="Mistakes")).to_contain_text("did you mean 'city'")
 
@@ -118,14 +126,14 @@ def test_saving_merges_another_persons_changes_and_asks_where_they_clash(page, s
     mine, theirs = "rule mine: required customers(zip)\n", "rule theirs: required customers(city)\n"
     visit(page, server, "/rules/text")
     editor = page.get_by_role("textbox", name="Rules file")
-    editor.fill(RULES + mine)
+    retype(editor, RULES + mine)
     rules.write_text(RULES + theirs)
     press(page, "Save")
     expect(page.get_by_text("together with someone else's changes")).to_be_visible()
     both = RULES + theirs + mine
     assert rules.read_text() == both
 
-    editor.fill(both.replace("(id)", "(email)").replace("rule mine", "rule ours"))
+    retype(editor, both.replace("(id)", "(email)").replace("rule mine", "rule ours"))
     rules.write_text("# Ours.\n" + both.replace("(id)", "(id, zip)"))
     press(page, "Save")
     expect(page.get_by_role("dialog")).to_contain_text("unique customers(id, zip)")

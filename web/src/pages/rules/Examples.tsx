@@ -1,13 +1,17 @@
 import { baseName, Table, Value } from "../../ui";
 import type { Example, ExampleRow, Prefix, ViewPreview } from "./types";
 
-function Cell({ value, prefixes }: { value: string | null | undefined; prefixes: Prefix[] }) {
-  const prefix = prefixes.findLast(({ iri }) => iri !== "" && value?.startsWith(iri));
+function shortIri(value: string, prefixes: Prefix[]): string {
+  const prefix = prefixes.findLast(({ iri }) => iri !== "" && value.startsWith(iri));
+  if (prefix) return `${prefix.name}:${value.slice(prefix.iri.length)}`;
+  return value.replace(/^https?:\/\/\S+(\/[^/\s]+\/[^/\s]+\/?)$/, "…$1");
+}
+
+/** With `prefixes`, the value is from a graph. */
+function Cell({ value, prefixes }: { value: string | null | undefined; prefixes?: Prefix[] }) {
   return (
     <td className="rules-cell truncate" title={value ?? undefined}>
-      {value !== undefined && (
-        <Value>{prefix && value ? `${prefix.name}:${value.slice(prefix.iri.length)}` : value}</Value>
-      )}
+      {value !== undefined && <Value>{value && prefixes ? shortIri(value, prefixes) : value}</Value>}
     </td>
   );
 }
@@ -40,7 +44,7 @@ export function Examples({ label, examples, prefixes }: { label: string; example
                 <Cell
                   key={column}
                   value={Object.hasOwn(row.values, column) ? row.values[column] : undefined}
-                  prefixes={prefixes}
+                  prefixes={row.triples && prefixes}
                 />
               ))}
             </tr>

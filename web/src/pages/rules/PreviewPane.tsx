@@ -6,6 +6,22 @@ import { Examples, FirstRows } from "./Examples";
 import type { Live } from "./queries";
 import type { Prefix, Preview, RulePreview, Sample, ViewPreview } from "./types";
 
+function Verdict({ rule }: { rule: RulePreview }) {
+  if (rule.status === "error" || rule.status === "not_run") return <Badge tone="warning">Could not be tried</Badge>;
+  if (rule.matches === 0) return <Badge>Applies to nothing in the data</Badge>;
+  return rule.violations === 0 ? (
+    <Badge tone="success">
+      <CircleCheck />
+      Nothing breaks it
+    </Badge>
+  ) : (
+    <Badge tone={rule.status === "warn" ? "warning" : "danger"}>
+      <CircleAlert />
+      {rule.rows > 0 ? `Broken by ${formatNumber(rule.rows)} of ${plural(rule.table_rows, "row")}` : "Broken"}
+    </Badge>
+  );
+}
+
 function RuleResult({ rule, prefixes }: { rule: RulePreview; prefixes: Prefix[] }) {
   const [wanted, setWanted] = useState("violations");
   const lists = [
@@ -13,22 +29,11 @@ function RuleResult({ rule, prefixes }: { rule: RulePreview; prefixes: Prefix[] 
     { value: "matches", label: "Matches", count: rule.matches ?? 0, examples: rule.match_examples },
   ].filter(({ examples }) => examples.length > 0);
   const shown = lists.find(({ value }) => value === wanted) ?? lists[0];
-  const broken = `${formatNumber(rule.rows)} of ${plural(rule.table_rows, "row")}`;
   return (
     <>
       <div className="row wrap">
         <div className="grow" role="status">
-          {rule.violations === 0 ? (
-            <Badge tone="success">
-              <CircleCheck />
-              {rule.matches === 0 ? "Applies to nothing in the data" : "Nothing breaks it"}
-            </Badge>
-          ) : (
-            <Badge tone={rule.status === "warn" ? "warning" : "danger"}>
-              <CircleAlert />
-              {rule.rows > 0 ? `Broken by ${broken}` : "Broken"}
-            </Badge>
-          )}
+          <Verdict rule={rule} />
         </div>
         {shown && lists.length > 1 && (
           <Segmented label="Examples" options={lists} value={shown.value} onValue={setWanted} />
@@ -85,7 +90,7 @@ export function PreviewPane({ preview: { data, error, current }, prefixes, engli
       <Diagnostics errors={mistakes} />
       {mistakes.length === 0 && (
         <>
-          {sentence && <p className="rules-sentence">{capitalise(sentence)}</p>}
+          {sentence && <p className="rules-sentence">{sentence}</p>}
           {rule ? (
             <RuleResult rule={rule} prefixes={prefixes} />
           ) : (

@@ -1,6 +1,6 @@
 // What the list of rules and the list of proposals share: rows that open, and a selection of them.
 import { ChevronRight } from "lucide-react";
-import { useState, type KeyboardEvent, type ReactNode } from "react";
+import { useEffect, useRef, useState, type ComponentProps, type KeyboardEvent, type ReactNode } from "react";
 
 import { Checkbox, formatNumber, Pager } from "../../ui";
 import { Code } from "./Code";
@@ -63,6 +63,24 @@ function moveFocus(event: KeyboardEvent<HTMLElement>): void {
   titles[at + step]?.focus();
 }
 
+/** When the row with the focus leaves the list, the one that takes its place gets the focus. */
+function useFocusKeeping(count: number): ComponentProps<"ul"> {
+  const list = useRef<HTMLUListElement>(null);
+  const last = useRef<{ row: Element; index: number }>(null);
+  useEffect(() => {
+    if (!last.current || last.current.row.isConnected || document.activeElement !== document.body) return;
+    const rows = list.current!.children;
+    rows[Math.min(last.current.index, rows.length - 1)]?.querySelector("button")?.focus({ preventScroll: true });
+  }, [count]);
+  return {
+    ref: list,
+    onFocus({ currentTarget, target }) {
+      const row = target.closest(".rules-row");
+      last.current = row && { row, index: [...currentTarget.children].indexOf(row) };
+    },
+  };
+}
+
 interface RowsProps<Item> {
   label: string;
   items: Item[];
@@ -89,6 +107,7 @@ export function Rows<Item>({
 }: RowsProps<Item>) {
   const [keys, setKeys] = useState<ReadonlySet<string>>(new Set());
   const [wantedOffset, setOffset] = useState(0);
+  const focusKeeping = useFocusKeeping(items.length);
   const offset = wantedOffset < items.length ? wantedOffset : 0;
   const candidates = items.filter(selectable);
   // What a filter hides is never acted on.
@@ -118,7 +137,7 @@ export function Rows<Item>({
         )}
       </header>
       {items.length === 0 && empty}
-      <ul className="plain-list" onKeyDown={moveFocus}>
+      <ul className="plain-list" onKeyDown={moveFocus} {...focusKeeping}>
         {items
           .slice(offset, offset + pageSize)
           .map((item) => children(item, selectable(item) ? selectionOf(item) : {}))}

@@ -33,7 +33,7 @@ export default function Rules() {
   // Once it has loaded, a lost connection must not take away a form that is half filled in.
   const view = (outline: Outline) => <View tab={tab} outline={outline} />;
   return (
-    <Page title="Rules" description="What must hold in your data." className="rules">
+    <Page title="Rules" description="What must hold in your data." fill={tab === "text"}>
       <Tabs label="Rules" options={tabs} value={tab} onValue={(next) => navigate(`/rules/${next}`)} />
       {rules.data ? view(rules.data) : <Loaded query={rules}>{view}</Loaded>}
     </Page>

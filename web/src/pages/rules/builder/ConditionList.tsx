@@ -24,7 +24,7 @@ interface CellSelectProps {
 }
 
 function CellSelect({ label, placeholder, columns, pair, cell, onCell }: CellSelectProps) {
-  const options = (pair ? [" of one", " of the other"] : [""]).flatMap((whose, row) =>
+  const options = (pair ? [" of A", " of B"] : [""]).flatMap((whose, row) =>
     columns.map(({ name }) => ({ value: `${row}${name}`, label: name + whose })),
   );
   return (

@@ -252,7 +252,7 @@ export function KindForm(props: Props) {
   if (draft.kind === "duplicates") return <Demand {...props} />;
   return draft.kind === "one" || draft.kind === "pair" ? (
     <>
-      {premise(draft.kind === "pair" ? `If, of two ${rows}` : "If")}
+      {premise(draft.kind === "pair" ? `If, for two ${rows} A and B` : "If")}
       <Demand {...props} />
     </>
   ) : (

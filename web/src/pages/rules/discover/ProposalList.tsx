@@ -135,7 +135,7 @@ export function ProposalList({ outline, proposals }: { outline: Outline; proposa
         title="All proposals are reviewed"
         action={
           <LinkButton variant="primary" href={href("/overview")}>
-            Go to run
+            Run them…
           </LinkButton>
         }
       >

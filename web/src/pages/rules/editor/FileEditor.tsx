@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from "react";
 
 import { api, ApiError, useAction } from "../../../api";
 import { useParam } from "../../../router";
-import { Badge, baseName, Button, capitalise, Card, Diagnostics, Notice, plural, toast, useHotkeys } from "../../../ui";
+import { Badge, baseName, Button, Card, Diagnostics, Notice, plural, toast, useHotkeys } from "../../../ui";
 import { useLive, vocabularyOf } from "../queries";
 import type { Diagnostic, Outline } from "../types";
 import { CodeEditor, type CodeEditorHandle } from "./CodeEditor";
@@ -33,7 +33,7 @@ function Mistakes({ mistakes, onGoTo }: { mistakes: Diagnostic[]; onGoTo: CodeEd
           >
             <CircleAlert />
             <span className="grow">
-              {capitalise(message)} <span className="muted">{hint && `— ${hint}`}</span>
+              {message} <span className="muted">{hint && `— ${hint}`}</span>
             </span>
             <span className="muted small">
               {[file && baseName(file), line && `line ${line}`].filter(Boolean).join(", ")}

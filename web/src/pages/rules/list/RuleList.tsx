@@ -62,8 +62,8 @@ function Facts({
 }
 
 function sentenceOf({ kind, name, english, description, sources }: Statement): string {
-  if (kind === "view") return capitalise(english) || `A view of ${sources.join(", ") || "nothing"}.`;
-  return description ? `${capitalise(description)} — ${english}` : english || name;
+  if (kind === "view") return english || `A view of ${sources.join(", ") || "nothing"}.`;
+  return description ? `${description} — ${english}` : english || name;
 }
 
 const keyOf = ({ kind, name }: Statement): string => `${kind} ${name}`;
@@ -99,7 +99,7 @@ export function RuleList({ outline }: { outline: Outline }) {
         New rule
       </LinkButton>
       <LinkButton variant="primary" icon={Play} href={href("/overview")}>
-        Go to run
+        Run them…
       </LinkButton>
     </>
   );
