@@ -18,9 +18,11 @@
 #include "limno/index.h"      // IWYU pragma: export
 #include "limno/predict.h"    // IWYU pragma: export
 #include "limno/profile.h"    // IWYU pragma: export
+#include "limno/proposals.h"  // IWYU pragma: export
 #include "limno/query.h"      // IWYU pragma: export
 #include "limno/reconcile.h"  // IWYU pragma: export
 #include "limno/repair.h"     // IWYU pragma: export
+#include "limno/rules_file.h"  // IWYU pragma: export
 #include "limno/sample.h"     // IWYU pragma: export
 #include "limno/search.h"
 #include "limno/suspects.h"         // IWYU pragma: export

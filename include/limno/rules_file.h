@@ -80,7 +80,7 @@ struct NodeChoice {
 
 struct OffersOptions {
   DraftSetting setting;
-  std::string source;             // or view
+  std::string source;             // or a view, or graphs with commas between
   std::vector<NodeChoice> nodes;  // for a graph; none for all its subjects
   JobOptions job;
 };

@@ -2,20 +2,17 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cmath>
 
 #include "api/discover_sources.h"
-#include "api/graph_views.h"
+#include "api/discover_subject.h"
 #include "api/keep_edits.h"
+#include "api/rules_text.h"
 #include "api/run_job.h"
-#include "base/text.h"
 #include "discover/families.h"
 #include "discover/rules_file.h"
 #include "discover/statements.h"
 #include "io/location.h"
 #include "io/output_file.h"
-#include "repair/suspects.h"
 #include "report/discover_report.h"
 #include "rules/parse.h"
 #include "rules/vocabulary.h"
@@ -25,75 +22,16 @@ namespace {
 
 using namespace discovery;
 
-constexpr double longest_time = 7 * 24 * 3600;
-
-[[noreturn]] void refuse_option(std::string message, std::string hint) {
-  throw Error({.code = "bad-option", .message = std::move(message), .hint = std::move(hint)});
-}
-
-Settings settings_of(const DiscoverOptions& options) {
-  Settings settings{.seed = options.seed.value_or(0), .min_confidence = options.min_confidence};
-  settings.max_rules = options.top.value_or(settings.max_rules);
-  settings.seconds = std::min(options.seconds.value_or(settings.seconds), longest_time);
-  if (options.output.empty()) refuse_option("there is no file to write the rules to", "name one, as in -o rules.limno");
-  if (settings.max_rules == 0) refuse_option("a file of no rules was asked for", "give --top a number from 1 up");
-  if (std::isnan(settings.seconds) || settings.seconds <= 0) {
-    refuse_option("the time limit must be more than 0 seconds", "write it as in --time 30");
-  }
-  const double confidence = options.min_confidence.value_or(1);
-  if (std::isnan(confidence) || confidence <= 0 || confidence > 1) {
-    refuse_option(fmt::format("a confidence is above 0 and at most 1, not {}", confidence), "write 0.95 for 95%");
-  }
-  for (const std::string& list : options.kinds) {
-    for (std::size_t at = 0, end = 0; at <= list.size(); at = end + 1) {
-      end = std::min(list.find(',', at), list.size());
-      settings.kinds.push_back(family_named(trimmed(std::string_view(list).substr(at, end - at))));
-    }
-  }
-  return settings;
-}
-
 // The file that is written includes the known rules, and would not run with a mistake in them.
 syntax::File read_known_rules(const std::filesystem::path& path, Report& report) {
   if (path.empty()) return {};
   syntax::File known = parse_rules_file(path);
-  const auto add_mistakes = [&](const auto& holder) {
-    for (const Diagnostic& mistake : holder.mistakes) report.add_error(mistake);
-  };
-  add_mistakes(known);
-  std::ranges::for_each(known.sources, add_mistakes);
-  std::ranges::for_each(known.models, add_mistakes);
-  std::ranges::for_each(known.views, add_mistakes);
-  std::ranges::for_each(known.rules, add_mistakes);
+  for (const Diagnostic& mistake : all_mistakes(known)) report.add_error(mistake);
   return known;
 }
 
 std::string include_statement(const std::string& path) {
   return path.empty() ? "" : "include " + quote_text(path) + '\n';
-}
-
-BoundText bind_text(const std::string& text, std::span<const NamedTable> sources, const Job& job) {
-  LoadedRules loaded;
-  SourceSchemas schemas;
-  for (const auto& [name, table] : sources) {
-    loaded.sources.push_back({.name = name, .source = {.table = table}});
-    schemas[name] = table->schema;
-  }
-  GraphViews views(loaded, job);
-  BoundProgram bound = limno::bind(parse_rules({"the discovered rules", text}), schemas, job.now, job.context,
-                                   std::bind_front(&GraphViews::add, &views));
-  views.list_tables(bound.program);
-  return {std::move(bound), std::move(loaded.tables)};
-}
-
-std::vector<SuspectCell> likely_suspects(const ir::Program& program, Engine& engine,
-                                         std::span<const Detection* const> detections, const Context& context) {
-  std::vector<SuspectCell> cells;
-  for (const blame::Suspect& suspect :
-       blame::find_suspects(program, engine, detections, {.only_likely = true, .reasons = false}, context).ranked) {
-    cells.push_back({suspect.cell.relation, suspect.cell.row, suspect.cell.column});
-  }
-  return cells;
 }
 
 class Discoverer {
@@ -103,7 +41,12 @@ class Discoverer {
 
   void run() {
     const Stopwatch watch;
-    const Settings settings = settings_of(options_);
+    if (options_.output.empty()) {
+      throw Error({.code = "bad-option",
+                   .message = "there is no file to write the rules to",
+                   .hint = "name one, as in -o rules.limno"});
+    }
+    const Settings settings = discovery_settings(options_);
     subject_.known = read_known_rules(options_.rules, report_);
     if (!report_.errors.empty()) return;
     read_sources();
@@ -152,12 +95,7 @@ class Discoverer {
   bool prepare_subject() {
     std::string opening = include_statement(options_.rules.string());
     for (const FileSection& section : sections_) opening += section.statement + '\n';
-    subject_.known = parse_rules({"the discovered rules", opening});
-    subject_.bind = [opening, now = job_.now](const std::string& text, std::span<const NamedTable> sources,
-                                              const Context& context) {
-      return bind_text(opening + text, sources, {context, now});
-    };
-    subject_.suspects = likely_suspects;
+    stand_beside({"the discovered rules", opening}, {}, job_, subject_);
 
     const BoundProgram known = subject_.bind("", subject_.sources, job_.context).bound;
     std::vector<Diagnostic> mistakes = known.mistakes;
