@@ -93,7 +93,6 @@ enum class Spelling : std::uint8_t {
   column,    // after a dot, or in a list of columns
   name,      // the nearest word that can name a statement
   location,  // of a source, so that ${…} is not replaced
-  sparql,    // a string in a query
 };
 
 // `text` as the rules must write it for it to mean only itself.

@@ -140,7 +140,7 @@ discovery::Findings search(const ProposeOptions& options, const Job& job, Discov
 void run_proposing(const ProposeOptions& options, const Job& job, Proposals& proposals) {
   const Stopwatch watch;
   // Damage is better told before the search than after it.
-  proposals = current_proposals(options.proposals, Editor(read_rules_text(options.setting.rules)), job.context);
+  proposals = current_proposals(options.proposals, Editor(read_rules_text(options.setting.rules)));
   DiscoveryRun run{.time = to_text(job.now)};
   const discovery::Findings findings = search(options, job, run);
   job.context.check_cancelled();

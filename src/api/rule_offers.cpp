@@ -8,7 +8,6 @@
 #include "api/offered_columns.h"
 #include "api/rules_text.h"
 #include "base/text.h"
-#include "engine/derive/graph_union.h"
 #include "engine/engine.h"
 #include "limno/rules_file.h"
 #include "report/json_objects.h"

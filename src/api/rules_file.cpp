@@ -7,7 +7,6 @@
 #include "io/output_file.h"
 #include "rules/import/rules_writer.h"
 #include "rules/vocabulary.h"
-#include "table/term.h"
 
 namespace limno {
 namespace {
@@ -88,8 +87,6 @@ std::string spell(Spelling as, std::string_view text) {
       return importer::as_word(text);
     case Spelling::location:
       return quote_text(plain_location(std::string(text)));
-    case Spelling::sparql:
-      return literal_term(text);
     case Spelling::text:
       break;
   }
