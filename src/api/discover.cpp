@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-
 #include "api/discover_sources.h"
 #include "api/discover_subject.h"
 #include "api/keep_edits.h"

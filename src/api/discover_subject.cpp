@@ -31,8 +31,7 @@ BoundText bind_text(const syntax::File& file, std::span<const NamedTable> source
     schemas[name] = table->schema;
   }
   GraphViews views(loaded, job);
-  BoundProgram bound = limno::bind(file, schemas, job.now, job.context,
-                                   std::bind_front(&GraphViews::add, &views));
+  BoundProgram bound = limno::bind(file, schemas, job.now, job.context, std::bind_front(&GraphViews::add, &views));
   views.list_tables(bound.program);
   return {std::move(bound), std::move(loaded.tables)};
 }

@@ -145,8 +145,9 @@ class Preview {
     for (const editing::Statement& old : editing::outline_of(text).statements) {
       const auto replaces = [&](const auto& one) { return one.kind == old.kind && one.name == old.name; };
       if (old.kind == "prefix" || std::ranges::none_of(draft.statements, replaces)) continue;
-      std::replace_if(text.text.begin() + old.where.begin, text.text.begin() + old.where.end,
-                      [](char c) { return c != '\n'; }, ' ');
+      std::replace_if(
+          text.text.begin() + old.where.begin, text.text.begin() + old.where.end, [](char c) { return c != '\n'; },
+          ' ');
     }
     draft_begin_ = static_cast<std::uint32_t>(text.text.size() + 1);
     text.text += '\n' + options_.text;

@@ -96,7 +96,8 @@ class NodeFinder {
   }
 
   // `uses` is all zeros before and after.
-  OfferedTerm property_in(std::string_view term, const std::vector<RowId>& rows, std::vector<std::uint8_t>& uses) const {
+  OfferedTerm property_in(std::string_view term, const std::vector<RowId>& rows,
+                          std::vector<std::uint8_t>& uses) const {
     OfferedTerm property{.term = std::string(term), .triples = rows.size(), .example = std::string(object(rows[0]))};
     for (const RowId row : rows) {
       property.literals += object(row).starts_with('"') ? 1 : 0;

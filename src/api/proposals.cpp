@@ -102,7 +102,8 @@ std::vector<SourceNeed> chosen_sources(const syntax::File& file, const std::vect
                  .message = fmt::format("there is no source '{}'", name),
                  .hint = suggest_nearest(name, names)});
   }
-  std::erase_if(needs, [&](const auto& need) { return !chosen.empty() && std::ranges::count(chosen, need.spec.name) == 0; });
+  std::erase_if(needs,
+                [&](const auto& need) { return !chosen.empty() && std::ranges::count(chosen, need.spec.name) == 0; });
   for (const syntax::Source& source : file.sources) {
     const bool wanted = chosen.empty() || std::ranges::count(chosen, source.name.text) > 0;
     if (wanted && !source.mistakes.empty()) throw Error(source.mistakes.front());
@@ -112,8 +113,10 @@ std::vector<SourceNeed> chosen_sources(const syntax::File& file, const std::vect
 
 // A rule of the file that cannot be bound, as one on a source that was not chosen, is only not heeded.
 discovery::Findings search(const ProposeOptions& options, const Job& job, DiscoveryRun& run) {
-  discovery::Settings settings = discovery_settings(
-      {.kinds = options.kinds, .top = options.top, .min_confidence = options.min_confidence, .seconds = options.seconds});
+  discovery::Settings settings = discovery_settings({.kinds = options.kinds,
+                                                     .top = options.top,
+                                                     .min_confidence = options.min_confidence,
+                                                     .seconds = options.seconds});
   // Rejected rules must not use up the places.
   settings.max_rules = SIZE_MAX;
   const SourceText text = read_rules_text(options.setting.rules);
@@ -194,7 +197,8 @@ void accept(Proposal& proposal, const std::string& edited, Editor& rules) {
   for (const std::string& need : proposal.needs) {
     // An edit may bring its own version of a view.
     const auto is_replaced = [&](const Statement& needed) {
-      return std::ranges::any_of(own, [&](const auto& one) { return one.kind == needed.kind && one.name == needed.name; });
+      return std::ranges::any_of(own,
+                                 [&](const auto& one) { return one.kind == needed.kind && one.name == needed.name; });
     };
     if (std::ranges::none_of(editing::outline_of({"", need}).statements, is_replaced)) rules.add(need);
   }

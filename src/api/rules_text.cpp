@@ -66,13 +66,9 @@ void refuse_orphans(const syntax::File& before, const syntax::File& after) {
 
 }  // namespace
 
-SourceText read_rules_text(const fs::path& rules) {
-  return {rules.string(), read_text_file(rules)};
-}
+SourceText read_rules_text(const fs::path& rules) { return {rules.string(), read_text_file(rules)}; }
 
-syntax::File parse_rules_text(const SourceText& text) {
-  return parse_rules(text, fs::path(text.name).parent_path());
-}
+syntax::File parse_rules_text(const SourceText& text) { return parse_rules(text, fs::path(text.name).parent_path()); }
 
 std::vector<Diagnostic> all_mistakes(const syntax::File& file) {
   std::vector<Diagnostic> mistakes = file.mistakes;
@@ -89,8 +85,7 @@ std::string revision_of(std::string_view text) { return digest(text); }
 
 // The first reading only tells of a file that cannot be read, before its folder is touched.
 RulesTurn::RulesTurn(const fs::path& rules)
-    : text_(read_rules_text(rules)),
-      folder_(rules_folder, fs::canonical(rules).parent_path(), O_RDONLY | O_DIRECTORY) {
+    : text_(read_rules_text(rules)), folder_(rules_folder, fs::canonical(rules).parent_path(), O_RDONLY | O_DIRECTORY) {
   while (::flock(folder_.get(), LOCK_EX) != 0) {
     if (errno != EINTR) throw file_error(rules_folder, rules, "lock", errno);
   }

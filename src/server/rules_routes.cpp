@@ -29,7 +29,8 @@ Response while_awaited(Served& served, const Request& request, const std::functi
     std::mutex mutex;
     std::unique_lock lock(mutex);
     std::condition_variable_any wake;
-    while (!cancel && !wake.wait_for(lock, done, std::chrono::milliseconds(50), [&] { return done.stop_requested(); })) {
+    while (!cancel &&
+           !wake.wait_for(lock, done, std::chrono::milliseconds(50), [&] { return done.stop_requested(); })) {
       cancel = request.abandoned() || (stopping != nullptr && *stopping) || std::chrono::steady_clock::now() > deadline;
     }
   });
@@ -110,8 +111,7 @@ ProposalVerdict proposal_verdict_in(const Fields& decision) {
 Response decide_on_proposals(Served& served, const Request& request) {
   ProposalsOptions options{served.paths().rules, proposals_path(served), {}, served.job_options()};
   for (const Fields& decision : request.body().objects("decisions")) {
-    options.decisions.push_back(
-        {decision.text("id"), proposal_verdict_in(decision), decision.text("text", "")});
+    options.decisions.push_back({decision.text("id"), proposal_verdict_in(decision), decision.text("text", "")});
   }
   if (options.decisions.empty()) throw HttpError(400, "bad-request", "'decisions' must list at least one decision");
   return review_proposals(options);
