@@ -8,7 +8,7 @@
 
 #include "report/json_writer.h"
 
-// The file of discovered rules and the verdicts on them. docs/rest.md gives its format.
+// The file of discovered rules and the verdicts on them. docs/editing-rules.md gives its format.
 namespace limno {
 
 enum class ProposalState : std::uint8_t { open, accepted, rejected };
