@@ -23,7 +23,7 @@
 #include "limno/reconcile.h"   // IWYU pragma: export
 #include "limno/repair.h"      // IWYU pragma: export
 #include "limno/rules_file.h"  // IWYU pragma: export
-#include "limno/sample.h"     // IWYU pragma: export
+#include "limno/sample.h"      // IWYU pragma: export
 #include "limno/search.h"
 #include "limno/suspects.h"         // IWYU pragma: export
 #include "limno/tabulate.h"         // IWYU pragma: export
