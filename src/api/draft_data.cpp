@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "api/outline_report.h"
+#include "io/reading.h"
 #include "report/check_report.h"
 #include "report/json_objects.h"
 #include "workspace/sync_source.h"
@@ -65,7 +66,7 @@ void sample_source(LoadedSource& source, std::vector<SampledSource>& sampled) {
   sampled.push_back({source.name, sample_rows, table->rows});
   std::vector<RowId> rows(sample_rows);
   std::iota(rows.begin(), rows.end(), 0);
-  Table first{.name = table->name, .rows = sample_rows, .schema = table->schema, .origins = table->origins};
+  Table first{.name = table->name, .rows = sample_rows, .schema = table->schema, .origins = copy_origins(*table)};
   for (const ColumnPtr& column : table->columns) first.columns.push_back(column ? share(column->take(rows)) : nullptr);
   table = std::make_shared<const Table>(std::move(first));
 }
