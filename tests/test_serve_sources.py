@@ -88,6 +88,10 @@ def test_an_upload_that_is_cut_short_leaves_nothing(server):
             assert time.monotonic() < deadline
             time.sleep(0.02)
 
+    def stored():
+        return {file.name for file in (server.workspace / "files").rglob("*")}
+
+    before = stored()
     with socket.create_connection((server.host, server.port)) as connection:
         connection.sendall(
             f"POST /api/v1/uploads?name=half.csv HTTP/1.1\r\nHost: {server.host}:{server.port}\r\n"
@@ -95,9 +99,9 @@ def test_an_upload_that_is_cut_short_leaves_nothing(server):
             "Content-Length: 1000000\r\n\r\n".encode()
             + b"x\n" * 100_000
         )
-        assert upload(server, "other.csv", b"x\n")["name"] == "other.csv"
+        wait_for(lambda: stored() != before)
         assert not (uploads(server) / "half.csv").exists()
-    wait_for(lambda: [file.name for file in uploads(server).iterdir()] == ["other.csv"])
+    wait_for(lambda: stored() == before)
 
 
 def test_a_sample_tells_what_was_worked_out(server):
@@ -150,7 +154,7 @@ def test_a_source_is_added_changed_and_removed(server):
     [added] = server.post("/sources", stock, status=201)["sources"]
     assert added["statement"] == 'source stock = "uploads/stock.csv" with key = (item)'
     assert (added["options"], added["locked"]) == ({"key": "(item)"}, None)
-    server.post("/sources", {**stock, "options": {}}, status=409)
+    assert code(server.post("/sources", {**stock, "options": {}}, status=422)) == "duplicate-name"
 
     change = {**added, "columns": '(a, "b (2)": text, c)', "options": {"skip": "1"}, "expected": added["statement"]}
     [changed] = server.put("/sources/stock", change)["sources"]
