@@ -29,7 +29,7 @@ def test_a_table_is_uploaded_tuned_added_and_removed(page, server):
     expect(page.get_by_text("Drop your first files here")).to_be_visible()
     upload(page, ("Stock 2024.csv", STOCK))
     expect(cells(page)).to_have_text(["Bolt", "04109", "<b>new</b>", "Nut", "80331", "n/k"])
-    expect(page.get_by_label("Separator")).to_contain_text("Auto: Semicolon")
+    expect(page.get_by_label("Delimiter")).to_contain_text("Auto: Semicolon")
     expect(page.get_by_role("list", name="Notes")).to_contain_text("leading zero")
 
     page.get_by_label("Type of zip").select_option("integer")

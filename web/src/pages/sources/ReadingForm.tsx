@@ -212,7 +212,7 @@ export function ReadingForm({ options, known, onOptions }: FormProps) {
         text("table", "Records", "Auto", "The list or the element that holds one record each"),
       )}
       <div className="sources-pairs">
-        {when(delimited, "delimiter", choice("delimiter", "Separator", delimiters, known?.dialect.delimiter))}
+        {when(delimited, "delimiter", choice("delimiter", "Delimiter", delimiters, known?.dialect.delimiter))}
         {when(delimited, "quote", choice("quote", "Quotes", quotes, known?.dialect.quote))}
         {when(is("csv", "tsv", "xlsx"), "header", choice("header", "Header", headers, "1", String))}
         {when(
