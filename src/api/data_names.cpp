@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "base/confinement.h"
 #include "base/text.h"
 #include "io/location.h"
 
@@ -30,7 +31,7 @@ std::string name_of(const Data& data) {
 
   std::string name = "data";
   std::error_code ignored;
-  const bool literal = std::filesystem::exists(location, ignored);
+  const bool literal = is_allowed(location) && std::filesystem::exists(location, ignored);
   for (const std::filesystem::path& part : std::filesystem::path(location).relative_path()) {
     const bool pattern = !literal && part.string().find_first_of("*?[") != std::string::npos;
     if (!part.empty() && part != "." && part != ".." && !pattern) name = uncompressed_name(part).stem().string();

@@ -8,7 +8,9 @@
 #include "api/data_names.h"
 #include "api/file_guard.h"
 #include "api/lake_sources.h"
+#include "base/confinement.h"
 #include "discover/statements.h"
+#include "io/find_files.h"
 #include "io/location.h"
 #include "rules/parse.h"
 #include "rules/vocabulary.h"
@@ -72,13 +74,15 @@ class SourceLister {
  private:
   // A rules file may lie among the data: no folder is read for it.
   void protect(const SourceSpec& spec, FileGuard& guard) const {
+    const fs::path path = spec.base / spec.location;
     std::error_code ignored;
-    if (options_.output.extension() != ".limno" || !fs::is_directory(spec.base / spec.location, ignored))
+    if (options_.output.extension() != ".limno" || !is_allowed(path) || !fs::is_directory(path, ignored))
       guard.protect(spec);
   }
 
   void add(const Data& data, FileGuard& guard) {
     SourceSpec spec = spec_of(data);
+    require_allowed_source(spec);
     spec.options = read_;
     protect(spec, guard);
     std::error_code ignored;
@@ -103,7 +107,8 @@ class SourceLister {
   bool is_listed(const SourceSpec& spec) const {
     return std::ranges::any_of(sources_, [&](const SourceToSearch& one) {
       std::error_code ignored;
-      return !one.spec.location.empty() && fs::equivalent(one.spec.base / one.spec.location, spec.location, ignored);
+      const fs::path path = one.spec.base / one.spec.location;
+      return !one.spec.location.empty() && is_allowed(path) && fs::equivalent(path, spec.location, ignored);
     });
   }
 

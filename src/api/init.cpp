@@ -6,6 +6,7 @@
 #include "api/report_file.h"
 #include "api/workspace_result.h"
 #include "api/workspace_run.h"
+#include "base/confinement.h"
 #include "limno/workspace.h"
 #include "workspace/ledger.h"
 
@@ -16,6 +17,7 @@ namespace fs = std::filesystem;
 
 void vet(const InitOptions& options) {
   for (const fs::path& path : options.reports) report_format(path);
+  require_allowed(options.workspace);
   std::error_code ignored;
   if (!fs::exists(options.workspace, ignored) || fs::is_directory(options.workspace, ignored)) return;
   throw Error(

@@ -5,6 +5,7 @@
 
 #include <fstream>
 
+#include "base/confinement.h"
 #include "base/text.h"
 #include "io/source.h"
 #include "io/table_writer.h"
@@ -99,6 +100,7 @@ void read_table(const std::filesystem::path& path, const Context& context, const
 
 void read_violations(const std::filesystem::path& path, const Context& context, const Take& take) {
   const TableFormat format = table_format(path);
+  require_allowed(path);
   if (std::error_code ignored; !std::filesystem::exists(path, ignored))
     throw not_a_baseline(path.string(), "there is no such file");
   (format == TableFormat::jsonl ? read_json_lines : read_table)(path, context, take);

@@ -7,6 +7,7 @@
 
 #include "api/describe_sources.h"
 #include "api/workspace_run.h"
+#include "base/confinement.h"
 #include "rules/parse.h"
 #include "workspace/decisions.h"
 #include "workspace/frozen_rules.h"
@@ -101,7 +102,7 @@ void heed_decisions(ReviewedWorkspace& reviewed) {
 
 bool is_workspace(const std::filesystem::path& rules) {
   std::error_code ignored;
-  return std::filesystem::is_directory(rules, ignored);
+  return is_allowed(rules) && std::filesystem::is_directory(rules, ignored);
 }
 
 ReviewedWorkspace::ReviewedWorkspace(const std::filesystem::path& folder, std::span<const Data> data,

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <mutex>
 
+#include "base/confinement.h"
 #include "base/memory_budget.h"
 #include "base/text.h"
 #include "table/parse_value.h"
@@ -67,6 +68,9 @@ Result run_job(const JobOptions& options, std::shared_ptr<Report> report, const 
   try {
     const auto error = attempt([&] {
       const MemoryBudget budget(options.memory);
+      std::optional<Confinement> confinement;
+      if (!options.confine_to.empty()) confinement.emplace(options.confine_to);
+      const ConfinedThread confined(confinement ? &*confinement : nullptr);
       const Job job{context_for(options), read_now(options.now)};
       job.context.check_cancelled();
       work(job);

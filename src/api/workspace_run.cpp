@@ -9,6 +9,7 @@
 #include "api/report_file.h"
 #include "api/violations_file.h"
 #include "api/workspace_result.h"
+#include "base/confinement.h"
 #include "engine/derive/term_cells.h"
 
 namespace limno {
@@ -67,6 +68,7 @@ struct ChangedViolations {
 }  // namespace
 
 void require_workspace(const fs::path& folder, std::string_view command) {
+  require_allowed(folder);
   std::error_code ignored;
   const fs::file_status status = fs::status(folder, ignored);
   if (fs::is_directory(status)) return;

@@ -10,6 +10,8 @@
 #include <mutex>
 #include <vector>
 
+#include "base/confinement.h"
+
 namespace limno {
 namespace {
 
@@ -56,7 +58,8 @@ void parallel_for(const Context& context, std::size_t count,
   std::mutex mutex;
   std::exception_ptr failure;
   std::size_t failed_task = count;
-  const auto work = [&](unsigned worker) {
+  const auto work = [&, confinement = current_confinement()](unsigned worker) {
+    const ConfinedThread confined(confinement);
     inside_task = true;
     for (std::size_t task = next++; task < count; task = next++) {
       try {

@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <system_error>
 #include <tuple>
+#include "base/confinement.h"
 
 namespace limno {
 namespace {
@@ -18,6 +19,11 @@ std::string this_process() {
   std::array<char, 256> host{};
   ::gethostname(host.data(), host.size() - 1);
   return fmt::format("process {} on {}", ::getpid(), host.data());
+}
+
+int open_if_allowed(const std::filesystem::path& path, int flags) {
+  require_allowed(path);
+  return ::open(path.c_str(), flags | O_CLOEXEC, 0666);
 }
 
 }  // namespace
@@ -34,7 +40,7 @@ Error file_error(FolderKind kind, const std::filesystem::path& path, std::string
 }
 
 OpenFile::OpenFile(FolderKind kind, std::filesystem::path path, int flags)
-    : kind_(kind), path_(std::move(path)), number_(::open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
+    : kind_(kind), path_(std::move(path)), number_(open_if_allowed(path_, flags)) {
   if (number_ < 0) throw file_error(kind_, path_, (flags & O_CREAT) != 0 ? "write" : "open", errno);
 }
 

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <set>
 
+#include "base/confinement.h"
 #include "base/text.h"
 #include "io/encoding.h"
 #include "io/formats.h"
@@ -106,6 +107,7 @@ class LocalWalk {
     const Pattern::Match match = pattern_.match(path);
     std::error_code error;
     if (match == Pattern::Match::none) return;
+    if (entry.is_symlink(error)) require_allowed(entry.path());
     if (entry.is_directory(error)) {
       visit(entry.path(), path + '/');
     } else if (match != Pattern::Match::maybe_deeper && !entry.is_other(error)) {
@@ -137,8 +139,10 @@ std::string hint_for_missing(const fs::path& path) {
   std::error_code error;
   const fs::path folder = fs::absolute(path, error).lexically_normal().parent_path();
   Names siblings;
-  for (fs::directory_iterator at(folder, error); !error && at != fs::directory_iterator(); at.increment(error)) {
-    siblings.push_back(at->path().filename().string());
+  if (is_allowed(folder)) {
+    for (fs::directory_iterator at(folder, error); !error && at != fs::directory_iterator(); at.increment(error)) {
+      siblings.push_back(at->path().filename().string());
+    }
   }
   std::ranges::sort(siblings);
   std::string nearest = suggest_nearest(path.filename().string(), siblings);
@@ -163,6 +167,7 @@ std::vector<Found> find_local(const SourceSpec& spec, const Context& context) {
   if (glob.pattern.empty() && !fs::is_directory(status))
     refuse_missing(spec, "there is no such file or folder", hint_for_missing(path));
   const fs::path root = spec.base / glob.folder / ".";
+  require_allowed(root, spec.where);
   return fs::is_directory(root, error) ? LocalWalk(glob, context).run(root) : std::vector<Found>();
 }
 
@@ -194,8 +199,15 @@ std::string percent_decoded(std::string_view text) {
 
 }  // namespace
 
+void require_allowed_source(const SourceSpec& spec) {
+  if (spec.location == "-") require_unconfined("standard input", spec.where);
+  if (is_url(spec.location)) require_unconfined(without_secrets(spec.location), spec.where);
+  require_allowed(spec.base / spec.location, spec.where);
+}
+
 std::vector<FileEntry> find_files(const ReadRequest& request, std::vector<SourceNote>& notes) {
   const SourceSpec& spec = request.spec;
+  require_allowed_source(spec);
   if (spec.location == "-") {
     const std::string name = "standard input";
     return {{name, 0, [name, &context = request.context] { return open_standard_input(name, context); }}};

@@ -12,6 +12,9 @@ namespace limno {
 // The files of a source, in name order: at least one. A note names what a folder holds that is not data.
 std::vector<FileEntry> find_files(const ReadRequest& request, std::vector<SourceNote>& notes);
 
+// Throws Error if the job is confined, and the location is anything but a path in its folders.
+void require_allowed_source(const SourceSpec& spec);
+
 // How sure its name makes it that a file holds data.
 enum class Likelihood : std::uint8_t { unlikely, possible, sure };
 Likelihood likelihood_of(std::string_view file);

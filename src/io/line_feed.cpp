@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/confinement.h"
 #include "base/diagnostic.h"
 #include "io/csv/dialect.h"
 
@@ -22,13 +23,19 @@ constexpr std::size_t backlog_bytes = std::size_t{32} << 10U;
 constexpr int backlog_milliseconds = 3;
 constexpr int feed_wait_milliseconds = 100;
 
+int open_feed(const std::string& location) {
+  if (location == "-") {
+    require_unconfined("standard input");
+    return fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+  }
+  require_allowed(location);
+  return open(location.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
 }  // namespace
 
 LineFeed::LineFeed(const std::string& location, const Context& context)
-    : name_(location == "-" ? "standard input" : location),
-      context_(context),
-      descriptor_(location == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                  : open(location.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    : name_(location == "-" ? "standard input" : location), context_(context), descriptor_(open_feed(location)) {
   struct stat status{};
   if (descriptor_ < 0 || fstat(descriptor_, &status) != 0) fail();
   is_file_ = location != "-" && S_ISREG(status.st_mode);

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "base/confinement.h"
 #include "base/diagnostic.h"
 
 namespace limno {
@@ -118,10 +119,12 @@ FilePtr adopt(int descriptor, const std::string& name, const Context& context) {
 }  // namespace
 
 FilePtr open_local_file(const std::filesystem::path& path, const std::string& name, const Context& context) {
+  require_allowed(path);
   return adopt(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK), name, context);
 }
 
 FilePtr open_standard_input(const std::string& name, const Context& context) {
+  require_unconfined(name);
   return adopt(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), name, context);
 }
 

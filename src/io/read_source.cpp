@@ -292,6 +292,7 @@ Source read_pieces(const SourceSpec& spec, std::span<const FilePiece> pieces, co
 }
 
 Source read_source(const SourceSpec& spec, const ColumnChoice& columns, const Context& context) {
+  require_allowed_source(spec);
   if (spec.options.as_graph && spec.reading) {
     // The reading is of the triples, and says nothing of the rows that they are made from.
     SourceSpec afresh = spec;

@@ -8,6 +8,7 @@
 
 #include <chrono>
 
+#include "base/confinement.h"
 #include "base/text.h"
 #include "io/local_file.h"
 
@@ -42,6 +43,7 @@ bool is_within_a_tick(const timespec& time) {
 }
 
 Error no_such_table(const fs::path& file) {
+  if (!is_allowed(file)) return Error(current_confinement()->refusal(file.string(), {}));
   return Error({.code = "missing-file",
                 .message = fmt::format("{}: the lake has no such file now", printable(file.string())),
                 .hint = "put it back, or bring the index up to date with `limno index`"});
@@ -58,7 +60,7 @@ fs::path file_of_table(const fs::path& table) {
 
 std::optional<FileStamp> glance_at(const fs::path& file) {
   struct stat status{};
-  if (::stat(file.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  if (!is_allowed(file) || ::stat(file.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
   // `cp -p`, `tar` and `rsync` set the first time, but nothing can set the second.
   const std::uint64_t times = nanoseconds_of(status.st_mtim) + nanoseconds_of(status.st_ctim);
   const bool recent = is_within_a_tick(status.st_mtim) || is_within_a_tick(status.st_ctim);

@@ -11,6 +11,7 @@
 #include <chrono>
 #include <thread>
 
+#include "base/confinement.h"
 #include "base/diagnostic.h"
 #include "base/text.h"
 #include "io/local_file.h"
@@ -164,6 +165,7 @@ bool is_offline() {
 }
 
 fs::path cached_model(const std::string& name, const Context& context) {
+  require_unconfined(fmt::format("the model '{}' from the hub", name));
   const auto no_cache = [&](std::string_view cause) {
     return Error({.code = "model-download",
                   .message = fmt::format("cannot keep the model '{}': {}", name, cause),
@@ -195,6 +197,7 @@ fs::path cached_model(const std::string& name, const Context& context) {
 
 fs::path find_model_folder(const std::string& name, const fs::path& base, const Context& context) {
   fs::path local = base / name;
+  require_allowed(local);
   if (!name.empty() && is_folder(local)) return local;
   std::error_code ignored;
   if (fs::is_regular_file(local, ignored)) {
@@ -212,6 +215,7 @@ fs::path find_model_folder(const std::string& name, const fs::path& base, const 
 
 fs::path find_onnx_file(const fs::path& folder) {
   for (const char* file : onnx_files) {
+    require_allowed(folder / file);
     std::error_code ignored;
     if (fs::is_regular_file(folder / file, ignored)) return folder / file;
   }

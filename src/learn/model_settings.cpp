@@ -9,6 +9,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "base/confinement.h"
 #include "base/diagnostic.h"
 #include "io/local_file.h"
 #include "learn/weight_files.h"
@@ -21,6 +22,7 @@ using Json = nlohmann::json;
 using Slot = WordPiece::Slot;
 
 bool is_file(const fs::path& path) {
+  require_allowed(path);
   std::error_code ignored;
   return fs::is_regular_file(path, ignored);
 }

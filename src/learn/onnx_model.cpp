@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/confinement.h"
 #include "base/diagnostic.h"
 #include "base/text.h"
 #include "learn/shared_library.h"
@@ -166,6 +167,8 @@ std::string describe(std::span<const OnnxPort> ports) {
 }
 
 OnnxModel::OnnxModel(std::filesystem::path file) : file_(std::move(file)) {
+  // ONNX Runtime itself keeps the files of its weights to its folder.
+  require_allowed(file_);
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(file_, ignored)) {
     throw Error({.code = "missing-model",

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/confinement.h"
 #include "base/text.h"
 #include "learn/model_folder.h"
 #include "learn/model_settings.h"
@@ -16,6 +17,7 @@ namespace {
 bool is_one_file(const ModelSpec& spec) {
   if (spec.kind != ModelSpec::Kind::classifier) return false;
   const std::filesystem::path path = spec.folder / spec.location;
+  require_allowed(path);
   const std::string extension = ascii_lower(path.extension().string());
   std::error_code ignored;
   return std::filesystem::exists(path, ignored) ? !std::filesystem::is_directory(path, ignored)

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <map>
 #include <set>
+#include "base/confinement.h"
 
 namespace limno {
 namespace {
@@ -27,6 +28,10 @@ void expand_location(SourceNeed& need) {
       expanded += written[at++];
     } else {
       const std::string variable(rest.substr(2, close - 2));
+      if (const Confinement* confinement = current_confinement()) {
+        need.unset_variable = confinement->refusal("the environment variable " + variable, need.spec.where);
+        return;
+      }
       const char* value = std::getenv(variable.c_str());  // NOLINT(concurrency-mt-unsafe): Limno never sets one
       if (value == nullptr || *value == '\0') {
         need.unset_variable = {

@@ -8,11 +8,13 @@
 #include <memory>
 #include <system_error>
 
+#include "base/confinement.h"
 #include "rules/syntax.h"
 
 namespace limno {
 
 std::string read_text_file(const std::filesystem::path& path, const SourceRange& where) {
+  require_allowed(path, where);
   const auto failure = [&](std::string_view cause, std::string hint) {
     return Error({.code = "unreadable-file",
                   .where = where,

@@ -7,6 +7,7 @@
 #include <xxhash.h>
 
 #include <chrono>
+#include "base/confinement.h"
 
 namespace limno {
 namespace {
@@ -22,7 +23,7 @@ std::string combined(std::span<const XXH128_hash_t> blocks) {
 
 std::string stamp_of(const std::filesystem::path& path) {
   struct stat status{};
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return "";
+  if (!is_allowed(path) || stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return "";
   return fmt::format("{} {} {}.{} {}.{}", status.st_ino, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
                      status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }

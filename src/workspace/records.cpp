@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/confinement.h"
 #include "io/reading.h"
 
 namespace limno {
@@ -155,6 +156,7 @@ Definition load_definition(const Store& store, const fs::path& folder) {
     follow_move(read, read_text(json.at("folder")), real_path(folder));
     return read;
   });
+  if (const Confinement* confinement = current_confinement()) confinement->add_origin(definition.home);
   for (const auto& [name, bytes] : store.records(std::string(source_prefix))) {
     definition.sources[name.substr(source_prefix.size())] = decode(name, bytes, read_source_record);
   }

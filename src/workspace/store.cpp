@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "base/confinement.h"
 #include "workspace/storage/catalogue.h"
 #include "workspace/storage/counts.h"
 #include "workspace/storage/folder.h"
@@ -105,6 +106,7 @@ struct Store::State {
 
 Store::Store(const std::filesystem::path& folder, Access access, const Context& context)
     : state_(std::make_unique<State>(folder, access, context)) {
+  require_allowed(folder);
   if (access == Access::create) {
     state_->new_folder.emplace(folder, state_->lock);
     return;

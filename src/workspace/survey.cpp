@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/confinement.h"
 #include "io/find_files.h"
 #include "io/location.h"
 #include "workspace/file_marks.h"
@@ -67,7 +68,7 @@ void examine(Survey::File& file, LedgerFile& now, const SourceSpec& spec, const 
 bool is_pipe(const SourceSpec& spec) {
   std::error_code error;
   return spec.location == "-" || spec.location.starts_with("/dev/fd/") || spec.location == "/dev/stdin" ||
-         (is_local(spec) && fs::is_other(spec.base / spec.location, error));
+         (is_local(spec) && is_allowed(spec.base / spec.location) && fs::is_other(spec.base / spec.location, error));
 }
 
 }  // namespace
@@ -93,6 +94,7 @@ Survey survey_files(const SourceSpec& spec, const Ledger& before, const Context&
                  .hint = "give a file, or apply the rows with `limno update`"});
   }
   if (survey.ledger.read_once) return survey;
+  require_allowed_source(spec);
   if (!survey.is_database) {
     for (FileEntry& entry : list_files(spec, survey.notes, context)) {
       survey.ledger.files.push_back({.name = entry.name});
@@ -115,7 +117,7 @@ Survey survey_files(const SourceSpec& spec, const Ledger& before, const Context&
 }
 
 std::optional<std::string> first_restamped_file(const SourceSpec& spec, const Ledger& before) {
-  if (!is_local(spec) || spec.location.empty()) return std::nullopt;
+  if (!is_local(spec) || spec.location.empty() || !is_allowed(spec.base / spec.location)) return std::nullopt;
   for (const LedgerFile& file : before.files) {
     if (!file.stamp.empty() && stamp_of(spec.base / file.name) != file.stamp) return file.name;
   }

@@ -118,6 +118,7 @@ class SourceCopier {
     const SourceSpec& spec = source_.spec;
     const std::vector<Origins::File>& read = table_.origins.files();
     if (read.empty()) throw NotRewritable("it is not read from a file");
+    if (spec.location != "-") require_allowed_source(spec);
     std::error_code ignored;
     if (spec.location == "-" || fs::is_other(spec.base / spec.location, ignored)) {
       throw NotRewritable("it is a stream, which cannot be read twice");

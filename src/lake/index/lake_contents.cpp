@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/confinement.h"
 #include "base/memory_budget.h"
 #include "base/text.h"
 #include "io/find_files.h"
@@ -52,6 +53,7 @@ class LakeWalk {
   void visit_entry(const fs::directory_entry& entry, const std::string& prefix) {
     const std::string name = entry.path().filename().string(), path = prefix + name;
     std::error_code error;
+    if (!is_allowed(entry.path())) return omit(path, "it is not a file in the allowed folders");
     const bool is_folder = entry.is_directory(error);
     if (is_folder && fs::equivalent(entry.path(), index_, error)) return;
     if (is_hidden(name)) return omit(is_folder ? path + '/' : path, "it is hidden");

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/confinement.h"
 #include "lake/index/bytes.h"
 
 namespace limno::lake {
@@ -126,12 +127,16 @@ IndexedColumn PackedColumns::operator[](ColumnId column) const {
 }
 
 fs::path Manifest::find_lake(const fs::path& index) const {
+  if (!is_allowed(index / relative_lake)) {
+    require_allowed(lake.empty() ? index / relative_lake : fs::path(lake));
+    return lake;
+  }
   std::error_code error;
   fs::path beside = fs::canonical(index / relative_lake, error);
   if (error) return lake;
   // A copy of both uses its own lake, even while the first is still there.
   const auto is_beside = [&](const StoredFile& file) { return glance_at(beside / file.path).has_value(); };
-  if (fs::is_directory(lake, error) && std::ranges::none_of(files, is_beside)) return lake;
+  if (is_allowed(lake) && fs::is_directory(lake, error) && std::ranges::none_of(files, is_beside)) return lake;
   return beside;
 }
 
@@ -142,6 +147,7 @@ bool has_manifest(const fs::path& index) {
 }
 
 Manifest read_manifest(const fs::path& index) {
+  require_allowed(index);
   const fs::path file = index / manifest_name;
   if (!glance_at(file)) {
     std::error_code error;

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
+#include "base/confinement.h"
 #include "io/local_file.h"
 #include "io/output_file.h"
 #include "lake/pipeline/pipeline.h"
@@ -165,6 +166,7 @@ Pipeline read_pipeline(const fs::path& path, const Context& context) {
         {.code = "bad-pipeline", .message = fmt::format("{}: {}", path.string(), cause), .hint = std::move(hint)});
   };
   const std::string how = "`limno augment … --save FILE` writes one";
+  require_allowed(path);
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) throw refusal("this is a folder, not a pipeline", how);
   const FilePtr file = open_local_file(path, path.string(), context);

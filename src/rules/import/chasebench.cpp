@@ -7,6 +7,7 @@
 #include <array>
 #include <map>
 
+#include "base/confinement.h"
 #include "base/text.h"
 #include "rules/import/chasebench_text.h"
 #include "rules/import/formats.h"
@@ -36,6 +37,7 @@ using Relations = std::vector<Relation>;
 Paths entries_of(const fs::path& folder) {
   Paths entries;
   std::error_code failure;
+  require_allowed(folder);
   if (!fs::is_directory(folder, failure)) return entries;
   for (fs::directory_iterator entry(folder, failure), end; !failure && entry != end; entry.increment(failure)) {
     if (!entry->path().filename().string().starts_with('.')) entries.push_back(entry->path());

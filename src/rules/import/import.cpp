@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/confinement.h"
 #include "rules/import/formats.h"
 #include "rules/text_file.h"
 
@@ -12,6 +13,7 @@ ImportedRules import_rules(std::span<const std::filesystem::path> files, const I
   importer::RulesWriter out(options.folder);
   std::vector<std::filesystem::path> shapes;
   for (const std::filesystem::path& file : files) {
+    require_allowed(file);
     if (std::error_code ignored; std::filesystem::is_directory(file, ignored)) {
       importer::import_chasebench(file, out);
       continue;

@@ -6,6 +6,7 @@
 
 #include <cerrno>
 
+#include "base/confinement.h"
 #include "workspace/storage/folder.h"
 #include "workspace/storage/packing.h"
 
@@ -56,6 +57,7 @@ void Catalogue::fail(const sqlite::Failure& failure, std::string_view action) co
 
 // With a rollback journal, unlike a write-ahead log, a reader needs no right to write.
 void Catalogue::open() {
+  require_allowed(file());
   database_.emplace(file(), false, patience_ms);
   database_->execute("pragma trusted_schema = off; pragma cell_size_check = on; pragma synchronous = extra");
 }
