@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "limno/result.h"
@@ -14,7 +15,7 @@
 namespace limno {
 
 struct InitOptions {
-  std::filesystem::path workspace;  // a folder that is empty or does not exist
+  std::filesystem::path workspace;  // a folder that does not exist, or holds nothing but `files`
   std::filesystem::path rules;
   std::vector<Data> data;  // binds sources, or overrides their paths
 
@@ -54,6 +55,9 @@ struct SyncOptions {
   bool retype = false;     // work out the sources' dialects and types again
   bool verify = false;     // test every stored checksum, and not only those of files that were touched
 
+  // Where given, take in the changes of only these rules, and of only these stored sources. The others stay pending.
+  std::optional<std::vector<std::string>> only, sources;
+
   std::filesystem::path violations;  // as in UpdateOptions
   std::optional<std::size_t> examples;
   std::vector<std::filesystem::path> reports;
@@ -74,7 +78,7 @@ struct StatusOptions {
   JobOptions job;
 };
 
-// The stored result. It reads no source.
+// The stored result, and what is pending. It reads no source.
 LIMNO_API Result status(const StatusOptions& options);
 
 }  // namespace limno

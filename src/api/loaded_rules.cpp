@@ -7,6 +7,7 @@
 
 #include "api/data_names.h"
 #include "api/graph_views.h"
+#include "base/confinement.h"
 #include "io/location.h"
 #include "rules/parse.h"
 #include "rules/sparql/graph_view.h"
@@ -131,6 +132,7 @@ void suggest_column_list(const std::string& source, std::vector<Diagnostic>& err
 }
 
 RulesFile parse_file(const std::filesystem::path& path) {
+  require_allowed(path);
   if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
     throw Error({.code = "unreadable-file",
                  .message = fmt::format("{} is a folder, and a rules file is expected here", path.string()),
@@ -159,6 +161,20 @@ bool take_given_path(const std::vector<SourceSpec>& given, SourceNeed& need) {
   need.spec.where = {};
   need.unset_variable.reset();
   return true;
+}
+
+RulesFile with_sources(RulesFile file, const std::filesystem::path& path, std::span<const Data> data,
+                       std::span<const std::string> only, Report& report) {
+  const std::vector<SourceSpec> given = guard_and_match(path, data, only, RealTargets::needed, file, report);
+  if (!only.empty()) choose_rules(file.syntax, only);
+
+  for (SourceNeed& need : find_sources(file.syntax)) {
+    // Declared types are a check of their own, and so is the key of a target.
+    const bool is_check = (!need.spec.options.types.empty() || need.is_target) && !need.spec.location.empty();
+    const bool wanted = take_given_path(given, need) || is_check;
+    if (need.used || (wanted && only.empty())) file.sources.push_back(std::move(need));
+  }
+  return file;
 }
 
 // Whether a target's list can only be meant to rename the columns of its data, as the list of a source does.
@@ -211,17 +227,12 @@ std::vector<Prefix> prefixes_of(const syntax::File& file) {
 
 RulesFile open_rules(const std::filesystem::path& path, std::span<const Data> data, std::span<const std::string> only,
                      Report& report) {
-  RulesFile file = parse_file(path);
-  const std::vector<SourceSpec> given = guard_and_match(path, data, only, RealTargets::needed, file, report);
-  if (!only.empty()) choose_rules(file.syntax, only);
+  return with_sources(parse_file(path), path, data, only, report);
+}
 
-  for (SourceNeed& need : find_sources(file.syntax)) {
-    // Declared types are a check of their own, and so is the key of a target.
-    const bool is_check = (!need.spec.options.types.empty() || need.is_target) && !need.spec.location.empty();
-    const bool wanted = take_given_path(given, need) || is_check;
-    if (need.used || (wanted && only.empty())) file.sources.push_back(std::move(need));
-  }
-  return file;
+RulesFile open_rule_texts(std::vector<SourceText> texts, std::span<const Data> data, Report& report) {
+  const std::filesystem::path path = texts.front().name;
+  return with_sources({.syntax = parse_stored_rules(texts), .texts = std::move(texts)}, path, data, {}, report);
 }
 
 RulesFile open_mapping(const std::filesystem::path& path, std::span<const Data> data, RealTargets real,

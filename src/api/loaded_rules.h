@@ -53,6 +53,9 @@ std::vector<Prefix> prefixes_of(const syntax::File& file);
 RulesFile open_rules(const std::filesystem::path& path, std::span<const Data> data, std::span<const std::string> only,
                      Report& report);
 
+// The same for texts as RulesFile has them. No rules file is read.
+RulesFile open_rule_texts(std::vector<SourceText> texts, std::span<const Data> data, Report& report);
+
 // Whether a job on a mapping looks at the real targets, or needs only their columns and types.
 enum class RealTargets : std::uint8_t { needed, optional };
 

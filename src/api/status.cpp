@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "api/check_parts.h"
+#include "api/pending_work.h"
 #include "api/report_file.h"
 #include "api/workspace_result.h"
 #include "api/workspace_run.h"
@@ -43,9 +44,15 @@ void run_status(const StatusOptions& options, const Job& job, CheckReport& repor
   if (results.reads_clock && results.clock != job.now) {
     report.remarks.push_back(fmt::format("the rules last read the clock at {} UTC", report.time));
   }
-  if (const auto changed = first_changed_file(workspace)) {
+  const PendingWork& pending = report.pending.emplace(find_pending(workspace));
+  const bool any_change = pending.rules_file != "same" || !pending.sources.empty();
+  if (const auto changed = any_change ? first_changed_file(workspace) : std::nullopt) {
     report.remarks.push_back(fmt::format("{} has changed since it was read; `limno sync {}` takes that in", *changed,
                                          options.workspace.string()));
+  }
+  // The remark above says it all if the files of one source are all that has changed.
+  if (pending.rules_file != "same" || pending.sources.size() > 1) {
+    if (auto remark = pending_remark(pending)) report.remarks.push_back(*std::move(remark));
   }
   report.seconds = watch.seconds();
   write_reports(options.reports, job.context, report);

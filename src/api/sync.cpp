@@ -3,10 +3,13 @@
 #include <algorithm>
 
 #include "api/data_names.h"
+#include "api/pending_work.h"
 #include "api/workspace_run.h"
+#include "base/confinement.h"
 #include "base/text.h"
 #include "io/location.h"
 #include "limno/workspace.h"
+#include "rules/revision.h"
 #include "workspace/decisions.h"
 #include "workspace/recover_rows.h"
 #include "workspace/sync_source.h"
@@ -16,6 +19,15 @@ namespace limno {
 namespace {
 
 namespace fs = std::filesystem;
+
+void require_known(std::string_view noun, std::span<const std::string> names, std::span<const std::string> known) {
+  for (const std::string& name : names) {
+    if (std::ranges::count(known, name) > 0) continue;
+    throw Error({.code = fmt::format("unknown-{}", noun),
+                 .message = fmt::format("there is no {} '{}'", noun, name),
+                 .hint = suggest_nearest(name, known)});
+  }
+}
 
 // Data comes first and rules second, so that a rule that stays has its exact added and removed violations.
 class Sync {
@@ -43,21 +55,71 @@ class Sync {
     if (!can_follow) follow_files(run);
     run.commit();
     tell();
+    if (is_partial()) tell_pending();
     run.finish();
     return true;
   }
 
  private:
+  bool is_partial() const { return options_.only || options_.sources; }
+
+  bool takes_rule(const std::string& name) const {
+    return !options_.only || std::ranges::count(*options_.only, name) > 0;
+  }
+
+  bool takes_source(const std::string& name) const {
+    const auto is_for_it = [&](const Data& one) { return fold_name(name_of(one)) == fold_name(name); };
+    return !options_.sources || std::ranges::count(*options_.sources, name) > 0 ||
+           std::ranges::any_of(options_.data, is_for_it);
+  }
+
+  // Throws Error for a chosen name that neither the stored rules nor `texts` have.
+  void vet_choice(std::span<const SourceText> texts) const {
+    if (!is_partial()) return;
+    std::vector<std::string> rules, sources;
+    for (const syntax::File& file : {workspace_.syntax(), parse_stored_rules(texts)}) {
+      for (const syntax::Rule& rule : file.rules) rules.push_back(rule.name.text);
+      for (const syntax::Map& map : file.maps) rules.push_back(map.name.text);
+      for (const SourceNeed& need : find_sources(file)) sources.push_back(need.spec.name);
+    }
+    if (options_.only) require_known("rule", *options_.only, rules);
+    if (options_.sources) require_known("source", *options_.sources, sources);
+  }
+
+  // The rules files as they are, less the changes that were not chosen.
+  std::vector<SourceText> chosen_texts(const fs::path& path) const {
+    CheckReport unheeded;
+    RulesFile file = open_rules(path, {}, {}, unheeded);
+    // Such a mistake, as in an `include`, may hide any statement.
+    for (const Diagnostic& mistake : file.syntax.mistakes) report_.add_error(mistake);
+    if (!file.syntax.mistakes.empty()) return {};
+    vet_choice(file.texts);
+    const Definition& definition = workspace_.definition();
+    return Revision(definition.texts, file.texts, definition.home)
+        .in_part(std::bind_front(&Sync::takes_rule, this), std::bind_front(&Sync::takes_source, this));
+  }
+
+  bool is_stored(const SourceText& text) const {
+    const Definition& definition = workspace_.definition();
+    return std::ranges::any_of(definition.texts, [&](const SourceText& stored) {
+      return stored.text == text.text && definition.home / stored.name == definition.home / text.name;
+    });
+  }
+
+  void tell_pending() {
+    if (auto remark = pending_remark(report_.pending.emplace(find_pending(workspace_))))
+      report_.remarks.push_back(*std::move(remark));
+  }
+
   // The paths that were given to `init`, or now, for those of the rules' sources that are left.
-  std::vector<Data> given_data(const fs::path& rules) const {
+  std::vector<Data> given_data(const syntax::File& rules) const {
     const Definition& definition = workspace_.definition();
     std::vector<Data> data;
     for (const Data& one : options_.data) {
       const bool stays = is_url(one.location) || one.location == "-" || fs::current_path() == definition.home;
       data.push_back({name_of(one), stays ? one.location : fs::absolute(one.location).string()});
     }
-    CheckReport unheeded;
-    for (const SourceNeed& need : find_sources(open_rules(rules, {}, {}, unheeded).syntax)) {
+    for (const SourceNeed& need : find_sources(rules)) {
       const auto known = definition.sources.find(need.spec.name);
       const auto is_for_it = [&](const Data& one) { return fold_name(one.name) == fold_name(need.spec.name); };
       if (known == definition.sources.end() || known->second.location.empty() || std::ranges::any_of(data, is_for_it))
@@ -70,14 +132,25 @@ class Sync {
   void open_rules_if_needed() {
     const Definition& definition = workspace_.definition();
     const std::optional<std::string> edited = workspace_.edited_rules_file();
-    if (!edited && !options_.retype && options_.data.empty()) return;
+    if (!edited && !options_.retype && options_.data.empty()) return vet_choice({});
     const fs::path& name = definition.texts.front().name;
     const fs::path path = fs::current_path() == definition.home ? name : definition.home / name;
+    require_allowed(path);
     if (std::error_code ignored; !fs::exists(path, ignored) && !options_.retype && options_.data.empty()) {
+      vet_choice({});
       return report_.remarks.push_back(fmt::format("{} is gone, so the rules stay as they were", path.string()));
     }
-    data_ = given_data(path);
-    rules_ = open_rules(path, data_, {}, report_);
+    if (is_partial()) {
+      std::vector<SourceText> texts = chosen_texts(path);
+      const bool same = std::ranges::all_of(texts, std::bind_front(&Sync::is_stored, this));
+      if (texts.empty() || (same && !options_.retype && options_.data.empty())) return;
+      data_ = given_data(parse_stored_rules(texts));
+      rules_ = open_rule_texts(std::move(texts), data_, report_);
+    } else {
+      CheckReport unheeded;
+      data_ = given_data(open_rules(path, {}, {}, unheeded).syntax);
+      rules_ = open_rules(path, data_, {}, report_);
+    }
     rules_->may_be_empty = true;
     // A source that no rule reads for now keeps its rows, and what updates did to them.
     for (SourceNeed& need : find_sources(rules_->syntax)) {
@@ -139,6 +212,7 @@ class Sync {
     std::vector<FileChanges> found;
     auto snapshots = new_database_snapshots();
     for (const Workspace::Source& source : workspace_.sources()) {
+      if (!takes_source(source.name)) continue;
       std::optional<SourceSpec> spec = kept_spec(source);
       if (!spec) continue;
       spec->snapshots = snapshots;
@@ -178,8 +252,8 @@ class Sync {
       const auto known = std::ranges::find(workspace_.sources(), spec.name, &Workspace::Source::name);
       if (known == workspace_.sources().end()) {
         source = read_new_source(workspace_.store(), spec, job_.context);
-      } else if (options_.retype || !read_alike(spec, known->spec) ||
-                 (rules_first && std::ranges::any_of(known->schema, &Field::untyped))) {
+      } else if (takes_source(spec.name) && (options_.retype || !read_alike(spec, known->spec) ||
+                                             (rules_first && std::ranges::any_of(known->schema, &Field::untyped)))) {
         RetypedSource retyped = retype_source(workspace_, spec, key_of(spec.name), job_.context);
         keep_outcome(spec.name, "its types were worked out again", retyped.outcome);
         source = std::move(retyped.source);

@@ -60,22 +60,32 @@ Command update_command() {
 
 Command sync_command() {
   const auto options = std::make_shared<SyncOptions>();
+  options->only.emplace();
+  options->sources.emplace();
+  const auto run = [](SyncOptions given) {
+    if (given.only->empty()) given.only.reset();
+    if (given.sources->empty()) given.sources.reset();
+    return limno::sync(given);
+  };
   return {
       .name = "sync",
       .summary = "Apply what changed in a workspace's source files and rules",
       .examples =
           "limno sync tax.ws --violations changed.jsonl\n"
+          "limno sync tax.ws --only new_rule --source tax\n"
           "limno sync tax.ws --retype",
       .arguments = with_report_arguments(
           *options,
           {
               workspace_argument(options->workspace),
               data_argument(options->data),
+              {"--only", "NAME", "Take in only this new or changed rule; repeatable", &*options->only},
+              {"--source", "NAME", "Read only this source again; repeatable", &*options->sources},
               {"--retype", "", "Work out the sources' dialects, columns and types again", &options->retype},
               {"--verify", "", "Test every stored checksum, and mend what is damaged", &options->verify},
               violations_argument(options->violations),
           }),
-      .run = calling(limno::sync, options),
+      .run = calling(run, options),
   };
 }
 

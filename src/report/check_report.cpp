@@ -73,6 +73,7 @@ void CheckReport::write_fields(JsonWriter& out) const {
   for (const RuleReport& rule : rules) write_rule(out, rule);
   out.end();
   if (!history.empty()) write_history_field(out, history);
+  if (pending) write_pending_field(out, *pending);
   out.field("seconds", to_microseconds(seconds));
 }
 

@@ -101,6 +101,16 @@ struct PastResult {
   std::vector<std::pair<std::string, Count>> violations;
 };
 
+// What a `sync` would take in.
+struct PendingWork {
+  struct Item {
+    std::string name;
+    std::string_view change;  // "new", "edited", "removed" or, of a source, "data"
+  };
+  std::vector<Item> rules, sources;
+  std::string_view rules_file = "same";  // or "edited" or "broken"
+};
+
 struct RuleReport {
   std::string name, description;
   std::string phrase, sentence;
@@ -152,6 +162,7 @@ struct CheckReport final : Report {
   bool of_workspace = false;
   std::optional<UpdateSummary> update;
   std::vector<PastResult> history;  // oldest first
+  std::optional<PendingWork> pending;
 
   bool failed() const override;
   void write_text(TextWriter& out) const override;

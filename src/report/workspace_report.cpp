@@ -110,4 +110,16 @@ void write_history_field(JsonWriter& out, std::span<const PastResult> history) {
   out.end();
 }
 
+void write_pending_field(JsonWriter& out, const PendingWork& pending) {
+  const auto write_items = [&](std::string_view key, const std::vector<PendingWork::Item>& items) {
+    out.key(key).begin_array();
+    for (const auto& item : items) out.begin_object().field("name", item.name).field("change", item.change).end();
+    out.end();
+  };
+  out.key("pending").begin_object();
+  write_items("rules", pending.rules);
+  write_items("sources", pending.sources);
+  out.field("rules_file", pending.rules_file).end();
+}
+
 }  // namespace limno

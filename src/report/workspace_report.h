@@ -17,4 +17,6 @@ void write_update_fields(JsonWriter& out, const UpdateSummary& update);
 void write_history(TextWriter& out, std::span<const PastResult> history);
 void write_history_field(JsonWriter& out, std::span<const PastResult> history);
 
+void write_pending_field(JsonWriter& out, const PendingWork& pending);
+
 }  // namespace limno

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "base/confinement.h"
 #include "base/text.h"
 #include "rules/parser/statements.h"
 #include "rules/sparql/graph_view.h"
@@ -44,6 +45,7 @@ class FileParser {
 
   void read_file(const fs::path& path, const SourceRange& named_at) {
     if (!stored_.empty()) return read_stored(path);
+    require_allowed(path, named_at);
     const fs::path identity = identity_of(path);
     if (std::ranges::find(open_, identity) != open_.end()) {
       throw Error({.code = "include-cycle",
@@ -69,6 +71,8 @@ class FileParser {
     Cursor in(std::move(text));
     while (!in.at(TokenKind::end)) guarded(in, file_.mistakes, [&] { statement(in, base); });
   }
+
+  std::vector<StatementPlace> places() && { return std::move(places_); }
 
   Inclusion inclusion() const { return {{read_.begin(), read_.end()}, prefixes_}; }
 
@@ -105,12 +109,14 @@ class FileParser {
   }
 
   template <typename Statement>
-  static Statement read_statement(Cursor& in, std::string_view what, void (*read_body)(Cursor&, Statement&)) {
-    Statement statement{.name = in.expect_name(what)};
+  Statement read_statement(Cursor& in, const std::string& word, const SourceRange& start,
+                           void (*read_body)(Cursor&, Statement&)) {
+    Statement statement{.name = in.expect_name("the name of a " + word)};
     guarded(in, statement.mistakes, [&] {
       read_body(in, statement);
       expect_end(in);
     });
+    places_.push_back({word, statement.name.text, start.file->name, start.begin, in.since(start.begin).end});
     return statement;
   }
 
@@ -135,22 +141,22 @@ class FileParser {
       declare_prefix(in, where);
     } else if (word == "source" || word == "target") {
       syntax::Source source =
-          read_statement(in, "the name of a " + word, word == "source" ? parser::parse_source : parser::parse_target);
+          read_statement(in, word, where, word == "source" ? parser::parse_source : parser::parse_target);
       source.spec.base = base;
       if (!claim(source.name)) return;
       if (source.target && !source.key.empty()) file_.rules.push_back(key_check(source));
       file_.sources.push_back(std::move(source));
     } else if (word == "model") {
-      syntax::Model model = read_statement(in, "the name of a model", parser::parse_model);
+      syntax::Model model = read_statement(in, word, where, parser::parse_model);
       model.spec.folder = base;
       if (claim(model.name)) file_.models.push_back(std::move(model));
     } else if (word == "view") {
-      syntax::View view = read_statement(in, "the name of a view", parser::parse_view);
+      syntax::View view = read_statement(in, word, where, parser::parse_view);
       if (claim(view.name)) file_.views.push_back(std::move(view));
     } else if (word == "rule") {
-      add_check(file_.rules, read_statement(in, "the name of a rule", parser::parse_rule));
+      add_check(file_.rules, read_statement(in, word, where, parser::parse_rule));
     } else {
-      add_check(file_.maps, read_statement(in, "the name of a map", parser::parse_map));
+      add_check(file_.maps, read_statement(in, word, where, parser::parse_map));
     }
   }
 
@@ -232,6 +238,7 @@ class FileParser {
   std::set<fs::path> read_;  // a file that is included twice counts once
   std::map<std::string, syntax::Name> rule_names_;
   std::vector<Prefix> prefixes_;
+  std::vector<StatementPlace> places_;
 };
 
 }  // namespace
@@ -246,6 +253,12 @@ syntax::File parse_stored_rules(std::span<const SourceText> texts) {
   FileParser parser(texts);
   if (!texts.empty()) parser.read_file(texts.front().name, {});
   return std::move(parser).finish();
+}
+
+std::vector<StatementPlace> statements_in(std::span<const SourceText> texts) {
+  FileParser parser(texts);
+  if (!texts.empty()) parser.read_file(texts.front().name, {});
+  return std::move(parser).places();
 }
 
 Inclusion inclusion_of(const fs::path& path) {

@@ -18,6 +18,16 @@ syntax::File parse_rules_file(const std::filesystem::path& path, std::vector<Sou
 // The same again from those texts, with no file read.
 syntax::File parse_stored_rules(std::span<const SourceText> texts);
 
+// Where a statement stands. One with a mistake reaches to the next.
+struct StatementPlace {
+  std::string word;  // "source", "target", "model", "view", "rule" or "map"
+  std::string name;
+  std::string file;  // the name of its text
+  std::uint32_t begin = 0, end = 0;
+};
+// Those of parse_stored_rules, in the order read.
+std::vector<StatementPlace> statements_in(std::span<const SourceText> texts);
+
 // What a file that includes `path` gets from it, besides its statements.
 struct Inclusion {
   std::vector<std::filesystem::path> files;  // it, and all that it includes
