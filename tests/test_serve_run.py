@@ -10,7 +10,7 @@ def write(server, name, text):
 
 
 def run(server, state="done", **choice):
-    return server.finish(server.post("/run", choice, status=202), state=state)
+    return server.finish(server.post("/run", choice, status=202), state, "RunResult" if state == "done" else None)
 
 
 def counts(result):
