@@ -25,9 +25,14 @@ INCLUDE_FOLDERS = [ROOT / "src", ROOT / "include", ROOT / "tests"]
 CLANG = "22"  # as clang-tools in environment.yml
 TIDY = ["clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy", f"--header-filter=^{ROOT}/(src|include|tests)/"]
 TIDY += ["--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-missing-designated-field-initializers"]
-BATCH_SIZE = 16
+BATCH_SIZE = 32
 PRIVATE_PART = re.compile(r"^namespace \{$(.*?)^\}  // namespace$", re.MULTILINE | re.DOTALL)
-DECLARED_NAME = re.compile(r"^(?:(?:struct|class|enum class) (\w+)|\w.*?(\w+)(?:\(| =|\{|;))", re.MULTILINE)
+DECLARED_NAME = re.compile(
+    r"^(?!TEST|INSTANTIATE|static_assert|using [\w: ]+;)"
+    r"(?:(?:struct|class|enum class) (\w+)|\w.*?(\w+)(?:\(| =|\{|;))",
+    re.MULTILINE,
+)
+MACRO = re.compile(r"^#define .*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -113,7 +118,7 @@ def as_one_text(batch: list[Source]) -> tuple[bytes, list[int]]:
 
 
 def check_together(batch: list[Source]) -> str:
-    if len(batch) <= 2:
+    if len(batch) <= 1:
         return "".join(map(check_alone, batch))
     text, starts = as_one_text(batch)
     folders = sorted({f"-iquote{source.path.parent}" for source in batch})
@@ -127,27 +132,30 @@ def check_together(batch: list[Source]) -> str:
     lines = re.findall(rf"(?m)^{re.escape(file.name)}:(\d+):\d+: error:", done.stdout)
     blamed = {batch[bisect.bisect(starts, int(line)) - 1] for line in lines} or set(batch)
     alone = "".join(check_alone(source) for source in batch if source in blamed)
-    return alone + check_together([source for source in batch if source not in blamed])
+    others = [source for source in batch if source not in blamed]
+    # A finding in a header may be anyone's, and text that does not compile is not checked in full.
+    if done.returncode < 0 or "[clang-diagnostic-error" in done.stdout or done.stdout.count(": error:") > len(lines):
+        return alone + check_together(others)
+    for source in others:
+        source.save("")
+    return alone
 
 
 def into_batches(sources: list[Source]) -> list[list[Source]]:
-    """Sources share a batch if they have the same flags and, as far as a glance tells, no private name in common."""
-    batches: list[tuple[list[Source], set[str]]] = []
-    lone = []
+    """Sources share a batch if they have the same flags and macros and, at a glance, no private name in common."""
+    batches: list[tuple[list[Source], list[str], set[str]]] = []
     for source in sources:
         text = source.path.read_text()
-        if "#define" in text:
-            lone.append([source])
-            continue
+        macros = MACRO.findall(text)
         names = {a or b for part in PRIVATE_PART.findall(text) for a, b in DECLARED_NAME.findall(part)}
-        for batch, taken in batches:
-            if batch[0].flags == source.flags and len(batch) < BATCH_SIZE and not names & taken:
+        for batch, defined, taken in batches:
+            if (batch[0].flags, defined) == (source.flags, macros) and len(batch) < BATCH_SIZE and not names & taken:
                 batch.append(source)
                 taken |= names
                 break
         else:
-            batches.append(([source], names))
-    return sorted([batch for batch, _ in batches] + lone, key=len, reverse=True)
+            batches.append(([source], macros, names))
+    return sorted([batch for batch, _, _ in batches], key=len, reverse=True)
 
 
 def flags_by_file() -> dict[Path, tuple[str, ...]]:

@@ -291,7 +291,7 @@ std::string name_of(const Join& join, const Brought& brought) {
   std::filesystem::path stem = std::filesystem::path(join.table).filename();
   const std::string extension = stem.extension().string();
   if (extension == ".gz" || extension == ".zst" || extension == ".bz2" || extension == ".xz") stem = stem.stem();
-  const std::string name = stem.stem().string() + "." + brought.column;
+  std::string name = stem.stem().string() + "." + brought.column;
   if (brought.summary == Summary::first) return name;
   return name + (brought.summary == Summary::rows ? "" : "_") + std::string(summary_name(brought.summary));
 }

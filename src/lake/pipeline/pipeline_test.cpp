@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <fstream>
 #include <random>
 
@@ -43,7 +44,7 @@ class PipelineTest : public testing::Test {
     task.labels.classes = classes;
     for (const double value : target) {
       task.labels.values.push_back(classes == 0 ? value
-                                                : static_cast<double>(static_cast<std::size_t>(value) * classes / 120));
+                                                : std::floor(std::floor(value) * static_cast<double>(classes) / 120));
     }
     return task;
   }
