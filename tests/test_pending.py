@@ -78,7 +78,7 @@ def test_only_the_chosen_sources_are_read_again(limno, start):
 
 
 def test_a_rule_brings_its_views_and_keeps_what_it_reads(limno, start):
-    view = "view {} = select r.n as n from {}(r) where r.n < {}\n".format
+    view = "view {} = select r.n for {}(r), r.n < {}\n".format
     start(SOURCES + view("v", "t", 2) + view("x", "u", 2) + above("a", 9, "v") + above("b", 9, "x"))
     limno.write("r.limno", 'source t = "t.csv"\n' + view("v", "t", 4) + above("a", 9, "v"))
     assert pending(limno) == {"a": "edited", "b": "removed", "u": "removed"}
