@@ -217,6 +217,20 @@ def test_the_cache_follows_weights_that_lie_beside_the_model(limno, name):
     assert len(list((limno.folder / "cache" / "vectors").iterdir())) == 2
 
 
+@pytest.mark.parametrize("name", ["../weights.bin", "{}/weights.bin", "link.bin"])
+def test_weights_outside_the_models_folder_are_not_read(limno, name):
+    """A confined job relies on ONNX Runtime for this."""
+    name = name.format(limno.folder)
+    files = made.with_weights_in(name)
+    weights = limno.write("weights.bin", files.pop(name))
+    write_model(limno, "m", files)
+    (limno.folder / "m/link.bin").symlink_to(weights)
+    said = refusal(limno, 'embedding("m") >= 0.5')
+    assert "External data path" in said
+    weights.unlink()
+    assert name == "link.bin" or refusal(limno, 'embedding("m") >= 0.5').endswith(said.partition("error[")[2])
+
+
 def test_the_cache_changes_no_answer(limno, small):
     write_rows(limno, "t.csv", ["x", "n"], [(text, 1) for text in random_words(3000, seed=6)])
     expected = count_close(limno, 0.97, "with cache = false")["violations"]
