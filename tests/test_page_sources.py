@@ -69,7 +69,7 @@ def test_dropped_files_become_a_graph_and_rows_of_a_log(page, server):
     page.get_by_role("link", name="Set up orders.json").click()
     page.get_by_role("radio", name="As a graph").click()
     page.get_by_label("Key", exact=True).select_option("id")
-    expect(cells(page).first).to_contain_text("orders/7")
+    expect(cells(page).first).to_have_text("orders:7")
     page.get_by_role("tab", name="Profile").click()
     expect(page.get_by_role("table", name="Classes").get_by_role("row", name=":city")).to_contain_text(":to")
     press(page, "Add source")

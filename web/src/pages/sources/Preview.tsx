@@ -1,7 +1,7 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { CircleAlert, CircleCheck, Info, LoaderCircle, TriangleAlert } from "lucide-react";
 
-import { diagnosticsOf, useApi, useWorkspace } from "../../api";
+import { diagnosticsOf, useApi } from "../../api";
 import { useParam } from "../../router";
 import { Badge, baseName, capitalise, cx, Diagnostics, Empty, Loaded, Loading, plural, Table, Tabs } from "../../ui";
 import { GraphProfile } from "./GraphProfile";
@@ -36,13 +36,12 @@ function Summary({ sample: { kind, status, rows, columns, files } }: { sample: S
 }
 
 function Notes({ notes }: { notes: Sample["notes"] }) {
-  const uploads = useWorkspace().data?.uploads;
   if (notes.length === 0) return null;
   return (
     <ul className="plain-list sources-notes" aria-label="Notes" tabIndex={0}>
       {notes.map(({ severity, text }, place) => {
         const { tone, Icon, label } = severities[severity];
-        const parts = (uploads ? text.replaceAll(`${uploads}/`, "") : text).split("`");
+        const parts = text.split("`");
         return (
           <li key={place} className={tone}>
             <Icon role="img" aria-label={label} />

@@ -87,6 +87,17 @@ export function SampleTable({ sample, ...declaring }: SampleProps) {
           </tr>
         ))}
       </tbody>
+      {isGraph && (
+        <tfoot>
+          <tr>
+            <td colSpan={columns.length + 1} className="muted">
+              {sample.prefixes.map(({ name, iri }) => (
+                <div key={name} className="value">{`prefix ${name}: <${iri}>`}</div>
+              ))}
+            </td>
+          </tr>
+        </tfoot>
+      )}
     </Table>
   );
 }

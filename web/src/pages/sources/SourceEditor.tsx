@@ -1,7 +1,7 @@
 import { Check, ChevronRight, FolderOpen, Plus } from "lucide-react";
 import { useState } from "react";
 
-import { api, useAction, useApi } from "../../api";
+import { api, useAction, useApi, useWorkspace } from "../../api";
 import { href, navigate } from "../../router";
 import {
   Button,
@@ -34,6 +34,7 @@ function useLastKnown<T>(value: T | undefined): T | undefined {
 
 /** Adds a source, or with `source` changes that one. */
 export function SourceEditor({ start, source }: { start: Draft; source?: Source }) {
+  const rules = useWorkspace().data?.rules;
   const [draft, setDraft] = useState(draftOf(start));
   const [base, setBase] = useState(source);
   const [picking, setPicking] = useState(false);
@@ -62,7 +63,7 @@ export function SourceEditor({ start, source }: { start: Draft; source?: Source 
         if (base && saved) adopt(saved);
         toast.success(`${base ? "Saved" : "Added"} ${draft.name}`, { detail: base && "It counts from the next run." });
         if (base) return;
-        dismissUploads(({ path }) => path === draft.location);
+        dismissUploads(({ path = "" }) => locationOf(path, rules) === draft.location);
         navigate("/sources", undefined, { replace: true });
       },
     },
@@ -192,7 +193,7 @@ export function SourceEditor({ start, source }: { start: Draft; source?: Source 
           onClose={() => setPicking(false)}
           onPick={(path) => {
             if (locked) navigate("/sources", { path, source: draft.name });
-            else change({ location: locationOf(path) });
+            else change({ location: locationOf(path, rules) });
           }}
         />
       )}

@@ -2,7 +2,7 @@ import "./sources.css";
 
 import { FileQuestion } from "lucide-react";
 
-import { useApi } from "../../api";
+import { useApi, useWorkspace } from "../../api";
 import { href, useRoute } from "../../router";
 import { Empty, LinkButton, Loaded } from "../../ui";
 import { AllSources } from "./AllSources";
@@ -12,10 +12,11 @@ import type { Source, SourceList } from "./types";
 
 function Screen({ sources }: { sources: Source[] }) {
   const { params } = useRoute();
+  const rules = useWorkspace().data?.rules;
   const [name, path] = [params.get("source"), params.get("path")];
   if (path) {
     const taken = sources.filter((source) => source.statement).map((source) => source.name);
-    const start = { name: name ?? nameFor(path, taken), location: locationOf(path), columns: "", options: {} };
+    const start = { name: name ?? nameFor(path, taken), location: locationOf(path, rules), columns: "", options: {} };
     return <SourceEditor key={path} start={start} />;
   }
   if (!name) return <AllSources sources={sources} />;

@@ -55,8 +55,11 @@ export function unmapped(draft: Draft): Draft {
   return { ...draft, options: withOptions(draft.options, { as: undefined, key: undefined, base: undefined }) };
 }
 
-/** A location in which `${` is no variable. */
-export const locationOf = (path: string): string => path.split("${").join("$${");
+/** A location that starts from the folder of the rules file if it can, and in which `${` is no variable. */
+export function locationOf(path: string, rules = ""): string {
+  const home = rules.slice(0, rules.lastIndexOf("/") + 1);
+  return (path.startsWith(home) ? path.slice(home.length) : path).split("${").join("$${");
+}
 
 /** A name after the file's, which no other source has. */
 export function nameFor(path: string, taken: string[]): string {
