@@ -1,8 +1,9 @@
 """The guided builder of rules, for tables and for graphs."""
 
 import pytest
-from browser import visit
 from playwright.sync_api import expect
+
+from browser import visit
 
 PRICE = 'Unit "Price", #1'
 ITEMS = """id,name,"Unit ""Price"", #1",cost,rule,code,shop

@@ -4,8 +4,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from browser import visit
 from playwright.sync_api import expect
+
+from browser import visit
 
 CUSTOMERS = Path(__file__).parent.parent / "examples/shop/customers.csv"
 SOURCE = 'source customers = "customers.csv"\n'
