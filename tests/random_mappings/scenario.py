@@ -136,6 +136,7 @@ class Maker:
         sources = [(table, *chance.choices(cells, k=3)) for table in "rs" for _ in range(chance.randint(1, 5))]
         used = {atom[0] for one in dependencies for atom in one.left + one.right}
         columns = {target: names for target, names in self.columns.items() if target in used}
+        keys = {target: key for target, key in keys.items() if target in used}
         return Scenario(self.seed, self.textual, columns, keys, dependencies, sources)
 
     def left(self, tables, count):
