@@ -13,7 +13,7 @@ export function RowName({ finding }: { finding: Finding }) {
     <span className="reconcile-key">
       {Object.entries(cells ?? {}).map(([column, value]) => (
         <span key={column}>
-          <span className="muted">{column}</span> <Value>{value}</Value>
+          <span className="muted">{column}</span> <Value>{value}</Value>{" "}
         </span>
       ))}
     </span>

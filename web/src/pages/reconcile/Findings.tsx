@@ -9,7 +9,8 @@ import { kinds, type Finding, type FindingPage, type Group } from "./types";
 const limit = 25;
 
 function RootCause({ finding, first }: { finding: Finding; first: boolean }) {
-  const [open, setOpen] = useState(first);
+  const [chosen, setOpen] = useState<boolean>();
+  const open = chosen ?? first;
   return (
     <li>
       <button type="button" className="reconcile-line" aria-expanded={open} onClick={() => setOpen(!open)}>
