@@ -48,7 +48,7 @@ def test_findings_are_paged_by_root_cause(explorer, data):
 def test_a_failed_reconciliation_leaves_the_last_one_whole(explorer, data):
     explorer.finish(explorer.post("/reconcile", {"mapping": str(data / "warehouse/load.limno")}))
     before = explorer.get("/reconcile/findings"), explorer.get("/reconcile/findings.jsonl")
-    assert "map" in explorer.finish(explorer.post("/reconcile"), "failed")["errors"][0]["message"]
+    assert "no target" in explorer.finish(explorer.post("/reconcile"), "failed")["errors"][0]["message"]
     assert (explorer.get("/reconcile/findings"), explorer.get("/reconcile/findings.jsonl")) == before
 
 

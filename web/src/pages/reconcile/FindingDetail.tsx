@@ -1,7 +1,7 @@
 import { useState } from "react";
 
 import { useApi } from "../../api";
-import { capitalise, cx, Loaded, Notice, Pager, plural, Table, Value } from "../../ui";
+import { cx, Loaded, Notice, Pager, plural, Table, Value } from "../../ui";
 import { kinds, type Finding, type FindingPage, type Place } from "./types";
 
 const blockedPerPage = 10;
@@ -36,7 +36,7 @@ function Comparison({ finding: { finding, expected, actual, differences } }: { f
     <Table label="Values">
       <thead>
         <tr>
-          <td />
+          <th aria-label="Side" />
           {columns.map((column) => (
             <th key={column}>{column}</th>
           ))}
@@ -101,7 +101,7 @@ export function FindingDetail({ finding }: { finding: Finding }) {
     <div className="reconcile-detail stack">
       <p>{kinds[finding.finding].meaning}</p>
       <Comparison finding={finding} />
-      {finding.hint && <Notice tone="neutral">{capitalise(finding.hint)}</Notice>}
+      {finding.hint && <Notice tone="neutral">{finding.hint}</Notice>}
       <dl className="reconcile-facts">
         {Object.entries(facts)
           .filter(([, text]) => text)
