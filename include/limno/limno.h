@@ -22,6 +22,7 @@
 #include "limno/query.h"       // IWYU pragma: export
 #include "limno/reconcile.h"   // IWYU pragma: export
 #include "limno/repair.h"      // IWYU pragma: export
+#include "limno/review.h"      // IWYU pragma: export
 #include "limno/rules_file.h"  // IWYU pragma: export
 #include "limno/sample.h"      // IWYU pragma: export
 #include "limno/search.h"

@@ -17,6 +17,8 @@ struct RepairOptions {
   // From 0 to 1. Suspects that are not likely are changed too, if they have at least this score.
   std::optional<double> min_score;
 
+  bool decisions_only = false;  // apply no suggestion: the copies are the workspace's data as it is
+
   std::filesystem::path output;  // the folder for the copies and changes.csv; it is required
 
   JobOptions job;

@@ -38,6 +38,20 @@ void write_entry(TextWriter& out, const Entry& entry) {
   out.put("  ").paragraph(cells_line(before) + (after.empty() ? "" : " → " + cells_line(after)));
 }
 
+template <typename T>
+std::optional<T> unless_empty(const T& value) {
+  return value == T() ? std::nullopt : std::optional(value);
+}
+
+void write_cells(JsonWriter& out, std::string_view key, std::span<const WrittenCell> cells) {
+  if (cells.empty()) return;
+  out.key(key).begin_object();
+  for (const WrittenCell& cell : cells) out.field(cell.column, cell.is_null ? std::nullopt : std::optional(cell.text));
+  out.end();
+}
+
+}  // namespace
+
 void write_step_text(TextWriter& out, const Step& step) {
   constexpr std::size_t most_shown = 20;
   out.put(fmt::format("Step {}", step.number), Tone::strong).put(" · " + step.time);
@@ -51,23 +65,11 @@ void write_step_text(TextWriter& out, const Step& step) {
     out.paragraph(fmt::format("  and {} more, which --format json lists", with_commas(step.entries.size() - shown)));
 }
 
-template <typename T>
-std::optional<T> unless_empty(const T& value) {
-  return value == T() ? std::nullopt : std::optional(value);
-}
-
-void write_cells(JsonWriter& out, std::string_view key, std::span<const WrittenCell> cells) {
-  if (cells.empty()) return;
-  out.key(key).begin_object();
-  for (const WrittenCell& cell : cells) out.field(cell.column, cell.is_null ? std::nullopt : std::optional(cell.text));
-  out.end();
-}
-
-void write_step(JsonWriter& out, const Step& step) {
+void write_step(JsonWriter& out, const Step& step, std::size_t most) {
   out.begin_object().field("step", step.number).field("time", step.time).field("note", unless_empty(step.note));
   out.field("undoes", unless_empty(step.undoes)).field("undone_by", unless_empty(step.undone_by));
-  out.key("decisions").begin_array();
-  for (const Entry& entry : step.entries) {
+  out.field("count", step.entries.size()).key("decisions").begin_array();
+  for (const Entry& entry : std::span(step.entries).first(std::min(most, step.entries.size()))) {
     out.begin_object().field("action", name_of(entry)).field("source", entry.row.source);
     out.field("row", std::uint64_t{entry.row.number} + 1).field("column", unless_empty(entry.column));
     out.field("file", unless_empty(entry.file)).field("line", unless_empty(entry.line));
@@ -79,8 +81,6 @@ void write_step(JsonWriter& out, const Step& step) {
   }
   out.end().end();
 }
-
-}  // namespace
 
 void DecideReport::write_text(TextWriter& out) const {
   if (out.quiet() && !is_history) return;

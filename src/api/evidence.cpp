@@ -23,11 +23,15 @@ Evidence::Evidence(const ir::Program& program, std::vector<TablePtr> tables, con
   }
 }
 
+std::vector<const Detection*> Evidence::found() const {
+  std::vector<const Detection*> all;
+  for (const std::optional<Detection>& detection : detections_) all.push_back(detection ? &*detection : nullptr);
+  return all;
+}
+
 blame::Suspects Evidence::rank(const blame::Options& options) {
-  std::vector<const Detection*> found;
-  for (const std::optional<Detection>& detection : detections_) found.push_back(detection ? &*detection : nullptr);
   context_.progress("ranking suspects", 0, 0);
-  return blame::find_suspects(program_, engine_, found, options, context_);
+  return blame::find_suspects(program_, engine_, found(), options, context_);
 }
 
 }  // namespace limno

@@ -21,6 +21,10 @@ class Evidence {
   // As the program's rules.
   const std::vector<std::optional<Detection>>& detections() const { return detections_; }
 
+  // The same, as blame::Scene takes them.
+  std::vector<const Detection*> found() const;
+  Engine& engine() { return engine_; }
+
   blame::Suspects rank(const blame::Options& options);
 
  private:

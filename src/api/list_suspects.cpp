@@ -20,17 +20,6 @@ std::size_t top_on_screen(const SuspectsOptions& options) {
   return options.all ? SIZE_MAX : options.top.value_or(default_top);
 }
 
-// They are shown as `repair` would write them.
-void respell_suggestions(std::span<blame::Suspect> suspects, std::span<const TablePtr> tables) {
-  std::map<const Column*, rewrite::ColumnStyle> styles;
-  for (blame::Suspect& suspect : suspects) {
-    const Table& table = *tables[suspect.cell.relation];
-    if (!suspect.suggestion || suspect.cell.column == blame::whole_row) continue;
-    const Column& column = *table.columns[suspect.cell.column];
-    suspect.suggestion = styles.try_emplace(&column, column).first->second.respell(*suspect.suggestion);
-  }
-}
-
 void add_row(RowsBuilder& rows, const ShownSuspect& suspect, std::span<const std::string> rule_names) {
   const blame::Suspect& found = suspect.found;
   const RowPlace& place = suspect.place;
@@ -105,6 +94,16 @@ blame::Options ranking_of(const SuspectsOptions& options) {
   return {.ranking = options.rank == "count" ? blame::Ranking::count : blame::Ranking::likelihood,
           .top = options.output.empty() ? top_on_screen(options) : options.top.value_or(SIZE_MAX),
           .only_likely = options.likely};
+}
+
+void respell_suggestions(std::span<blame::Suspect> suspects, std::span<const TablePtr> tables) {
+  std::map<const Column*, rewrite::ColumnStyle> styles;
+  for (blame::Suspect& suspect : suspects) {
+    const Table& table = *tables[suspect.cell.relation];
+    if (!suspect.suggestion || suspect.cell.column == blame::whole_row) continue;
+    const Column& column = *table.columns[suspect.cell.column];
+    suspect.suggestion = styles.try_emplace(&column, column).first->second.respell(*suspect.suggestion);
+  }
 }
 
 std::vector<ShownSuspect> show_suspects(std::span<blame::Suspect> suspects, std::span<const TablePtr> tables,

@@ -13,6 +13,9 @@ namespace limno {
 // Throws Error for options that make no sense, so call it before long work.
 blame::Options ranking_of(const SuspectsOptions& options);
 
+// So that they are shown as `repair` would write them.
+void respell_suggestions(std::span<blame::Suspect> suspects, std::span<const TablePtr> tables);
+
 std::vector<ShownSuspect> show_suspects(std::span<blame::Suspect> suspects, std::span<const TablePtr> tables,
                                         const Context& context);
 

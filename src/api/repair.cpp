@@ -20,6 +20,13 @@ void vet(const RepairOptions& options) {
                  .message = fmt::format("--min-score must be from 0 to 1, not {}", *options.min_score),
                  .hint = "`limno suspects --format json` shows the scores"});
   }
+  if (options.decisions_only && (options.min_score || !is_workspace(options.rules))) {
+    throw Error({.code = "bad-option",
+                 .message = options.min_score
+                                ? "--decisions-only applies no suggestion, whatever its --min-score"
+                                : "--decisions-only takes a workspace, since a rules file has no decisions",
+                 .hint = "leave it out"});
+  }
 }
 
 // As loaded.sources.
@@ -61,8 +68,11 @@ void draft_copies(const RepairOptions& options, ReviewedWorkspace& reviewed, Rep
   report.sources = reviewed.sources;
   std::optional<Evidence> evidence(std::in_place, loaded.bound.program, loaded.tables, job.context, report);
   if (!count_before(loaded.bound.program, *evidence, report)) return;
-  if (reviewed.without_rejected) evidence.emplace(*reviewed.without_rejected, loaded.tables, job.context, report);
-  blame::Suspects suspects = evidence->rank({.only_likely = !options.min_score, .kept = reviewed.kept});
+  blame::Suspects suspects;
+  if (!options.decisions_only) {
+    if (reviewed.without_rejected) evidence.emplace(*reviewed.without_rejected, loaded.tables, job.context, report);
+    suspects = evidence->rank({.only_likely = !options.min_score, .kept = reviewed.kept});
+  }
   std::erase_if(suspects.ranked, [&](const blame::Suspect& suspect) { return reviewed.edited.contains(suspect.cell); });
   std::vector<SourceChanges> changes = suggested_changes(loaded, std::move(suspects), options.min_score, report);
   for (const Workspace::Source& source : reviewed.workspace.sources()) {

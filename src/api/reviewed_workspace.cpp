@@ -63,19 +63,12 @@ ir::ExprPtr is_no_pair(const ir::Atom& a, const ir::Atom& b, const Pairs& pairs)
 
 ir::Program without_pairs(ir::Program program, const Pairs& pairs) {
   for (ir::Rule& rule : program.rules) {
-    if (rule.kind != ir::RuleKind::duplicate) continue;
-    const std::vector<ir::VarId> compared = ir::free_variables(*ir::condition(ir::Op::all, rule.consequence));
     // Each order of the two has its condition, so that a symmetric rule stays one.
-    for (const ir::Atom& a : rule.premise.atoms) {
-      for (const ir::Atom& b : rule.premise.atoms) {
-        const auto is_compared = [&](const ir::Atom& atom) {
-          return rule.premise.atoms.size() == 2 || std::ranges::count(compared, atom.var) > 0;
-        };
-        const ir::ExprPtr test = &a != &b && is_compared(a) && is_compared(b) ? is_no_pair(a, b, pairs) : nullptr;
-        if (!test) continue;
-        rule.premise.conditions.push_back(test);
-        rule.dependency.reset();
-      }
+    for (const auto& [a, b] : paired_atoms(rule)) {
+      const ir::ExprPtr test = is_no_pair(rule.premise.atoms[a], rule.premise.atoms[b], pairs);
+      if (!test) continue;
+      rule.premise.conditions.push_back(test);
+      rule.dependency.reset();
     }
   }
   return program;
@@ -99,6 +92,22 @@ void heed_decisions(ReviewedWorkspace& reviewed) {
 }
 
 }  // namespace
+
+std::vector<std::pair<std::size_t, std::size_t>> paired_atoms(const ir::Rule& rule) {
+  if (rule.kind != ir::RuleKind::duplicate) return {};
+  const std::vector<ir::Atom>& atoms = rule.premise.atoms;
+  const std::vector<ir::VarId> compared = ir::free_variables(*ir::condition(ir::Op::all, rule.consequence));
+  const auto is_compared = [&](std::size_t atom) {
+    return atoms.size() == 2 || std::ranges::count(compared, atoms[atom].var) > 0;
+  };
+  std::vector<std::pair<std::size_t, std::size_t>> pairs;
+  for (std::size_t a = 0; a < atoms.size(); ++a) {
+    for (std::size_t b = 0; b < atoms.size(); ++b) {
+      if (a != b && is_compared(a) && is_compared(b)) pairs.emplace_back(a, b);
+    }
+  }
+  return pairs;
+}
 
 bool is_workspace(const std::filesystem::path& rules) {
   std::error_code ignored;

@@ -14,6 +14,9 @@
 
 namespace limno {
 
+// The pairs of atoms whose rows a rule on duplicates takes for one thing, in both orders. None for another rule.
+std::vector<std::pair<std::size_t, std::size_t>> paired_atoms(const ir::Rule& rule);
+
 // A workspace's current rows as `suspects` and `repair` take them, and what its standing decisions say of them.
 struct ReviewedWorkspace {
   // Reads no source. Throws Error if any `data` is given. `job` must outlive it.

@@ -131,6 +131,7 @@ Command repair_command() {
               data_argument(options->data),
               {"-o,--output", "FOLDER", "Write the copies and changes.csv here", &options->output, true},
               {"--min-score", "SCORE", "Also mend other suspects with this score, from 0 to 1", &options->min_score},
+              {"--decisions-only", "", "Of a workspace: apply no suggestion", &options->decisions_only},
               {"--only", "NAME", "Heed only this rule; repeatable", &options->only},
           },
       .run = calling(repair, options),

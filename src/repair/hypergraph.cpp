@@ -4,6 +4,7 @@
 
 #include "engine/plan/normal_form.h"
 #include "engine/plan/query.h"
+#include "repair/edges.h"
 #include "repair/footprint.h"
 
 namespace limno::blame {
@@ -11,12 +12,6 @@ namespace {
 
 // Violations of one rule that are listed, where counts for each atom cannot tell which of them are the same.
 constexpr Count most_listed_per_rule = 1'000'000;
-
-template <typename T>
-void make_set(std::vector<T>& items) {
-  std::ranges::sort(items);
-  items.erase(std::ranges::unique(items).begin(), items.end());
-}
 
 void add_count(const Scene& scene, std::map<Place, RowCounts>& counts, Cell cell, Count count) {
   counts.try_emplace({cell.relation, cell.column}, scene.table(cell.relation).rows)
@@ -230,6 +225,19 @@ void Hypergraph::add_degrees(Place place, std::size_t begin, std::span<Count> de
       degree = share.surplus ? degree - count : checked_sum(degree, count);
     });
   }
+}
+
+std::map<std::uint32_t, Count> Hypergraph::degrees_of(Cell cell) const {
+  std::map<std::uint32_t, Count> degrees;
+  const auto found = shares_.find({cell.relation, cell.column});
+  if (found == shares_.end()) return degrees;
+  for (const Share& share : found->second) {
+    const Count count = share.counts->at(cell.row);
+    if (count == 0) continue;
+    Count& degree = degrees[share.rule];
+    degree = share.surplus ? degree - count : checked_sum(degree, count);
+  }
+  return degrees;
 }
 
 std::vector<std::uint32_t> Hypergraph::rules_of(Cell cell) const {

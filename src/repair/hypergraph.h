@@ -15,6 +15,8 @@ class Hypergraph {
   std::vector<Place> places() const;
   // Adds to degrees[row - begin] the violations that each cell of a column is in.
   void add_degrees(Place place, std::size_t begin, std::span<Count> degrees) const;
+  // By rule, for those that have any.
+  std::map<std::uint32_t, Count> degrees_of(Cell cell) const;
   // In rising order.
   std::vector<std::uint32_t> rules_of(Cell cell) const;
 

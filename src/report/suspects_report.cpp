@@ -77,7 +77,8 @@ void append_text(std::string& out, std::string_view key, std::optional<std::stri
   }
 }
 
-// On one line, since there may be millions.
+}  // namespace
+
 void append_suspect(std::string& out, const ShownSuspect& suspect, std::span<const std::string> rule_names) {
   constexpr std::array<std::string_view, 4> term_keys{R"(, "triple": {"subject": )", R"(, "predicate": )",
                                                       R"(, "object": )", R"(, "graph": )"};
@@ -103,8 +104,6 @@ void append_suspect(std::string& out, const ShownSuspect& suspect, std::span<con
   append_text(out, R"(, "reason": )", found.reason);
   out += '}';
 }
-
-}  // namespace
 
 std::optional<std::string_view> ShownSuspect::value() const {
   if (!triple.empty()) return triple[object_column];

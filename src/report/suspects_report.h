@@ -26,6 +26,9 @@ struct ShownSuspect {
 // `table` is that of the suspect's relation.
 ShownSuspect show_suspect(blame::Suspect suspect, const Table& table);
 
+// As a JSON object on one line, since there may be millions.
+void append_suspect(std::string& out, const ShownSuspect& suspect, std::span<const std::string> rule_names);
+
 // Two lines for each: where it is and what it should be, and why.
 void write_suspects(TextWriter& out, std::span<const ShownSuspect> suspects, const Prefixes& prefixes,
                     std::span<const std::string> rule_names);
