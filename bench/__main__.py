@@ -14,6 +14,7 @@ NAMES = [
     "growth",
     "memory",
     "updates",
+    "review",
     "accuracy",
     "cleaning",
     "discovery",

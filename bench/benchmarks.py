@@ -18,6 +18,7 @@ from bench import (
     places,
     places_data,
     product,
+    review,
     updates,
     warehouse,
 )
@@ -113,6 +114,10 @@ class Benchmarks:
     def updates(self) -> None:
         """Updates of a tax workspace, against a full check."""
         updates.measure(self.table, self.rows, self.threads, self.repeats)
+
+    def review(self) -> None:
+        """Pages and decisions of `limno serve`, with a suspect for each of a tenth of the rows."""
+        review.measure(self.table, self.rows // 10, self.threads)
 
     def accuracy(self) -> None:
         """How well the rows in violations of the tpch rules match the rows that were given noise."""

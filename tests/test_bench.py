@@ -41,6 +41,13 @@ def test_updates_agree_with_a_full_check(program, root):
     assert "Answers that differ: 0." in done.stdout
 
 
+def test_a_review_agrees_with_a_fresh_ranking(program, root):
+    command = [sys.executable, "-m", "bench", "review", "--rows", "1000000"]
+    done = subprocess.run(command, cwd=root, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "100,000 suspects at first, and 97,600 in the end" in done.stdout
+
+
 def test_reconciling_finds_exactly_the_planted_faults(program, root):
     command = [sys.executable, "-m", "bench", "warehouse", "--rows", "100000", "--repeats", "1"]
     done = subprocess.run(command, cwd=root, capture_output=True, text=True)

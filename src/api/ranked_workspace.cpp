@@ -4,11 +4,11 @@
 
 #include "api/list_suspects.h"
 #include "base/memory_budget.h"
+#include "engine/lineage.h"
 #include "engine/view.h"
 #include "engine/violations.h"
 #include "repair/reasons.h"
 #include "repair/suggestions.h"
-#include "report/rule_rows.h"
 #include "workspace/row_picks.h"
 #include "workspace/widen.h"
 

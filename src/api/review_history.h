@@ -9,7 +9,7 @@
 namespace limno::review {
 
 struct StepReport final : Report {
-  std::shared_ptr<const Step> step;  // null if it was refused
+  std::optional<Step> step;  // none if it was refused
   std::uint64_t commit = 0;
   std::vector<StepEffect::RuleTally> rules;
 

@@ -221,7 +221,7 @@ SuspectList::Selection SuspectList::select(const SuspectFilter& filter, blame::R
   copy_until(order.end());
 
   constexpr std::size_t most_remembered = 8;
-  const Selection selection = share(std::move(selected));
+  Selection selection = share(std::move(selected));
   const std::scoped_lock lock(mutex_);
   if (remembered_.size() == most_remembered) remembered_.pop_front();
   remembered_.push_back({filter, ranking, selection});
@@ -252,8 +252,10 @@ bool SuspectList::has_lost(const blame::EdgeName& edge) const {
 
 bool SuspectList::find_edges(blame::Cell cell, std::size_t most, blame::Edges& edges) const {
   const bool is_whole = ranked_->find_edges(cell, most, edges);
+  // Another process may have inserted one of its rows.
+  const auto is_known = [&](RowRef name) { return row(name).table != nullptr; };
   for (const auto& [edge, cells] : gained_) {
-    if (std::ranges::binary_search(cells, cell)) edges[edge] = cells;
+    if (std::ranges::binary_search(cells, cell) && std::ranges::all_of(edge.rows, is_known)) edges[edge] = cells;
   }
   std::erase_if(edges, [&](const auto& edge) { return has_lost(edge.first); });
   return is_whole;
