@@ -259,6 +259,14 @@ def test_of_people_who_edit_one_cell_at_once_one_wins(shops):
     assert shops.get("/decisions")["total"] == 1
 
 
+def test_a_null_is_expected_as_nothing_however_it_is_marked(review):
+    server = review('source t = "t.csv"\nrule r: t(a) -> a.n is not null', t_csv="k,n\n1,5\n2,NULL\n3,7\n")
+    [suspect] = listed(server, settled=True)["suspects"]
+    assert suspect["value"] is None
+    decide(server, edit(1, "n", "6", expected=""), status=409)
+    decide(server, edit(2, "n", "6", expected=""))
+
+
 def test_bad_steps_change_nothing(shops):
     good = edit(3, "city", "Chicago")
     decide(shops, good, edit(1, "staff", "many"), status=422)

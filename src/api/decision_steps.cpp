@@ -107,7 +107,9 @@ Entry entry_for(const Workspace& workspace, const Decision& decision) {
   }
   const std::size_t changing = column ? 0 : object_column;
   const std::string& now = entry.before[changing].text;
-  if (decision.expected && *decision.expected != now) {
+  // Reports show a null as nothing, however the source marks it.
+  const std::string_view shown = entry.before[changing].is_null ? std::string_view() : now;
+  if (decision.expected && *decision.expected != now && *decision.expected != shown) {
     refuse("changed-since",
            fmt::format("{} is '{}' by now, not '{}'", place, printable(now), printable(*decision.expected)),
            "look at it again");
