@@ -183,7 +183,10 @@ def test_detail_has_the_violations_that_the_list_counts(shops):
         assert places(detail["graph"]["nodes"][:1]) == places([suspect])
         assert [0 in edge["nodes"] for edge in detail["graph"]["edges"]] == [True] * suspect["violations"]
     detail = shops.get("/suspects/detail", source="shops", row=3, column="city", offset=1, limit=1)
-    assert (detail["row"]["line"], [cell["value"] for cell in detail["row"]["cells"]]) == (4, SHOPS.split()[3].split(","))
+    assert (detail["row"]["line"], [cell["value"] for cell in detail["row"]["cells"]]) == (
+        4,
+        SHOPS.split()[3].split(","),
+    )
     [violation] = detail["violations"]
     [partner] = violation["rows"]
     assert (partner["row"], [cell["column"] for cell in partner["cells"] if cell["involved"]]) == (2, ["zip", "city"])
@@ -310,7 +313,9 @@ def test_duplicates(review, limno):
     server = review(rules, p_csv=people)
 
     def pairs(**query):
-        return [(one["a"]["row"], one["b"]["row"], one["status"]) for one in server.get("/duplicates", **query)["pairs"]]
+        return [
+            (one["a"]["row"], one["b"]["row"], one["status"]) for one in server.get("/duplicates", **query)["pairs"]
+        ]
 
     assert pairs() == [(1, 2, "open"), (1, 6, "open"), (3, 4, "open")]
     assert server.get("/suspects/detail", source="p", row=1, column="name")["total"] == 2

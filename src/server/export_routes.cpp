@@ -21,7 +21,8 @@ std::optional<std::uint64_t> export_number(std::string_view name) {
   if (name.ends_with(suggested_suffix)) name.remove_suffix(suggested_suffix.size());
   std::uint32_t number = 0;
   const auto [end, failure] = std::from_chars(name.data(), name.data() + name.size(), number);
-  return failure == std::errc() && end == name.data() + name.size() ? std::optional<std::uint64_t>(number) : std::nullopt;
+  return failure == std::errc() && end == name.data() + name.size() ? std::optional<std::uint64_t>(number)
+                                                                    : std::nullopt;
 }
 
 // Newest first.

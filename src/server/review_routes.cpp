@@ -12,7 +12,8 @@ Page page_asked(const Request& request, std::size_t usual_limit) {
 }
 
 // Its place among `words`.
-std::size_t one_of_words(const std::string& word, std::initializer_list<std::string_view> words, std::string_view field) {
+std::size_t one_of_words(const std::string& word, std::initializer_list<std::string_view> words,
+                         std::string_view field) {
   const auto* const found = std::ranges::find(words, word);
   if (found != words.end()) return found - words.begin();
   std::string choices;
@@ -45,7 +46,7 @@ Response list_suspects(Served& served, const Request& request) {
 Response show_suspect(Served& served, const Request& request) {
   request.required_query("row");
   const Result detail = review_of(served).detail(request.required_query("source"), request.query_count("row", 0),
-                                  request.query("column"), page_asked(request, 20));
+                                                 request.query("column"), page_asked(request, 20));
   return with_status(detail, {"unknown-source", "unknown-row", "unknown-column"}, 404);
 }
 
@@ -60,7 +61,8 @@ Response list_decisions(Served& served, const Request& request) {
 }
 
 Decision decision_from(const Fields& fields) {
-  const std::size_t action = one_of_words(fields.text("action"), {"keep", "edit", "delete", "confirm", "reject"}, "action");
+  const std::size_t action =
+      one_of_words(fields.text("action"), {"keep", "edit", "delete", "confirm", "reject"}, "action");
   Decision decision{.action = static_cast<Decision::Action>(action),
                     .source = fields.text("source", ""),
                     .row = fields.count("row"),
