@@ -313,9 +313,8 @@ def test_duplicates(review, limno):
     server = review(rules, p_csv=people)
 
     def pairs(**query):
-        return [
-            (one["a"]["row"], one["b"]["row"], one["status"]) for one in server.get("/duplicates", **query)["pairs"]
-        ]
+        page = server.call("GET", "/duplicates", **query)
+        return [(one["a"]["row"], one["b"]["row"], one["status"]) for one in page["pairs"]]
 
     assert pairs() == [(1, 2, "open"), (1, 6, "open"), (3, 4, "open")]
     assert server.get("/suspects/detail", source="p", row=1, column="name")["total"] == 2
