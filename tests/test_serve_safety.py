@@ -214,9 +214,9 @@ def test_data_is_downloaded_and_never_shown_as_a_page(limno, serve):
     limno.run("init", "ws", "r.limno", code=0)
     server = serve("ws")
     server.finish(server.post("/export", {}))
-    (copy,) = (server.workspace / "files" / "made").rglob("a *.csv")
-    export, *inner = copy.relative_to(server.workspace / "files" / "made").parts[-2:]
-    answer = server.send("GET", "/api/v1/export/file?" + urlencode({"export": export, "name": "/".join(inner)}))
+    (export,) = server.get("/export")["exports"]
+    (name,) = [file["name"] for file in export["files"] if file["name"].endswith("é.csv")]
+    answer = server.send("GET", "/api/v1/export/file?" + urlencode({"export": export["name"], "name": name}))
     assert answer.body.decode() == rows
     assert answer.headers["Content-Type"] == "application/octet-stream"
     assert answer.headers["Content-Disposition"] == (
