@@ -15,7 +15,7 @@ def test_take_the_screenshot(browser, serve, limno, root):
     with watched_page(browser, viewport={"width": 1400, "height": 900}, device_scale_factor=1.5) as page:
         visit(page, server, "/review")
         page.get_by_role("grid", name="Suspects").get_by_text("Weshaven").click()
-        expect(page.get_by_text("17 other rows with zip 90004")).to_be_visible()
+        expect(page.get_by_role("region", name="Open suspect")).to_contain_text("17 other rows with zip 90004")
         expect(page.locator(".review-graph")).to_be_visible()
         page.mouse.move(0, 0)
         page.screenshot(path=root / "docs" / "review.png", animations="disabled")

@@ -71,7 +71,7 @@ def test_the_trend_follows_another_persons_run(page, server, files):
 
 
 def test_a_failed_run_says_why(page, server, files):
-    (files / "rules.limno").write_text(RULES.replace("(city)", "(`<b>cty</b>`)"))
+    (files / "rules.limno").write_text(RULES.replace("(city)", '("<b>cty</b>")'))
     visit(page, server)
     page.get_by_role("button", name="Run all").click()
     expect(page.get_by_role("alert")).to_contain_text("<b>cty</b>")

@@ -59,8 +59,9 @@ def test_upload_discover_accept_run_edit_undo_and_export(page, server, limno, na
     press(page, "Discover rules")
     expect(page.get_by_text("that have the same zip must have the same city")).to_be_visible()
     press(page, "Accept all")
-    page.get_by_role("link", name="Go to run").click()
+    expect(page.get_by_text("All proposals are reviewed")).to_be_visible()
 
+    go_to(page, "Overview")
     press(page, "Run all")
     dependency = page.get_by_role("table", name="Rules").get_by_role("row").filter(has_text="zip_determines_city")
     expect(dependency).to_contain_text("Fails")
