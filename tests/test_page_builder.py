@@ -53,7 +53,7 @@ class Builder:
     def add(self, outcome, body):
         expect(self.preview.locator("[aria-busy=false]")).to_contain_text(outcome)
         self.page.get_by_role("button", name="Add rule").click()
-        expect(self.page.get_by_role("radio", checked=True)).to_have_count(0)
+        expect(self.page.get_by_label("Kind of rule").get_by_role("radio", checked=True)).to_have_count(0)
         assert self.rules.read_text().rstrip().endswith(body)
 
 
