@@ -90,7 +90,10 @@ void keep_what_rules_read(syntax::File& file) {
   }
   names = relations_under(file, std::move(names));
   const auto is_unread = [&](const auto& statement) { return std::ranges::count(names, statement.name.text) == 0; };
-  std::erase_if(file.sources, is_unread);
+  // Its name stays, as a suggestion for a misspelt one.
+  for (syntax::Source& source : file.sources) {
+    if (is_unread(source)) source = {.name = source.name, .spec = {.name = source.name.text}};
+  }
   std::erase_if(file.views, is_unread);
   file.maps.clear();
 }
