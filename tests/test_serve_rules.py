@@ -85,8 +85,8 @@ def marked(text, place):
 
 def test_outline(desk):
     desk.write("more.limno", "rule far: unique people(id)\n")
-    more = 'include "more.limno"\nview big = select p.id for people(p)\nrule v: required big(\nid)\nrule bad: people(p) ->\n'
-    desk.set(RULES + more)
+    more = 'include "more.limno"\nview big = select p.id for people(p)\nrule v: required big(\nid)\n'
+    desk.set(RULES + more + "rule bad: people(p) ->\n")
     outline = desk.server.get("/rules")
     assert outline["text"] == desk.text()
     assert outline["revision"] == desk.server.get("/workspace")["revision"]

@@ -46,7 +46,7 @@ void add_probe(syntax::File& file, const syntax::Name& relation);
 // None if it has a mistake.
 std::optional<ir::RelationId> probed_relation(const BoundProgram& bound, const std::string& relation);
 
-// Drops the maps, and the sources and views that no rule reads, so that their mistakes do not matter.
+// Drops the maps, and empties or drops what no rule reads, so that its mistakes do not matter.
 void keep_what_rules_read(syntax::File& file);
 
 struct BoundDraft {
