@@ -4,6 +4,7 @@ import { useState } from "react";
 import { Badge, capitalise, Diagnostics, formatNumber, Loading, plural, Segmented } from "../../ui";
 import { Examples, FirstRows } from "./Examples";
 import type { Live } from "./queries";
+import { Sentence } from "./Sentence";
 import type { Prefix, Preview, RulePreview, Sample, ViewPreview } from "./types";
 
 function Verdict({ rule }: { rule: RulePreview }) {
@@ -17,7 +18,7 @@ function Verdict({ rule }: { rule: RulePreview }) {
   ) : (
     <Badge tone={rule.status === "warn" ? "warning" : "danger"}>
       <CircleAlert />
-      {rule.rows > 0 ? `Broken by ${formatNumber(rule.rows)} of ${plural(rule.table_rows, "row")}` : "Broken"}
+      {rule.rows > 0 ? `Violations involve ${formatNumber(rule.rows)} of ${plural(rule.table_rows, "row")}` : "Broken"}
     </Badge>
   );
 }
@@ -90,7 +91,11 @@ export function PreviewPane({ preview: { data, error, current }, prefixes, engli
       <Diagnostics errors={mistakes} />
       {mistakes.length === 0 && (
         <>
-          {sentence && <p className="rules-sentence">{sentence}</p>}
+          {sentence && (
+            <p className="rules-sentence">
+              <Sentence text={sentence} />
+            </p>
+          )}
           {rule ? (
             <RuleResult rule={rule} prefixes={prefixes} />
           ) : (

@@ -6,6 +6,7 @@ import { Checkbox, formatNumber, Pager } from "../../ui";
 import { Code } from "./Code";
 import { PreviewPane } from "./PreviewPane";
 import { usePreview } from "./queries";
+import { Sentence } from "./Sentence";
 import type { Prefix } from "./types";
 
 interface RowProps {
@@ -29,7 +30,9 @@ export function Row({ name, sentence, facts, figure, actions, selected = false, 
         <button type="button" className="rules-row-title" aria-expanded={open} onClick={() => setOpen(!open)}>
           <ChevronRight />
           <span className="grow">
-            <span className="rules-row-sentence">{sentence}</span>
+            <span className="rules-row-sentence">
+              <Sentence text={sentence} />
+            </span>
             <span className="row wrap muted small">
               <code>{name}</code>
               {facts}
