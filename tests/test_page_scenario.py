@@ -28,7 +28,9 @@ def download(page, name):
     return started.value.path()
 
 
-def edit_first_suspect(page, value):
+def edit_open_suspect(page, value):
+    # After a step the list follows at once, and its suggestions a moment later.
+    expect(page.get_by_role("button", name="Accept suggestion", exact=True)).to_be_visible()
     press(page, "Edit")
     field = page.get_by_role("dialog").get_by_label("New value")
     expect(field).to_have_value("Westhaven")
@@ -70,11 +72,11 @@ def test_upload_discover_accept_run_edit_undo_and_export(page, server, limno, na
     expect(first).to_contain_text("Weshaven")
     expect(first).to_contain_text(f"{name}:41")
 
-    edit_first_suspect(page, "Westhavn")
+    edit_open_suspect(page, "Westhavn")
     expect(first).to_contain_text("Westhavn")
     page.get_by_role("region", name="Notifications").get_by_role("button", name="Undo").last.click()
     expect(first).to_contain_text("Weshaven")
-    edit_first_suspect(page, "Westhaven")
+    edit_open_suspect(page, "Westhaven")
     expect(page.get_by_text("No suspects are left")).to_be_visible()
 
     go_to(page, "Overview")
