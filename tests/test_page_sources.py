@@ -113,3 +113,14 @@ def test_a_picked_file_is_added_and_an_edit_meets_that_of_someone_else(page, ser
     press(page, "Save changes")
     expect(page.get_by_text("Saved stock")).to_be_visible()
     assert server.get("/sources")["sources"][0]["options"] == {"header": "false"}
+
+
+def test_other_peoples_changes_do_not_have_the_source_read_again(page, server):
+    visit(page, server, "/sources")
+    upload(page, ("stock.csv", STOCK))
+    expect(cells(page)).to_have_count(6)
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    with page.expect_response("**/api/v1/sources"):
+        server.post("/rules/edits", {"edits": [{"text": 'source other = "uploads/stock.csv"'}]})
+    assert not [url for url in asked if url.endswith("/sources/sample")]

@@ -87,7 +87,6 @@ export function useApi<T>(
     queryKey: [live ? "live" : "fixed", path, params, body],
     queryFn: ({ signal }) => request<T>(body === undefined ? "GET" : "POST", path!, { params, body, signal }),
     enabled: path !== null,
-    staleTime: live ? 0 : Infinity,
     placeholderData: keep ? keepPreviousData : undefined,
   });
 }

@@ -80,7 +80,7 @@ function BrokenRows({ sample: { first_bad_rows, files } }: { sample: Sample }) {
 }
 
 function ProfileTab({ draft }: { draft: Draft }) {
-  const query = useApi<Profile>("/sources/profile", undefined, { body: draft, keep: true });
+  const query = useApi<Profile>("/sources/profile", undefined, { body: draft, keep: true, live: false });
   return (
     <Loaded query={query} label="Counting every value">
       {({ rows, prefixes, profile: { columns, graph } }) =>

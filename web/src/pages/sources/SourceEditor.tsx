@@ -42,8 +42,10 @@ export function SourceEditor({ start, source }: { start: Draft; source?: Source 
 
   const settled = useDebounced(draft);
   const mapped = isMapped(settled.options);
-  const sample = useApi<Sample>("/sources/sample", undefined, { body: settled, keep: true });
-  const records = useApi<Sample>(mapped ? "/sources/sample" : null, undefined, { body: unmapped(settled), keep: true });
+  // Each reads the whole source, which no decision and no run changes.
+  const asked = { keep: true, live: false };
+  const sample = useApi<Sample>("/sources/sample", undefined, { body: settled, ...asked });
+  const records = useApi<Sample>(mapped ? "/sources/sample" : null, undefined, { body: unmapped(settled), ...asked });
   const newest = mapped ? records : sample;
   const known = useLastKnown(newest.isPlaceholderData ? undefined : newest.data);
 
