@@ -180,13 +180,14 @@ def test_sizes_are_limited(serve, chunked):
         (b"[]", JSON, 400, "not a JSON object"),
         (b'{"rules": ["\xff"]}', JSON, 400, "UTF-8"),
         (b'{"rules": ' + b"[" * 100_000, JSON, 400, "too deeply"),
+        (json.dumps({"a": dict.fromkeys(range(101), {"b": ":"})}).encode(), JSON, 400, "too many fields"),
         (b'{"rules": "a"}', JSON, 400, "`rules` must be a list"),
         (b'{"rules": ["a", 1]}', JSON, 400, "`rules[1]` must be text"),
         (b"{}", {"Content-Type": "text/plain"}, 415, "not marked as JSON"),
         (b"{}", {"Content-Type": "multipart/form-data; boundary=x"}, 415, "is a form"),
         (b"{}", {**JSON, "Content-Encoding": "gzip"}, 415, "compressed"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_malformed_body_is_refused(server, body, headers, status, words):
     answer = server.send("POST", "/api/v1/run", body, headers)

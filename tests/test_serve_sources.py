@@ -162,7 +162,8 @@ def test_a_source_is_added_changed_and_removed(server):
     assert changed["statement"] in rules_file(server).read_text()
     server.put("/sources/stock", {**change, "options": {}}, status=409)
 
-    assert server.delete("/sources/stock")["sources"] == []
+    server.delete("/sources/stock", {"expected": added["statement"]}, status=409)
+    assert server.delete("/sources/stock", {"expected": changed["statement"]})["sources"] == []
     server.delete("/sources/stock", status=404)
     assert rules_file(server).read_text().strip() == "# Kept as it is."
     assert (uploads(server) / "stock.csv").read_bytes() == STOCK

@@ -8,6 +8,7 @@
 
 #include "limno/repair.h"
 #include "server/served_review.h"
+#include "server/waiting.h"
 
 // An export is the folder made/export-N, or with suggestions made/export-N-suggested.
 namespace limno::server {
@@ -70,11 +71,11 @@ Response list_exports(Served& served, const Request& /*request*/) {
 // It reads one commit, so decisions may go on meanwhile. Exports take turns, so that each gets the next number.
 Response start_export(Served& served, const Request& request) {
   struct ExportTurn {
-    std::mutex mutex;
+    std::timed_mutex mutex;
   };
   const bool suggestions = request.body().flag("suggestions");
   return served.start_job("export", Access::reads, [&served, suggestions](const JobOptions& job) -> Response {
-    const std::scoped_lock turn(served.state<ExportTurn>().mutex);
+    const auto turn = wait_for_turn(served.state<ExportTurn>().mutex, job.cancel);
     const auto earlier = find_exports(served);
     std::string name = std::string(export_prefix) + std::to_string(earlier.empty() ? 1 : earlier.begin()->first + 1);
     if (suggestions) name += suggested_suffix;

@@ -4,14 +4,14 @@
 
 #include "limno/augment.h"
 #include "limno/index.h"
-#include "server/routes.h"
+#include "server/waiting.h"
 
 namespace limno::server {
 namespace {
 
 // An index has one writer at a time.
 struct LakeIndexes {
-  std::mutex refreshing;
+  std::timed_mutex refreshing;
 };
 
 // Each job refreshes the lake's index first, which costs little, so that nobody has to think of it.
@@ -20,7 +20,7 @@ Response ask_lake(Served& served, const std::filesystem::path& lake, Options opt
   // Should a lake's hash ever change, it is only indexed again.
   options.index = served.paths().made / fmt::format("lake-{:016x}.index", hash_value(lake));
   options.job = job;
-  std::unique_lock lock(served.state<LakeIndexes>().refreshing);
+  auto lock = wait_for_turn(served.state<LakeIndexes>().refreshing, job.cancel);
   const Result indexed = index({.lake = lake, .output = options.index, .job = job});
   lock.unlock();
   if (indexed.outcome() != Outcome::passed) return indexed;

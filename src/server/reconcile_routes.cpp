@@ -2,6 +2,7 @@
 
 #include "limno/reconcile.h"
 #include "server/finding_pages.h"
+#include "server/waiting.h"
 
 namespace limno::server {
 namespace {
@@ -12,7 +13,7 @@ struct Reconciliation {
 };
 
 struct Reconciliations {
-  std::mutex running;  // they write the same files
+  std::timed_mutex running;  // they write the same files
   std::mutex replacing;
   std::shared_ptr<const Reconciliation> latest;
 };
@@ -34,15 +35,20 @@ std::shared_ptr<const Reconciliation> required_reconciliation(Served& served) {
 // Its files replace the last one's only once it has findings.
 Response run_reconciliation(Served& served, const ReconcileOptions& options) {
   auto& state = served.state<Reconciliations>();
-  const std::scoped_lock running(state.running);
+  const auto running = wait_for_turn(state.running, options.job.cancel);
   std::filesystem::remove(options.findings);
+  std::filesystem::remove(options.reports[0]);
   const Result result = reconcile(options);
   // An undecided search or a broken rule is an error that still leaves findings to browse.
   if (result.outcome() == Outcome::cancelled || !std::filesystem::exists(options.findings)) return result;
 
   const auto pages = std::make_shared<const FindingPages>(options.findings);
   std::filesystem::rename(options.findings, findings_file(served));
-  if (std::filesystem::exists(options.reports[0])) std::filesystem::rename(options.reports[0], reconcile_page(served));
+  if (std::filesystem::exists(options.reports[0])) {
+    std::filesystem::rename(options.reports[0], reconcile_page(served));
+  } else {
+    std::filesystem::remove(reconcile_page(served));
+  }
   Json summary = Json::parse(result.json());
   summary["mapping"] = options.rules.string();
   summary["groups"] = pages->groups();

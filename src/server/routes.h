@@ -85,8 +85,8 @@ class Request {
   // The JSON object that was sent. No body counts as {}.
   virtual Fields body() const = 0;
   // Of an upload route: streams the raw body to `file`, which appears whole or not at all, and returns its size. It
-  // makes the folders, and answers 413 past the limit and 409 `file-exists` unless `replace`.
-  virtual std::uint64_t save_upload(const std::filesystem::path& file, bool replace = false) const = 0;
+  // makes the folders, and answers 413 past the limit and 409 `file-exists` if it is there.
+  virtual std::uint64_t save_upload(const std::filesystem::path& file) const = 0;
   // Whether the client has hung up. Any thread may ask.
   virtual bool abandoned() const = 0;
 
@@ -128,7 +128,7 @@ class Served {
   // folders. It need not exist.
   virtual std::filesystem::path readable(const std::filesystem::path& path) const = 0;
 
-  // Hold it while changing the workspace or the rules file. It waits for the one who has it.
+  // Hold it while changing the workspace. It waits for the one who has it.
   [[nodiscard]] virtual std::unique_lock<std::timed_mutex> take_turn() = 0;
 
   // Runs `work` in the background, and gives the 202 to answer with. The job's `result` is the body of what `work`

@@ -1,13 +1,10 @@
 #include <fmt/format.h>
 
-#include <atomic>
 #include <chrono>
-#include <condition_variable>
-#include <thread>
 
 #include "limno/proposals.h"
 #include "limno/rules_file.h"
-#include "server/routes.h"
+#include "server/waiting.h"
 
 namespace limno::server {
 namespace {
@@ -18,27 +15,6 @@ DraftSetting draft_setting(const Served& served) { return {served.paths().rules,
 
 std::filesystem::path proposals_path(const Served& served) {
   return served.paths().workspace / "files" / "proposals.json";
-}
-
-// A page asks about a draft at every pause in the typing, so the work ends as soon as nobody waits for it.
-Response while_awaited(Served& served, const Request& request, const std::function<Result(const JobOptions&)>& work) {
-  JobOptions options = served.job_options();
-  std::atomic<bool> cancel = false;
-  const auto deadline = std::chrono::steady_clock::now() + draft_time_limit;
-  const std::jthread watcher([&, stopping = options.cancel](const std::stop_token& done) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any wake;
-    while (!cancel &&
-           !wake.wait_for(lock, done, std::chrono::milliseconds(50), [&] { return done.stop_requested(); })) {
-      cancel = request.abandoned() || (stopping != nullptr && *stopping) || std::chrono::steady_clock::now() > deadline;
-    }
-  });
-  options.cancel = &cancel;
-  const Result result = work(options);
-  if (result.outcome() != Outcome::cancelled || std::chrono::steady_clock::now() < deadline) return result;
-  throw HttpError(422, "too-slow", fmt::format("there was no answer within {} s", draft_time_limit.count()),
-                  "narrow the rule, or save it and run it");
 }
 
 Response show_rules_file(Served& served, const Request& /*request*/) {
@@ -68,8 +44,9 @@ Response edit_rules_file(Served& served, const Request& request) {
 template <Result (*job)(const DraftOptions&)>
 Response try_draft(Served& served, const Request& request) {
   const std::string text = request.body().text("text");
-  return while_awaited(served, request,
-                       [&](const JobOptions& options) { return job({draft_setting(served), text, options}); });
+  return while_awaited(
+      served.job_options(), request,
+      [&](const JobOptions& options) { return job({draft_setting(served), text, options}); }, draft_time_limit);
 }
 
 Response show_rule_offers(Served& served, const Request& request) {
@@ -78,10 +55,13 @@ Response show_rule_offers(Served& served, const Request& request) {
   for (const Fields& node : body.objects("nodes")) {
     options.nodes.push_back({node.text("via", ""), node.text("class", ""), node.texts("with")});
   }
-  return while_awaited(served, request, [&](const JobOptions& job) {
-    options.job = job;
-    return rule_offers(options);
-  });
+  return while_awaited(
+      served.job_options(), request,
+      [&](const JobOptions& job) {
+        options.job = job;
+        return rule_offers(options);
+      },
+      draft_time_limit);
 }
 
 Response start_discovery(Served& served, const Request& request) {

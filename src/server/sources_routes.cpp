@@ -5,7 +5,7 @@
 
 #include "limno/rules_file.h"
 #include "limno/sample.h"
-#include "server/routes.h"
+#include "server/waiting.h"
 
 namespace limno::server {
 namespace {
@@ -146,7 +146,6 @@ Response put_source(Served& served, const StatementEdit& edit, int status) {
   SampleOptions trial = sample_options(served, edit.text);
   trial.rows = 0;
   if (const Result read = sample(trial); read.outcome() != Outcome::passed) return read;
-  const auto turn = served.take_turn();
   return sources_response(
       served, edit_rules({.rules = served.paths().rules, .edits = {edit}, .job = served.job_options()}), status);
 }
@@ -163,17 +162,21 @@ Response change_source(Served& served, const Request& request) {
 }
 
 Response remove_source(Served& served, const Request& request) {
-  const StatementEdit edit{.kind = "source", .name = request.parameter("name")};
-  const auto turn = served.take_turn();
+  StatementEdit edit{.kind = "source", .name = request.parameter("name")};
+  if (const Fields body = request.body(); body.has("expected")) edit.expected = body.text("expected");
   return sources_response(served,
                           edit_rules({.rules = served.paths().rules, .edits = {edit}, .job = served.job_options()}));
 }
 
-Response sample_draft(const Served& served, const Fields& draft, bool profile) {
+Response sample_draft(const Served& served, const Request& request, bool profile) {
+  const Fields draft = request.body();
   SampleOptions options = sample_options(served, source_statement(served, draft.text("name"), draft));
   options.profile = profile;
   if (profile) options.rows = 0;
-  return sample(options);
+  return while_awaited(served.job_options(), request, [&](const JobOptions& job) {
+    options.job = job;
+    return sample(options);
+  });
 }
 
 }  // namespace
@@ -185,9 +188,9 @@ void add_sources_routes(Routes& routes) {
   routes.put("/sources/{name}", change_source);
   routes.remove("/sources/{name}", remove_source);
   routes.post("/sources/sample",
-              [](Served& served, const Request& request) { return sample_draft(served, request.body(), false); });
+              [](Served& served, const Request& request) { return sample_draft(served, request, false); });
   routes.post("/sources/profile",
-              [](Served& served, const Request& request) { return sample_draft(served, request.body(), true); });
+              [](Served& served, const Request& request) { return sample_draft(served, request, true); });
 }
 
 }  // namespace limno::server

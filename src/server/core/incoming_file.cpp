@@ -21,13 +21,12 @@ int rename_unless_taken(const char* from, const char* to) {
 
 }  // namespace
 
-IncomingFile::IncomingFile(const Paths& paths, std::filesystem::path file, bool replace)
-    : file_(std::move(file)), replace_(replace) {
+IncomingFile::IncomingFile(const Paths& paths, std::filesystem::path file) : file_(std::move(file)) {
   const std::filesystem::path inner = file_.lexically_relative(paths.uploads.parent_path());
   if (inner.empty() || *inner.begin() == "..") {
     throw HttpError(403, "outside-folders", "an upload must lie under " + paths.uploads.string());
   }
-  if (!replace_ && std::filesystem::exists(file_)) fail(EEXIST);
+  if (std::filesystem::exists(file_)) fail(EEXIST);
   std::random_device random;
   temporary_ = paths.uploads.parent_path() /
                (std::string(unfinished_prefix) + std::to_string(random()) + std::to_string(random()));
@@ -52,7 +51,7 @@ void IncomingFile::write(std::string_view bytes) {
 void IncomingFile::finish() {
   if (fsync(descriptor_) != 0) fail(errno);
   std::filesystem::create_directories(file_.parent_path());
-  if ((replace_ ? std::rename : rename_unless_taken)(temporary_.c_str(), file_.c_str()) != 0) fail(errno);
+  if (rename_unless_taken(temporary_.c_str(), file_.c_str()) != 0) fail(errno);
   const int folder = open(file_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (folder < 0) return;
   fsync(folder);
@@ -62,7 +61,7 @@ void IncomingFile::finish() {
 void IncomingFile::fail(int error) const {
   const std::string name = file_.filename().string();
   if (error == EEXIST) {
-    throw HttpError(409, "file-exists", "there is a file called " + name + " already", "replace it, or rename yours");
+    throw HttpError(409, "file-exists", "there is a file called " + name + " already", "upload it again");
   }
   throw HttpError(422, "cannot-write", "cannot write " + name + ": " + std::generic_category().message(error));
 }

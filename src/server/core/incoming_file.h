@@ -11,7 +11,7 @@ namespace limno::server {
 // no source that reads that folder can see it. Its methods throw HttpError.
 class IncomingFile {
  public:
-  IncomingFile(const Paths& paths, std::filesystem::path file, bool replace);
+  IncomingFile(const Paths& paths, std::filesystem::path file);
   ~IncomingFile();
   IncomingFile(const IncomingFile&) = delete;
   IncomingFile& operator=(const IncomingFile&) = delete;
@@ -24,7 +24,6 @@ class IncomingFile {
   [[noreturn]] void fail(int error) const;
 
   std::filesystem::path file_, temporary_;
-  bool replace_;
   int descriptor_ = -1;
 };
 

@@ -4,12 +4,12 @@
 #include <ranges>
 
 #include "server/core/response.h"
+#include "server/waiting.h"
 
 namespace limno::server {
 namespace {
 
 constexpr std::size_t reading_workers = 3, most_queued_jobs = 200, most_finished_jobs = 200;
-constexpr std::chrono::milliseconds turn_patience(20);
 
 }  // namespace
 
@@ -103,10 +103,8 @@ void JobBoard::work_through(Queue& queue) {
 
 Response JobBoard::perform(Entry& entry) {
   try {
-    std::unique_lock turn(turn_, std::defer_lock);
-    while (entry.access == Access::writes && !turn.try_lock_for(turn_patience)) {
-      if (entry.cancelled) throw stopped_error();
-    }
+    std::unique_lock<std::timed_mutex> turn;
+    if (entry.access == Access::writes) turn = wait_for_turn(turn_, &entry.cancelled);
     {
       const std::lock_guard lock(mutex_);
       entry.state = "running";

@@ -8,7 +8,7 @@
 namespace limno::server {
 namespace {
 
-constexpr int deepest_json = 64;
+constexpr std::size_t deepest_json = 64, most_json_fields = 100;
 
 std::optional<std::uint64_t> read_whole_number(std::string_view text) {
   std::uint64_t number = 0;
@@ -41,18 +41,23 @@ std::uint64_t receive_body(const HttpRequest& http, std::uint64_t limit, const s
   return size;
 }
 
-// Copying and writing JSON recurse, so its depth is bounded first.
-bool nests_too_deep(std::string_view json) {
-  int depth = 0;
+// Copying and writing JSON recurse, and each field is looked for among those before it, so both are bounded first.
+void require_modest_shape(std::string_view json) {
+  std::vector<std::size_t> fields;  // of each object or list that is open
   bool quoted = false;
-  for (std::size_t at = 0; at < json.size() && depth <= deepest_json; ++at) {
+  for (std::size_t at = 0; at < json.size(); ++at) {
     const char c = json[at];
     if (c == '\\') ++at;
     if (c == '"') quoted = !quoted;
-    if (!quoted && (c == '[' || c == '{')) ++depth;
-    if (!quoted && (c == ']' || c == '}')) --depth;
+    if (quoted) continue;
+    if (c == '[' || c == '{') fields.push_back(0);
+    if (fields.empty()) continue;
+    if (fields.size() > deepest_json) throw HttpError(400, "bad-request", "the body is nested too deeply");
+    if (c == ':' && ++fields.back() > most_json_fields) {
+      throw HttpError(400, "bad-request", "an object in the body has too many fields");
+    }
+    if (c == ']' || c == '}') fields.pop_back();
   }
-  return depth > deepest_json;
 }
 
 Json receive_json(const HttpRequest& http) {
@@ -62,7 +67,7 @@ Json receive_json(const HttpRequest& http) {
   if (!http.header("content-type").starts_with("application/json")) {
     throw HttpError(415, "bad-request", "the body is not marked as JSON", "send Content-Type: application/json");
   }
-  if (nests_too_deep(text)) throw HttpError(400, "bad-request", "the body is nested too deeply");
+  require_modest_shape(text);
   Json json = Json::parse(text, nullptr, false);
   if (!json.is_object()) throw HttpError(400, "bad-request", "the body is not a JSON object in UTF-8");
   return json;
@@ -120,8 +125,8 @@ std::vector<std::string> RoutedRequest::queries(std::string_view name) const {
   return values;
 }
 
-std::uint64_t RoutedRequest::save_upload(const std::filesystem::path& file, bool replace) const {
-  IncomingFile incoming(served_.paths(), served_.readable(file), replace);
+std::uint64_t RoutedRequest::save_upload(const std::filesystem::path& file) const {
+  IncomingFile incoming(served_.paths(), served_.readable(file));
   const std::string remedy = "put the file in a folder that the server reads, or start it with a larger --max-upload";
   const std::uint64_t size =
       receive_body(http_, upload_limit_, remedy, [&](std::string_view piece) { incoming.write(piece); });

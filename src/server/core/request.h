@@ -23,7 +23,7 @@ class RoutedRequest final : public Request {
   std::string parameter(std::string_view name) const override;
   std::vector<std::string> queries(std::string_view name) const override;
   Fields body() const override { return {body_, ""}; }
-  std::uint64_t save_upload(const std::filesystem::path& file, bool replace) const override;
+  std::uint64_t save_upload(const std::filesystem::path& file) const override;
   bool abandoned() const override { return http_.abandoned(); }
 
  private:

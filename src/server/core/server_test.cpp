@@ -3,8 +3,10 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "limno/sample.h"
 #include "server/core/api.h"
 #include "server/core/gate.h"
+#include "server/waiting.h"
 
 namespace limno::server {
 namespace {
@@ -90,6 +92,34 @@ TEST_F(Jobs, AreConfinedAndTellTheirProgress) {
 TEST_F(Jobs, FailWithWhatTheyThrow) {
   const auto fail = [](const JobOptions&) -> Response { throw HttpError(404, "gone", "it has gone"); };
   EXPECT_EQ(once(board.start("test", Access::writes, fail), "failed")["result"]["errors"][0]["code"], "gone");
+}
+
+TEST_F(Jobs, StopWhileTheyWaitForALockOfTheirOwn) {
+  std::timed_mutex own;
+  const std::scoped_lock held(own);
+  const std::uint64_t id = board.start("test", Access::reads, [&](const JobOptions& options) {
+    const auto lock = wait_for_turn(own, options.cancel);
+    return at_once(options);
+  });
+  once(id, "running");
+  board.cancel(id);
+  once(id, "cancelled");
+}
+
+TEST(AwaitedWork, IsCancelledWhenTheClientHangsUp) {
+  struct Abandoned final : Request {
+    std::string parameter(std::string_view /*name*/) const override { return {}; }
+    std::vector<std::string> queries(std::string_view /*name*/) const override { return {}; }
+    Fields body() const override { return {nullptr, ""}; }
+    std::uint64_t save_upload(const std::filesystem::path& /*file*/) const override { return 0; }
+    bool abandoned() const override { return true; }
+  };
+  const Response response = while_awaited({}, Abandoned(), [](const JobOptions& job) {
+    const auto limit = std::chrono::steady_clock::now() + std::chrono::seconds(60);
+    while (!*job.cancel && std::chrono::steady_clock::now() < limit) std::this_thread::yield();
+    return sample({.job = job});
+  });
+  EXPECT_EQ(response.status, 503);
 }
 
 TEST_F(Jobs, ThatWriteTakeTurnsWhileOthersRead) {

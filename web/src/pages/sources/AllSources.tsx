@@ -19,8 +19,9 @@ import {
 import { DropZone } from "./DropZone";
 import type { Source } from "./types";
 
-function RemoveDialog({ source: { name, used_by }, onClose }: { source: Source; onClose: () => void }) {
-  const remove = useAction(() => api.delete(`/sources/${encodeURIComponent(name)}`), {
+function RemoveDialog({ source, onClose }: { source: Source; onClose: () => void }) {
+  const { name, statement, used_by } = source;
+  const remove = useAction(() => api.delete(`/sources/${encodeURIComponent(name)}`, { expected: statement }), {
     quiet: true,
     onSuccess: () => {
       toast.success(`Removed ${name}`);
