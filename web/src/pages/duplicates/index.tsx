@@ -15,6 +15,7 @@ interface DuplicatePage extends Ranked, Record<Status, number> {
   rules: string[];
   truncated: boolean;
   matching: number;
+  offset: number;
   pairs: Pair[];
 }
 
@@ -99,7 +100,12 @@ function Pairs({ page, paging, whenEmpty }: { page: DuplicatePage; paging: Pagin
           onDelete={remove}
         />
       ))}
-      <Pager {...paging} total={page.matching} onOffset={(to) => cursor.turnPage(to > paging.offset ? 1 : -1)} />
+      <Pager
+        limit={paging.limit}
+        offset={page.offset}
+        total={page.matching}
+        onOffset={(to) => cursor.turnPage(to > page.offset ? 1 : -1)}
+      />
       <p className="visually-hidden" aria-live="polite">
         {current && `${locationOf(current.a)} and ${locationOf(current.b)}`}
       </p>

@@ -3,7 +3,7 @@ import { Fragment, useState } from "react";
 
 import { useApi } from "../../api";
 import { Badge, Button, Card, cx, Empty, formatNumber, formatTime, Loaded, Pager, Table, type Tone } from "../../ui";
-import { useOffset } from "../review/paging";
+import { useOffset, useRanked } from "../review/paging";
 import { locationOf } from "../review/places";
 import { pastTense, undoStep } from "../review/steps";
 import type { Action, History as HistoryPage, RecordedDecision, Step } from "../review/types";
@@ -111,6 +111,7 @@ function StepRow({ step }: { step: Step }) {
 export function History() {
   const [offset, onOffset] = useOffset();
   const query = useApi<HistoryPage>("/decisions", { offset, limit: pageSize }, { keep: true });
+  const prefixes = useRanked("/suspects", { limit: 0 }).data?.prefixes ?? {};
   const total = query.data?.total ?? 0;
   return (
     <Card
@@ -122,7 +123,7 @@ export function History() {
       }
     >
       <Loaded query={query}>
-        {({ steps, prefixes = {} }) =>
+        {({ steps }) =>
           total === 0 ? (
             <Empty icon={HistoryIcon} title="No decisions yet">
               What you keep, edit or delete is listed here, and can be undone.

@@ -141,9 +141,10 @@ export function Workbench({ page, paging, whenEmpty }: WorkbenchProps) {
             <footer className="card-footer">
               {page.state === "refreshing" && <span className="muted small review-refreshing">Ranking afresh…</span>}
               <Pager
-                {...paging}
+                limit={paging.limit}
+                offset={page.offset}
                 total={page.matching}
-                onOffset={(to) => cursor.turnPage(to > paging.offset ? 1 : -1)}
+                onOffset={(to) => cursor.turnPage(to > page.offset ? 1 : -1)}
               />
             </footer>
           </div>

@@ -142,5 +142,4 @@ export interface History {
   total: number;
   offset: number;
   steps: Step[];
-  prefixes?: Prefixes;
 }
