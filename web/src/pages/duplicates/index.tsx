@@ -7,7 +7,7 @@ import { Empty, LinkButton, Loaded, Notice, Page, Pager, Segmented, Select, useH
 import { UndoAndKeys, type KeyGroups } from "../review/Keyboard";
 import { once, useCursor, useOffset, useRanked, type Paging } from "../review/paging";
 import { locationOf, rowKeyOf } from "../review/places";
-import { takeStep, useLeaving, useOnUndo } from "../review/steps";
+import { takeStep, useLeaving, useReopening } from "../review/steps";
 import type { Decision, Ranked, Row } from "../review/types";
 import { PairCard, type Pair, type Status } from "./PairCard";
 
@@ -67,9 +67,14 @@ function Pairs({ page, paging, whenEmpty }: { page: DuplicatePage; paging: Pagin
     take({ action: "delete", source: row.source, row: row.row }, holding);
   }
 
-  useOnUndo(({ decisions: [a] }) => {
-    if (a?.other_row !== undefined) cursor.moveTo(pairKeyOf({ a, b: { source: a.other_source!, row: a.other_row } }));
-  });
+  useReopening(
+    page,
+    (a) => {
+      const wanted = pairKeyOf({ a, b: { source: a.other_source ?? "", row: a.other_row ?? 0 } });
+      return pairs.map(pairKeyOf).find((key) => key === wanted);
+    },
+    cursor.moveTo,
+  );
   useHotkeys({
     j: () => cursor.move(1),
     k: () => cursor.move(-1),

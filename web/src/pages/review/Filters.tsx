@@ -58,6 +58,8 @@ const ranks = [
 
 export function Filters({ page }: { page: SuspectPage }) {
   const { filter, rank } = useFilter();
+  // The counts are of all suspects, whatever the other filters.
+  const isNarrowed = Boolean(filter.rule ?? filter.source ?? filter.column ?? filter.text);
   const columns = page.columns.filter(({ source }) => !filter.source || source === filter.source);
   return (
     <div className="review-filters row wrap" role="search" aria-label="Filters">
@@ -66,8 +68,8 @@ export function Filters({ page }: { page: SuspectPage }) {
         value={filter.likely ? "likely" : "all"}
         onValue={(value) => narrow({ likely: value === "likely" ? "true" : null })}
         options={[
-          { value: "all", label: "All", count: page.total },
-          { value: "likely", label: "Likely", count: page.likely },
+          { value: "all", label: "All", count: isNarrowed ? undefined : page.total },
+          { value: "likely", label: "Likely", count: isNarrowed ? undefined : page.likely },
         ]}
       />
       <Search text={filter.text ?? ""} />

@@ -7,7 +7,7 @@ import { EditDialog, type Editable } from "./EditDialog";
 import { useFilter } from "./Filters";
 import { once, useCursor, type Paging } from "./paging";
 import { decisionsFor, hasValue, keyOf, locationOf, nameOf, rowKeyOf, textOf } from "./places";
-import { isOwnCommit, takeStep, useLeaving, useOnUndo } from "./steps";
+import { isOwnCommit, takeStep, useLeaving, useReopening } from "./steps";
 import { SuspectList } from "./SuspectList";
 import { useTicks } from "./ticks";
 import type { Suspect, SuspectDetail, SuspectPage, Verdict } from "./types";
@@ -66,11 +66,14 @@ export function Workbench({ page, paging, whenEmpty }: WorkbenchProps) {
     setPartner(undefined);
     cursor.moveTo(key);
   }
-  useOnUndo(({ decisions: [first] }) => {
-    if (!first) return;
-    const restored = listed.find((one) => (first.column ? keyOf(one) : rowKeyOf(one)) === keyOf(first));
-    select(keyOf(restored ?? first));
-  });
+  const reopening = useReopening(
+    page,
+    (decision) => {
+      const restored = listed.find((one) => (decision.column ? keyOf(one) : rowKeyOf(one)) === keyOf(decision));
+      return restored && keyOf(restored);
+    },
+    select,
+  );
 
   function openPartner(node: Suspect): void {
     const { source, row, column } = node;
@@ -96,7 +99,8 @@ export function Workbench({ page, paging, whenEmpty }: WorkbenchProps) {
   }
 
   function decideOnChosen(verdict: Verdict): void {
-    if (paging.total === undefined) return;
+    // The selection is about to move, so a key would land on the wrong suspect.
+    if (paging.total === undefined || (reopening && !inBulk)) return;
     if (ticks.everything) return setConfirming({ verdict, matching: page.matching });
     if (open) decide(verdict, inBulk ? ticks.suspects : [open]);
     ticks.set([]);

@@ -4,7 +4,7 @@ import { api, ApiError, refresh } from "../../api";
 import { createStore, useStore } from "../../store";
 import { capitalise, plural, toast } from "../../ui";
 import { locationOf } from "./places";
-import type { Action, RecordedDecision, Step, StepRequest, StepTaken } from "./types";
+import type { Action, Ranked, RecordedDecision, Step, StepRequest, StepTaken } from "./types";
 
 export const pastTense: Record<Action, string> = {
   keep: "Kept",
@@ -14,9 +14,14 @@ export const pastTense: Record<Action, string> = {
   reject: "Rejected",
 };
 
+interface Undone {
+  decision: RecordedDecision;
+  commit: number;
+}
+
 /** The steps taken in this tab that still stand. The undo key never takes back someone else's. */
 const ownSteps = createStore<number[]>([]);
-const undoListeners = new Set<(step: Step) => void>();
+const undoListeners = new Set<(undone: Undone) => void>();
 const stepsByNumber = new Map<number, Step>();
 const ownCommits = new Set<number>();
 let lastRequest: Promise<unknown> = Promise.resolve();
@@ -82,38 +87,50 @@ export function takeStep(request: StepRequest): Promise<void> {
 
 /** By default the latest of this tab. */
 export async function undoStep(wanted?: number): Promise<void> {
-  const undone = await inTurn(async () => {
+  await inTurn(async () => {
     const step = wanted ?? ownSteps.get().at(-1);
     if (step === undefined) {
       toast("Nothing to undo here", { key: "step", detail: "Earlier steps are in the history, under Export." });
-      return undefined;
+      return;
     }
     const forget = (): void => ownSteps.update((steps) => steps.filter((other) => other !== step));
     try {
       const taken = await api.post<StepTaken>("/decisions/undo", { step });
       ownCommits.add(taken.commit);
       forget();
-      toast(`Undid step ${step}`, { key: "step", detail: effectOf(taken) });
-      return stepsByNumber.get(step);
+      const undone = stepsByNumber.get(step);
+      const detail = [undone && summaryOf(undone), effectOf(taken)].filter(Boolean).join(" · ");
+      toast(`Undid step ${step}`, { key: "step", detail });
+      const decision = undone?.decisions[0];
+      if (decision) undoListeners.forEach((listener) => listener({ decision, commit: taken.commit }));
     } catch (error) {
       // A step that cannot be undone must not bar the way to those before it.
       if (isConflict(error) || (error instanceof ApiError && error.status === 422)) forget();
       toast.error(error);
-      return undefined;
     }
   });
   await reload();
-  if (undone) undoListeners.forEach((listener) => listener(undone));
 }
 
 export const useCanUndo = (): boolean => useStore(ownSteps).length > 0;
 
-/** Called once the screen shows what an undo has brought back. */
-export function useOnUndo(listener: (step: Step) => void): void {
+/** Reopens what an undo brings back, which a list may show only once it is ranked afresh. True until then. */
+export function useReopening(
+  page: Ranked,
+  find: (decision: RecordedDecision) => string | undefined,
+  open: (key: string) => void,
+): boolean {
+  const [undone, setUndone] = useState<Undone>();
   useEffect(() => {
-    undoListeners.add(listener);
-    return () => void undoListeners.delete(listener);
-  }, [listener]);
+    undoListeners.add(setUndone);
+    return () => void undoListeners.delete(setUndone);
+  }, []);
+  if (undone && page.commit >= undone.commit) {
+    const key = find(undone.decision);
+    if (key !== undefined) open(key);
+    if (key !== undefined || page.state === "settled") setUndone(undefined);
+  }
+  return undone !== undefined;
 }
 
 /** The keys of the items whose step is under way. A list leaves them out, so it need not wait for the server. */

@@ -29,12 +29,18 @@ export function spellTerm({ kind, text }: Term): string {
   return kind === "blank" ? `_:${text.trim()}` : JSON.stringify(text) + kind;
 }
 
-/** By the longest prefix that fits. */
+const longestWhole = 32;
+
+/** By the longest prefix that fits. Long IRIs differ at their ends, so those keep only the last two segments. */
 export function shortenIri(iri: string, prefixes: Prefixes): string {
   const [best] = Object.entries({ xsd, ...prefixes })
     .filter(([, start]) => iri.startsWith(start))
     .sort(([, a], [, b]) => b.length - a.length);
-  return best ? `${best[0]}:${iri.slice(best[1].length)}` : iri.replace(/^https?:\/\/(www\.)?/, "");
+  const rest = best && iri.slice(best[1].length);
+  if (best && rest!.length <= longestWhole) return `${best[0]}:${rest}`;
+  const address = iri.replace(/^https?:\/\/(www\.)?/, "");
+  const segments = address.split("/").filter(Boolean);
+  return address.length > longestWhole && segments.length > 2 ? `…/${segments.slice(-2).join("/")}` : address;
 }
 
 /** A literal's language or type, as in `@en` and `xsd:double`. */

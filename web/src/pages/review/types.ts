@@ -51,12 +51,12 @@ export interface Facet {
 }
 
 export interface Ranked {
+  commit: number;
   state: "ranking" | "refreshing" | "settled";
   prefixes: Prefixes;
 }
 
 export interface SuspectPage extends Ranked {
-  commit: number;
   total: number;
   likely: number;
   matching: number;
