@@ -6,26 +6,26 @@
 //   std::cout << result.text();
 //   if (result.outcome() != limno::Outcome::passed) { … }
 
-#include "limno/augment.h"     // IWYU pragma: export
-#include "limno/check.h"       // IWYU pragma: export
-#include "limno/convert.h"     // IWYU pragma: export
-#include "limno/decide.h"      // IWYU pragma: export
-#include "limno/discover.h"    // IWYU pragma: export
-#include "limno/entities.h"    // IWYU pragma: export
-#include "limno/exchange.h"    // IWYU pragma: export
-#include "limno/explain.h"     // IWYU pragma: export
-#include "limno/import.h"      // IWYU pragma: export
-#include "limno/index.h"       // IWYU pragma: export
-#include "limno/predict.h"     // IWYU pragma: export
-#include "limno/profile.h"     // IWYU pragma: export
-#include "limno/proposals.h"   // IWYU pragma: export
-#include "limno/query.h"       // IWYU pragma: export
-#include "limno/reconcile.h"   // IWYU pragma: export
-#include "limno/repair.h"      // IWYU pragma: export
-#include "limno/review.h"      // IWYU pragma: export
-#include "limno/rules_file.h"  // IWYU pragma: export
-#include "limno/sample.h"      // IWYU pragma: export
-#include "limno/search.h"
+#include "limno/augment.h"          // IWYU pragma: export
+#include "limno/check.h"            // IWYU pragma: export
+#include "limno/convert.h"          // IWYU pragma: export
+#include "limno/decide.h"           // IWYU pragma: export
+#include "limno/discover.h"         // IWYU pragma: export
+#include "limno/entities.h"         // IWYU pragma: export
+#include "limno/exchange.h"         // IWYU pragma: export
+#include "limno/explain.h"          // IWYU pragma: export
+#include "limno/import.h"           // IWYU pragma: export
+#include "limno/index.h"            // IWYU pragma: export
+#include "limno/predict.h"          // IWYU pragma: export
+#include "limno/profile.h"          // IWYU pragma: export
+#include "limno/proposals.h"        // IWYU pragma: export
+#include "limno/query.h"            // IWYU pragma: export
+#include "limno/reconcile.h"        // IWYU pragma: export
+#include "limno/repair.h"           // IWYU pragma: export
+#include "limno/review.h"           // IWYU pragma: export
+#include "limno/rules_file.h"       // IWYU pragma: export
+#include "limno/sample.h"           // IWYU pragma: export
+#include "limno/search.h"           // IWYU pragma: export
 #include "limno/suspects.h"         // IWYU pragma: export
 #include "limno/tabulate.h"         // IWYU pragma: export
 #include "limno/train.h"            // IWYU pragma: export

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -88,14 +87,10 @@ struct OffersOptions {
 // What a rule can be built from: a table's columns and values, or the classes and properties of the last `nodes`.
 LIMNO_API Result rule_offers(const OffersOptions& options);
 
-enum class Spelling : std::uint8_t {
-  text,      // a constant, or the value of an option
-  column,    // after a dot, or in a list of columns
-  name,      // the nearest word that can name a statement
-  location,  // of a source, so that ${…} is not replaced
-};
+// `text` as a constant of the rules.
+LIMNO_API std::string spell_text(std::string_view text);
 
-// `text` as the rules must write it for it to mean only itself.
-LIMNO_API std::string spell(Spelling as, std::string_view text);
+// The nearest word to `text` that can name a statement.
+LIMNO_API std::string spell_name(std::string_view text);
 
 }  // namespace limno

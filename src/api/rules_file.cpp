@@ -28,11 +28,6 @@ Result change_rules(const std::filesystem::path& rules, const JobOptions& option
   });
 }
 
-std::string plain_location(std::string location) {
-  for (std::size_t at = 0; (at = location.find("${", at)) != std::string::npos; at += 3) location.insert(at, "$");
-  return location == "-" ? "./-" : location;
-}
-
 }  // namespace
 
 Result outline_rules(const OutlineOptions& options) {
@@ -79,18 +74,8 @@ Result save_rules(const SaveRulesOptions& options) {
   });
 }
 
-std::string spell(Spelling as, std::string_view text) {
-  switch (as) {
-    case Spelling::column:
-      return quote_column(text);
-    case Spelling::name:
-      return importer::as_word(text);
-    case Spelling::location:
-      return quote_text(plain_location(std::string(text)));
-    case Spelling::text:
-      break;
-  }
-  return quote_text(text);
-}
+std::string spell_text(std::string_view text) { return quote_text(text); }
+
+std::string spell_name(std::string_view text) { return importer::as_word(text); }
 
 }  // namespace limno

@@ -114,12 +114,12 @@ std::string portable_location(const Served& served, const std::string& location)
 }
 
 std::string source_statement(const Served& served, const std::string& name, const Fields& draft) {
-  if (const std::string fit = spell(Spelling::name, name); fit != name) {
+  if (const std::string fit = spell_name(name); fit != name) {
     throw HttpError(400, "bad-name", "'" + name + "' cannot be the name of a source", "call it " + fit);
   }
   std::string text = "source " + name + draft.text("columns", "");
   if (const std::string location = draft.text("location"); !location.empty()) {
-    text += " = " + spell(Spelling::text, portable_location(served, location));
+    text += " = " + spell_text(portable_location(served, location));
   }
   if (!draft.has("options")) return text;
   constexpr std::size_t widest = 100;
