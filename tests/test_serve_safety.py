@@ -180,7 +180,7 @@ def test_sizes_are_limited(serve, chunked):
         (b"[]", JSON, 400, "not a JSON object"),
         (b'{"rules": ["\xff"]}', JSON, 400, "UTF-8"),
         (b'{"rules": ' + b"[" * 100_000, JSON, 400, "too deeply"),
-        (json.dumps({"a": dict.fromkeys(range(101), {"b": ":"})}).encode(), JSON, 400, "too many fields"),
+        (json.dumps({"a": {n: {"b": ":"} for n in range(101)}}).encode(), JSON, 400, "too many fields"),
         (b'{"rules": "a"}', JSON, 400, "`rules` must be a list"),
         (b'{"rules": ["a", 1]}', JSON, 400, "`rules[1]` must be text"),
         (b"{}", {"Content-Type": "text/plain"}, 415, "not marked as JSON"),
