@@ -116,3 +116,12 @@ def test_a_lost_token_and_a_stopped_server_are_told(page, server):
     expect(page.get_by_text("This page is no longer signed in")).to_be_visible()
     server.stop()
     expect(page.get_by_text("The page keeps trying")).to_be_visible()
+
+
+def test_a_small_screen_keeps_the_names_of_its_links(page, server):
+    page.set_viewport_size({"width": 1024, "height": 768})
+    visit(page, server)
+    page.get_by_role("navigation", name="Main").get_by_role("link", name="Sources").click()
+    expect(page.get_by_role("main", name="Sources")).to_be_visible()
+    assert page.get_by_role("main").bounding_box()["width"] > 950
+    expect(page.get_by_role("button").last).to_have_css("font-variant-ligatures", "none")

@@ -46,7 +46,8 @@ def retype(editor, text):
 def test_the_list_is_in_english_and_a_removal_can_be_undone(page, server, rules):
     visit(page, server, "/rules")
     expect(row(page, "zip_city")).to_contain_text("<b>One</b> city")
-    row(page, "zip_city").get_by_role("button", name="must have the same city").click()
+    row(page, "zip_city").get_by_role("button", name="<b>One</b> city").click()
+    expect(row(page, "zip_city")).to_contain_text("must have the same city")
     expect(row(page, "zip_city").get_by_role("table", name="Violations")).to_contain_text("Weshaven")
 
     press(row(page, "one_id"), "Remove")
@@ -105,6 +106,16 @@ def test_proposals_are_accepted_edited_and_rejected(page, server, rules):
     page.reload()
     page.get_by_role("radio", name="Rejected").click()
     expect(page.get_by_role("region", name="Proposals").get_by_role("listitem")).to_have_count(2)
+
+
+def test_the_proposals_of_one_source_are_accepted_alone(page, server, rules):
+    rules.write_text(SOURCE + 'source others = "customers.csv"\n')
+    visit(page, server, "/rules/discover")
+    press(page, "Discover rules")
+    page.get_by_role("combobox", name="Source").select_option("others")
+    press(page, "Accept all")
+    expect(page.get_by_text("No such proposals")).to_be_visible()
+    assert "others(zip) determines" in rules.read_text() and "customers(zip) determines" not in rules.read_text()
 
 
 def test_the_editor_marks_a_mistake_and_keeps_unsaved_text(page, server, rules):

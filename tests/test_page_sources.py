@@ -124,3 +124,20 @@ def test_other_peoples_changes_do_not_have_the_source_read_again(page, server):
     with page.expect_response("**/api/v1/sources"):
         server.post("/rules/edits", {"edits": [{"text": 'source other = "uploads/stock.csv"'}]})
     assert not [url for url in asked if url.endswith("/sources/sample")]
+
+
+def test_a_sample_shows_the_end_of_a_long_iri(page, server, limno):
+    town = "http://example.org/countries/AL/provinces/Berat/cities/Berat"
+    visit(page, server, "/sources")
+    page.get_by_label("Files to upload").set_input_files(limno.write("towns.nt", f'<{town}> <urn:seen> "{town}" .\n'))
+    cells = page.get_by_role("table", name="Sample").get_by_role("cell")
+    expect(cells).to_contain_text(["<…/cities/Berat>", "<urn:seen>", f'"{town}"'])
+    expect(cells.first).to_have_attribute("title", f"<{town}>")
+
+
+def test_an_error_keeps_the_spelling_of_a_file_and_sets_options_as_code(page, server, tmp_path):
+    (tmp_path / "scan.csv").write_bytes(bytes(range(256)) * 8)
+    visit(page, server, "/sources")
+    page.get_by_label("Files to upload").set_input_files(tmp_path / "scan.csv")
+    expect(page.get_by_role("alert")).to_contain_text("uploads/scan.csv: the file is not text")
+    expect(page.get_by_role("alert").locator("code")).to_have_text(["encoding", "delimiter"])

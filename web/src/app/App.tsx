@@ -31,9 +31,14 @@ function Sidebar({ workspace, current }: { workspace?: Workspace; current?: Area
               </p>
             )}
             {areas.map(({ name, label, icon: Icon }) => (
-              <a key={name} href={href(`/${name}`)} aria-current={name === current?.name ? "page" : undefined}>
+              <a
+                key={name}
+                href={href(`/${name}`)}
+                title={label}
+                aria-current={name === current?.name ? "page" : undefined}
+              >
                 <Icon />
-                {label}
+                <span className="sidebar-label">{label}</span>
               </a>
             ))}
           </div>

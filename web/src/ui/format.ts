@@ -28,7 +28,15 @@ export function formatTime(utc: string): string {
 
 export const baseName = (path: string): string => path.replace(/\/+$/, "").split("/").pop() || path;
 
-export const capitalise = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+/** Long addresses differ at their ends, so only the last two segments are kept. Other text stays whole. */
+export function endOfIri(iri: string): string {
+  return iri.length > 32 ? iri.replace(/^https?:\/\/\S+(\/[^/\s]+\/[^/\s]+\/?)$/, "…$1") : iri;
+}
+
+/** A first word such as `uploads/a.csv` or `zip_code` is a name, and keeps its spelling. */
+export function capitalise(text: string): string {
+  return /^\S*[\d_/.:]\S/.test(text) ? text : text.charAt(0).toUpperCase() + text.slice(1);
+}
 
 /** Joins class names, leaving out those that are switched off. */
 export const cx = (...names: (string | false | null | undefined)[]): string => names.filter(Boolean).join(" ");

@@ -6,6 +6,7 @@ export * from "./format";
 export { useDebounced, useHotkeys } from "./hooks";
 export { Badge, Card, Page, Stat, Stats, Value, type Tone } from "./layout";
 export { JobProgress, Progress } from "./progress";
+export { Prose } from "./Prose";
 export { Diagnostics, Empty, ErrorState, Loaded, Loading, Notice } from "./states";
 export { Pager, Table } from "./Table";
 export { Segmented, Tabs, type Choice } from "./Tabs";

@@ -7,6 +7,7 @@ import { diagnosticsOf, type Diagnostic } from "../api/client";
 import { Button } from "./Button";
 import { baseName, capitalise } from "./format";
 import type { Tone } from "./layout";
+import { Prose } from "./Prose";
 
 export const toneIcons: Record<Tone, LucideIcon> = {
   neutral: Info,
@@ -80,8 +81,12 @@ export function Diagnostics({ errors, error }: { errors?: readonly Diagnostic[];
   return (
     <div className="stack tight">
       {all.map((one, index) => (
-        <Notice key={index} tone="danger" title={capitalise(one.message)}>
-          {one.hint && <p>{capitalise(one.hint)}</p>}
+        <Notice key={index} tone="danger" title={<Prose text={capitalise(one.message)} />}>
+          {one.hint && (
+            <p>
+              <Prose text={capitalise(one.hint)} />
+            </p>
+          )}
           {placeOf(one) && <p className="muted small">{placeOf(one)}</p>}
         </Notice>
       ))}

@@ -1,10 +1,10 @@
-import { baseName, Table, Value } from "../../ui";
+import { baseName, endOfIri, Table, Value } from "../../ui";
 import type { Example, ExampleRow, Prefix, ViewPreview } from "./types";
 
 function shortIri(value: string, prefixes: Prefix[]): string {
   const prefix = prefixes.findLast(({ iri }) => iri !== "" && value.startsWith(iri));
   if (prefix) return `${prefix.name}:${value.slice(prefix.iri.length)}`;
-  return value.replace(/^https?:\/\/\S+(\/[^/\s]+\/[^/\s]+\/?)$/, "…$1");
+  return endOfIri(value);
 }
 
 /** With `prefixes`, the value is from a graph. */

@@ -12,6 +12,8 @@ import type { Prefix } from "./types";
 interface RowProps {
   name: string;
   sentence: string;
+  /** The exact meaning, where the sentence is a description. It shows once the row is open. */
+  meaning?: string;
   facts: ReactNode;
   figure?: ReactNode;
   actions: ReactNode;
@@ -21,7 +23,17 @@ interface RowProps {
   children: ReactNode;
 }
 
-export function Row({ name, sentence, facts, figure, actions, selected = false, onSelect, children }: RowProps) {
+export function Row({
+  name,
+  sentence,
+  meaning,
+  facts,
+  figure,
+  actions,
+  selected = false,
+  onSelect,
+  children,
+}: RowProps) {
   const [open, setOpen] = useState(false);
   return (
     <li className="rules-row" aria-label={name} data-selected={selected}>
@@ -42,7 +54,16 @@ export function Row({ name, sentence, facts, figure, actions, selected = false, 
         {figure}
         <div className="rules-row-actions">{actions}</div>
       </div>
-      {open && <div className="rules-row-details stack">{children}</div>}
+      {open && (
+        <div className="rules-row-details stack">
+          {meaning && (
+            <p className="muted">
+              <Sentence text={meaning} />
+            </p>
+          )}
+          {children}
+        </div>
+      )}
     </li>
   );
 }

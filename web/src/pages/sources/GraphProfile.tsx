@@ -1,4 +1,4 @@
-import { Card, formatNumber, Stat, Stats, Table } from "../../ui";
+import { Card, endOfIri, formatNumber, Stat, Stats, Table } from "../../ui";
 import { Meter, Shares } from "./shares";
 import type { GraphSummary, Multiplicity, Prefix, PropertyProfile } from "./types";
 
@@ -7,7 +7,7 @@ const mostSets = 10;
 
 function shortened(iri: string, prefixes: Prefix[]): string {
   const [best] = prefixes.filter((prefix) => iri.startsWith(prefix.iri)).sort((a, b) => b.iri.length - a.iri.length);
-  return best ? `${best.name}:${iri.slice(best.iri.length)}` : iri;
+  return best ? `${best.name}:${iri.slice(best.iri.length)}` : endOfIri(iri);
 }
 
 const range = ({ min, max }: Multiplicity): string =>

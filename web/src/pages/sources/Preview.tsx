@@ -3,7 +3,7 @@ import { CircleAlert, CircleCheck, Info, LoaderCircle, TriangleAlert } from "luc
 
 import { diagnosticsOf, useApi } from "../../api";
 import { useParam } from "../../router";
-import { Badge, baseName, capitalise, cx, Diagnostics, Empty, Loaded, Loading, plural, Table, Tabs } from "../../ui";
+import { Badge, baseName, capitalise, cx, Diagnostics, Empty, Loaded, Loading, plural, Prose, Table, Tabs } from "../../ui";
 import { GraphProfile } from "./GraphProfile";
 import { SampleTable } from "./SampleTable";
 import { TableProfile } from "./TableProfile";
@@ -41,11 +41,12 @@ function Notes({ notes }: { notes: Sample["notes"] }) {
     <ul className="plain-list sources-notes" aria-label="Notes" tabIndex={0}>
       {notes.map(({ severity, text }, place) => {
         const { tone, Icon, label } = severities[severity];
-        const parts = text.split("`");
         return (
           <li key={place} className={tone}>
             <Icon role="img" aria-label={label} />
-            <span>{parts.map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part))}</span>
+            <span>
+              <Prose text={text} />
+            </span>
           </li>
         );
       })}

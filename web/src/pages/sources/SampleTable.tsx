@@ -1,4 +1,4 @@
-import { cx, Empty, formatNumber, Select, Table, Value } from "../../ui";
+import { cx, Empty, endOfIri, formatNumber, Select, Table, Value } from "../../ui";
 import { declaredType, withType } from "./options";
 import type { Options, Sample } from "./types";
 
@@ -11,6 +11,9 @@ interface SampleProps {
   options: Options;
   onOptions?: (options: Options) => void;
 }
+
+const shortTerm = (term?: string | null): string | null | undefined =>
+  term?.startsWith("<") ? `<${endOfIri(term.slice(1, -1))}>` : term;
 
 function TypeSelect({ name, type, options, onOptions }: Omit<SampleProps, "sample"> & { name: string; type: string }) {
   const declared = declaredType(options, name);
@@ -79,7 +82,7 @@ export function SampleTable({ sample, ...declaring }: SampleProps) {
                   className={cx("truncate", numbers.includes(type) && "number", misfit && "sources-misfit")}
                   title={misfit ? `This is no ${type}` : (cells[place] ?? undefined)}
                 >
-                  <Value>{cells[place]}</Value>
+                  <Value>{isGraph ? shortTerm(cells[place]) : cells[place]}</Value>
                   {misfit && <span className="visually-hidden"> (no {type})</span>}
                 </td>
               );

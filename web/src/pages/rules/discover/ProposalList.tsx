@@ -45,6 +45,7 @@ function Evidence({ proposal: { confidence, exceptions, support } }: { proposal:
 export function ProposalList({ outline, proposals }: { outline: Outline; proposals: Proposal[] }) {
   const [state, setState] = useParam("state", "open");
   const [kind, setKind] = useParam("kind");
+  const [source, setSource] = useParam("source");
   const [query, setQuery] = useParam("q");
   const [editing, setEditing] = useState<Proposal | null>(null);
 
@@ -64,7 +65,10 @@ export function ProposalList({ outline, proposals }: { outline: Outline; proposa
     deciding.mutate(chosen.map(({ id }) => ({ id, action })));
 
   const matching = proposals.filter(
-    (one) => (!kind || one.kind === kind) && mentions(query, one.english, one.text, one.source),
+    (one) =>
+      (!kind || one.kind === kind) &&
+      (!source || one.source === source) &&
+      mentions(query, one.english, one.text, one.source),
   );
   const shown = matching.filter((one) => one.state === state);
   const stateOptions = Object.entries(states).map(([value, label]) => ({
@@ -76,11 +80,15 @@ export function ProposalList({ outline, proposals }: { outline: Outline; proposa
     value,
     label: kindTitles[value] ?? value,
   }));
+  const sources = [...new Set(proposals.map((one) => one.source))].filter(Boolean);
 
   const tools = (
     <>
       <Segmented label="State" options={stateOptions} value={state} onValue={setState} />
       <SearchInput label="Search proposals" value={query} onValue={setQuery} />
+      {(sources.length > 1 || source) && (
+        <Select aria-label="Source" placeholder="All sources" options={sources} value={source} onValue={setSource} />
+      )}
       <Select aria-label="Kind" placeholder="All kinds" options={kindOptions} value={kind} onValue={setKind} />
       <span className="grow" />
       {state === "open" && shown.length > 0 && (
@@ -128,7 +136,7 @@ export function ProposalList({ outline, proposals }: { outline: Outline; proposa
       </Button>
     );
   const empty =
-    state === "open" && !kind && !query ? (
+    state === "open" && !kind && !source && !query ? (
       <Empty
         icon={CheckCheck}
         tone="success"

@@ -63,7 +63,7 @@ function Facts({
 
 function sentenceOf({ kind, name, english, description, sources }: Statement): string {
   if (kind === "view") return english || `A view of ${sources.join(", ") || "nothing"}.`;
-  return description ? `${description} — ${english}` : english || name;
+  return description || english || name;
 }
 
 const keyOf = ({ kind, name }: Statement): string => `${kind} ${name}`;
@@ -142,6 +142,7 @@ export function RuleList({ outline }: { outline: Outline }) {
               {...selection}
               name={one.name}
               sentence={sentenceOf(one)}
+              meaning={one.description ? one.english : undefined}
               facts={<Facts statement={one} broken={broken.has(keyOf(one))} />}
               actions={
                 one.file === null && (
