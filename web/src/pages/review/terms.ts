@@ -1,3 +1,4 @@
+import { endOfIri } from "../../ui";
 import type { Prefixes } from "./types";
 
 export const xsd = "http://www.w3.org/2001/XMLSchema#";
@@ -31,16 +32,14 @@ export function spellTerm({ kind, text }: Term): string {
 
 const longestWhole = 32;
 
-/** By the longest prefix that fits. Long IRIs differ at their ends, so those keep only the last two segments. */
+/** By the longest prefix that fits, unless that leaves it long. */
 export function shortenIri(iri: string, prefixes: Prefixes): string {
   const [best] = Object.entries({ xsd, ...prefixes })
     .filter(([, start]) => iri.startsWith(start))
     .sort(([, a], [, b]) => b.length - a.length);
   const rest = best && iri.slice(best[1].length);
   if (best && rest!.length <= longestWhole) return `${best[0]}:${rest}`;
-  const address = iri.replace(/^https?:\/\/(www\.)?/, "");
-  const segments = address.split("/").filter(Boolean);
-  return address.length > longestWhole && segments.length > 2 ? `…/${segments.slice(-2).join("/")}` : address;
+  return endOfIri(iri).replace(/^https?:\/\/(www\.)?/, "");
 }
 
 /** A literal's language or type, as in `@en` and `xsd:double`. */
