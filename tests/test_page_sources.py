@@ -127,11 +127,11 @@ def test_other_peoples_changes_do_not_have_the_source_read_again(page, server):
 
 
 def test_a_sample_shows_the_end_of_a_long_iri(page, server, limno):
-    town = "http://example.org/countries/AL/provinces/Berat/cities/Berat"
+    town = "http://example.org/countries/AL/provinces/Berat/cities/Berat/"
     visit(page, server, "/sources")
     page.get_by_label("Files to upload").set_input_files(limno.write("towns.nt", f'<{town}> <urn:seen> "{town}" .\n'))
     cells = page.get_by_role("table", name="Sample").get_by_role("cell")
-    expect(cells).to_contain_text(["<…/cities/Berat>", "<urn:seen>", f'"{town}"'])
+    expect(cells).to_contain_text(["<…/cities/Berat/>", "<urn:seen>", f'"{town}"'])
     expect(cells.first).to_have_attribute("title", f"<{town}>")
 
 

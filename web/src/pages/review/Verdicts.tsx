@@ -74,7 +74,8 @@ export function BulkBar({ ticks, matching, onVerdict }: BulkBarProps) {
 const wording: Record<Verdict, { question: string; effect: string; button: string }> = {
   accept: {
     question: "Accept the suggestions for",
-    effect: "Each takes its suggested value, or is deleted where that is suggested. Those without a suggestion stay in the list.",
+    effect:
+      "Each takes its suggested value, or is deleted where that is suggested. Those without a suggestion stay in the list.",
     button: "Accept all",
   },
   keep: { question: "Keep", effect: "They are marked as correct, and leave the list.", button: "Keep all" },

@@ -3,7 +3,20 @@ import { CircleAlert, CircleCheck, Info, LoaderCircle, TriangleAlert } from "luc
 
 import { diagnosticsOf, useApi } from "../../api";
 import { useParam } from "../../router";
-import { Badge, baseName, capitalise, cx, Diagnostics, Empty, Loaded, Loading, plural, Prose, Table, Tabs } from "../../ui";
+import {
+  Badge,
+  baseName,
+  capitalise,
+  cx,
+  Diagnostics,
+  Empty,
+  Loaded,
+  Loading,
+  plural,
+  Prose,
+  Table,
+  Tabs,
+} from "../../ui";
 import { GraphProfile } from "./GraphProfile";
 import { SampleTable } from "./SampleTable";
 import { TableProfile } from "./TableProfile";
