@@ -221,8 +221,9 @@ Choice choose_penalty(const Problem& problem, const Lesson& lesson, const Contex
   const double ratio = lesson.rough ? 8 : 4;
   double least = std::numeric_limits<double>::infinity(), relative = 256;
   Choice choice;
-  for (int stalls = 0; relative > 1e-7 && (stalls < 2 || relative > 0.1); relative /= ratio) {
+  for (int stalls = 0; relative > 1e-7 && (stalls < 2 || relative > 0.1);) {
     const double penalty = relative * problem.curvature;
+    relative /= ratio;
     parallel_for(context, solvers.size(), [&](std::size_t i, unsigned) { solvers[i].minimise(penalty, context); });
     double loss = 0;
     for (const Solver& solver : solvers) loss += solver.held_out_loss();
