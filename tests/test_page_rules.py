@@ -59,6 +59,20 @@ def test_the_list_is_in_english_and_a_removal_can_be_undone(page, server, rules)
     assert rules.read_text() == RULES
 
 
+def test_undoing_a_removal_keeps_what_another_saved_just_before_it(page, server, rules):
+    def after_a_colleague(route):
+        rules.write_text(RULES.replace("customers(email)", "customers(city)"))
+        route.continue_()
+
+    visit(page, server, "/rules")
+    page.route("**/api/v1/rules/edits", after_a_colleague, times=1)
+    press(row(page, "one_id"), "Remove")
+    expect(row(page, "one_id")).to_have_count(0)
+    press(page, "Undo")
+    expect(row(page, "one_id")).to_be_visible()
+    assert "required customers(city)" in rules.read_text()
+
+
 def test_an_edited_rule_shows_another_persons_change_before_it_replaces_it(page, server, rules):
     visit(page, server, "/rules")
     press(row(page, "has_email"), "Edit")

@@ -198,3 +198,13 @@ def test_the_list_tells_who_reads_a_source_and_which_are_best_left_to_the_text(s
     assert sources["plain"]["used_by"] == ["known"]
     assert server.post("/sources/sample", sources["far"])["rows"] == 3
     assert code(server.delete("/sources/plain", status=422)) == "in-use"
+
+
+def test_a_change_that_would_lose_a_comment_is_refused(server):
+    rules = rules_file(server)
+    (rules.parent / "a.csv").write_text("id\n1\n")
+    text = 'source a = "a.csv"  # from sales\n    with key = (id)\n'
+    rules.write_text(text)
+    change = {"name": "a", "location": "a.csv", "expected": server.get("/sources")["sources"][0]["statement"]}
+    assert code(server.put("/sources/a", change, status=422)) == "has-comment"
+    assert rules.read_text() == text

@@ -158,6 +158,10 @@ Response add_source(Served& served, const Request& request) {
 Response change_source(Served& served, const Request& request) {
   const Fields draft = request.body();
   const std::string name = request.parameter("name");
+  if (layout_of_source(draft.text("expected")).has_comment) {
+    throw HttpError(422, "has-comment", "the statement of " + name + " holds a comment, which would be lost",
+                    "change it as text, among the rules");
+  }
   return put_source(served, {"source", name, source_statement(served, name, draft), draft.text("expected")}, 200);
 }
 

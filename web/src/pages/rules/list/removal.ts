@@ -8,22 +8,31 @@ import type { Outline, Statement } from "../types";
 
 interface Removal {
   gone: Statement[];
-  before: string;
-  after: string;
+  before: Outline;
+  after: Outline;
+}
+
+/** False if someone else saved between the two readings, whose change an undo must not take back. */
+function isAllThatChanged({ gone, before, after }: Removal): boolean {
+  const lines = new Set(before.text.split("\n"));
+  const onlyLost = after.text.split("\n").every((line) => lines.has(line));
+  return onlyLost && after.statements.length + gone.length === before.statements.length;
 }
 
 /** Puts statements back in their places, with their comments; or at the end, if those places have changed since. */
-async function restore({ gone, before, after }: Removal): Promise<Outline> {
+async function restore(removal: Removal): Promise<Outline> {
+  const { gone, before, after } = removal;
   const { text, revision } = await api.get<Outline>("/rules");
-  const parts = merge(after, before, text);
-  if (parts.some(isClash)) return editRules(gone.map((statement) => ({ text: statement.text })));
+  const parts = merge(after.text, before.text, text);
+  if (parts.some(isClash) || !isAllThatChanged(removal))
+    return editRules(gone.map((statement) => ({ text: statement.text })));
   return api.put("/rules", { text: mergedText(parts, []), revision });
 }
 
 async function remove(gone: Statement[]): Promise<Removal> {
   const before = await api.get<Outline>("/rules");
   const after = await editRules(gone.map(({ kind, name, text }) => ({ kind, name, expected: text })));
-  return { gone, before: before.text, after: after.text };
+  return { gone, before, after };
 }
 
 /** Removes statements, and offers to undo it. */
