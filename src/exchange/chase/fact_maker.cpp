@@ -186,9 +186,18 @@ void FactMaker::look_ahead(const Matches& matches, std::size_t first, std::size_
       lead = {identity.hash, identity.by_key, Lead::State::identified};
       if (step.probes) step.table->prefetch(identity);
     }
-    for (std::size_t i = begin; i < end && step.probes; ++i)
+    for (std::size_t i = begin; i < end && step.probes; ++i) {
+      if (i + prefetch_distance < end) prefetch_fact(step, leads_[(i + prefetch_distance) * steps + s]);
       look_up(step, registers + i * width, leads_[i * steps + s]);
+    }
   }
+}
+
+void FactMaker::prefetch_fact(const Step& step, const Lead& lead) const {
+  if (lead.state != Lead::State::identified) return;
+  const RowId row = step.table->prefetch_cells({lead.hash_or_row, lead.by_key});
+  if (row != no_row && step.guarded == 0 && !reads_targets_)
+    history_.prefetch({static_cast<ir::TargetId>(step.index), row});
 }
 
 void FactMaker::look_up(const Step& step, Term* registers, Lead& lead) const {

@@ -47,6 +47,7 @@ class FactMaker {
   void plan(std::vector<Step> facts);
 
   void look_ahead(const Matches& matches, std::size_t first, std::size_t begin, std::size_t end);
+  void prefetch_fact(const Step& step, const Lead& lead) const;
   void look_up(const Step& step, Term* registers, Lead& lead) const;
   void fire_one(Firing& firing, const Lead* leads);
   static bool claim(const Step& step, const Term* registers) {

@@ -60,6 +60,17 @@ class FactTable {
   void prefetch(Identity identity) const { __builtin_prefetch(&slots_[identity.hash & (slots_.size() - 1)]); }
 
   void prefetch(RowId row) { prefetch(identify(row)); }
+  // Fetches the cells of the row that `peek` will probably find, and gives that row.
+  RowId prefetch_cells(Identity identity) const {
+    const std::size_t mask = slots_.size() - 1;
+    for (std::size_t place = identity.hash & mask; slots_[place].code_plus_one != 0; place = (place + 1) & mask) {
+      if (slots_[place].hash != identity.hash) continue;
+      const RowId row = slots_[place].code_plus_one - 1;
+      for (const auto& column : columns_) __builtin_prefetch(&column[row]);
+      return row;
+    }
+    return no_row;
+  }
 
   // Any thread may call it, but it misses rows that were appended and are not yet indexed.
   RowId peek(Identity identity, Cells cells) const {

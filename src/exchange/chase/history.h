@@ -30,6 +30,7 @@ class History : public Provenance {
 
   // Of the matches that only make a fact again, the first few are kept, and then just the knowledge that there are
   // more.
+  void prefetch(FactRef fact) const { __builtin_prefetch(&facts_[fact.target][fact.row]); }
   bool counts_repeats(FactRef fact) const { return facts_[fact.target][fact.row].repeats <= most_repeats; }
   bool keeps_repeat(FactRef fact) {
     return counts_repeats(fact) && ++facts_[fact.target][fact.row].repeats <= most_repeats;

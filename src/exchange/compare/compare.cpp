@@ -36,6 +36,8 @@ void judge(Pairing& pairing, ir::TargetId target, RowId begin, RowId end) {
     for (RowId row = begin; row < end; ++row) {
       if (row + rows_ahead < end && state.partners[row + rows_ahead] != no_row)
         __builtin_prefetch(cells + state.partners[row + rows_ahead]);
+      if (row + rows_ahead < end && is_unknown(terms[row + rows_ahead]))
+        __builtin_prefetch(&pairing.values[unknown_of(terms[row + rows_ahead])]);
       const RowId partner = state.partners[row];
       if (partner == no_row) continue;
       const Term expected = pairing.value_of(terms[row]);
