@@ -35,6 +35,7 @@ dependencies:
   - eigen
   - cpp-httplib
   - gtest
+  - nanobind=2
   # tools
   - nodejs=24
   - python=3.12
@@ -48,3 +49,7 @@ dependencies:
   - openssl
   - postgresql
   - seaweedfs
+  - openjdk=17
+  - patchelf
+  - zsh
+  - fish

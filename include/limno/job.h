@@ -22,6 +22,8 @@ struct Progress {
   std::uint64_t total = 0;  // 0 when it is not known
 };
 
+class Lent;
+
 // What every job takes. A job runs on the calling thread, with the help of others, and keeps no reference to its
 // options once it returns. Any number of jobs may run at once.
 struct JobOptions {
@@ -38,6 +40,9 @@ struct JobOptions {
   // For rules and paths from someone who is not trusted. Unless this is empty, the job reads only files under these
   // folders, after links are followed: no URL, database, model hub, standard input or environment variable.
   std::vector<std::filesystem::path> confine_to;
+
+  // Tables, rules and models that are in memory and not in files: see lent.h. The caller owns it.
+  const Lent* lent = nullptr;
 };
 
 // Removes the temporary files of all running jobs. For a signal handler that is about to end the process.

@@ -19,10 +19,6 @@ namespace {
 
 constexpr double longest_time = 7 * 24 * 3600;
 
-[[noreturn]] void refuse_option(std::string message, std::string hint) {
-  throw Error({.code = "bad-option", .message = std::move(message), .hint = std::move(hint)});
-}
-
 BoundText bind_text(const syntax::File& file, std::span<const NamedTable> sources, const Job& job) {
   LoadedRules loaded;
   SourceSchemas schemas;

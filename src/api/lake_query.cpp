@@ -14,10 +14,6 @@
 namespace limno {
 namespace {
 
-[[noreturn]] void refuse_option(std::string message, std::string hint = {}) {
-  throw Error({.code = "bad-option", .message = std::move(message), .hint = std::move(hint)});
-}
-
 lake::Method method_named(const std::string& name) {
   using enum lake::Method;
   if (name.empty()) return exact;

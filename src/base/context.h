@@ -17,13 +17,13 @@ class Cancelled : public std::exception {
 
 unsigned hardware_threads();
 
-class Confinement;
+class Loans;
 
 // What all the steps of one job share.
 struct Context {
   unsigned threads = hardware_threads();
   const std::atomic<bool>* cancel = nullptr;
-  const Confinement* confinement = nullptr;  // what the job may read (io/confinement.h); null for anything
+  const Loans* loans = nullptr;  // what the caller holds in memory (io/loans.h); null for nothing
   // May be called from any thread, and from several at once. `total` is 0 when it is not known.
   std::function<void(std::string_view step, std::uint64_t done, std::uint64_t total)> on_progress;
 

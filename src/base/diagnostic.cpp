@@ -62,6 +62,12 @@ std::size_t typing_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
+void refuse_option(std::string message, std::string hint) { refuse_option({}, std::move(message), std::move(hint)); }
+
+void refuse_option(const SourceRange& where, std::string message, std::string hint) {
+  throw Error({.code = "bad-option", .where = where, .message = std::move(message), .hint = std::move(hint)});
+}
+
 LineAndColumn locate(const SourceRange& where) {
   const std::string_view before = std::string_view(where.file->text).substr(0, where.begin);
   return {.line = static_cast<std::size_t>(std::ranges::count(before, '\n')) + 1,

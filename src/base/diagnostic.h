@@ -40,6 +40,10 @@ class Error : public std::runtime_error {
   std::shared_ptr<const Diagnostic> diagnostic_;  // shared, so that copying an Error cannot throw
 };
 
+// Throws the Error "bad-option", for an option of a job or, with its place, of a declaration.
+[[noreturn]] void refuse_option(std::string message, std::string hint = {});
+[[noreturn]] void refuse_option(const SourceRange& where, std::string message, std::string hint);
+
 struct LineAndColumn {
   std::size_t line = 1, column = 1;  // the column counts code points
 };

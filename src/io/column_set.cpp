@@ -10,10 +10,6 @@
 namespace limno {
 namespace {
 
-[[noreturn]] void refuse_option(const SourceRange& where, std::string message, std::string hint) {
-  throw Error({.code = "bad-option", .where = where, .message = std::move(message), .hint = std::move(hint)});
-}
-
 void add_marker(TypeOptions& options, const std::string& marker) {
   // An empty cell is always null, so to list it can only mean that the list is complete.
   if (marker.empty()) options.usual_null_markers = false;

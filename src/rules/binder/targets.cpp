@@ -9,10 +9,6 @@
 namespace limno::binder {
 namespace {
 
-[[noreturn]] void refuse_option(const SourceRange& where, std::string message, std::string hint) {
-  throw Error({.code = "bad-option", .where = where, .message = std::move(message), .hint = std::move(hint)});
-}
-
 Operand real_cell(const Scope& scope, const Variable& row, const syntax::Name& column) {
   try {
     return scope.cell(row, column);
