@@ -16,6 +16,7 @@
 #include "limno/explain.h"          // IWYU pragma: export
 #include "limno/import.h"           // IWYU pragma: export
 #include "limno/index.h"            // IWYU pragma: export
+#include "limno/lent.h"             // IWYU pragma: export
 #include "limno/predict.h"          // IWYU pragma: export
 #include "limno/profile.h"          // IWYU pragma: export
 #include "limno/proposals.h"        // IWYU pragma: export
