@@ -20,10 +20,6 @@ namespace {
 
 constexpr std::size_t default_splits = 5, most_splits = 1000;
 
-[[noreturn]] void refuse_augment_option(std::string message, std::string hint = {}) {
-  throw Error({.code = "bad-option", .message = std::move(message), .hint = std::move(hint)});
-}
-
 // Sets `choice` to the one of its values up to `last` that has this name, if a name is given.
 template <typename Choice>
 void choose_by_name(Choice& choice, Choice last, std::string_view flag, const std::string& name) {
@@ -34,8 +30,8 @@ void choose_by_name(Choice& choice, Choice last, std::string_view flag, const st
     if (lake::option_name(choice) == name) return;
     if (choice != last) others.push_back(lake::option_name(choice));
   }
-  refuse_augment_option(fmt::format("{} takes {} or {}, not '{}'", flag, fmt::join(others, ", "),
-                                    lake::option_name(last), printable(name)));
+  refuse_option(fmt::format("{} takes {} or {}, not '{}'", flag, fmt::join(others, ", "), lake::option_name(last),
+                            printable(name)));
 }
 
 lake::Recipe recipe_of(const AugmentOptions& options) {
@@ -49,16 +45,16 @@ lake::Recipe recipe_of(const AugmentOptions& options) {
 
 // What can be refused before any data is read.
 void vet_augment_options(const AugmentOptions& options) {
-  if (options.on.empty()) refuse_augment_option("--on must name the key", "`limno search` suggests columns to join on");
-  if (options.target.empty()) refuse_augment_option("--target must name the column to predict");
+  if (options.on.empty()) refuse_option("--on must name the key", "`limno search` suggests columns to join on");
+  if (options.target.empty()) refuse_option("--target must name the column to predict");
   if (!options.task.empty() && options.task != "regression" && options.task != "classification") {
-    refuse_augment_option(fmt::format("--task takes regression or classification, not '{}'", printable(options.task)));
+    refuse_option(fmt::format("--task takes regression or classification, not '{}'", printable(options.task)));
   }
   if (options.splits > most_splits) {
-    refuse_augment_option(fmt::format("--splits takes at most {}, not {}", most_splits, *options.splits));
+    refuse_option(fmt::format("--splits takes at most {}, not {}", most_splits, *options.splits));
   }
   if (options.compare && options.splits == 0U) {
-    refuse_augment_option("--compare needs scores, and --splits 0 gives none", "leave out one of them");
+    refuse_option("--compare needs scores, and --splits 0 gives none", "leave out one of them");
   }
   if (!options.output.empty()) table_format(options.output);
   for (const std::filesystem::path& path : options.reports) {
@@ -91,8 +87,8 @@ lake::TaskColumns task_columns(const AugmentOptions& options, const LakeQuery& q
   const Table& table = *query.base.table;
   lake::TaskColumns columns{.key = query.on, .target = column_named(table, options.target, "--target")};
   if (std::ranges::count(columns.key, columns.target) > 0) {
-    refuse_augment_option(fmt::format("'{}' cannot be both the key and the target", printable(options.target)),
-                          "--on names what to join by, and --target what to predict");
+    refuse_option(fmt::format("'{}' cannot be both the key and the target", printable(options.target)),
+                  "--on names what to join by, and --target what to predict");
   }
   for (const std::string& name : options.ignore) columns.ignored.push_back(column_named(table, name, "--ignore"));
   if (!options.task.empty()) {

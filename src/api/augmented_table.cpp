@@ -4,37 +4,11 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "report/search_report.h"
 
 namespace limno {
 namespace {
-
-class AugmentedTable {
- public:
-  explicit AugmentedTable(const Table& base)
-      : table_{.name = base.name, .rows = base.rows, .schema = base.schema, .columns = base.columns} {
-    for (const Field& field : base.schema) taken_.insert(fold_name(field.name));
-  }
-
-  // Gives the name that it got.
-  std::string add(const lake::Offer& offer, std::size_t column) {
-    const lake::Join join{.table = offer.candidate.path, .columns = offer.candidate.columns};
-    const std::string wanted = name_of(join, offer.merged->brought[column]);
-    std::string name = wanted;
-    for (int copy = 2; !taken_.insert(fold_name(name)).second; ++copy) name = fmt::format("{}_{}", wanted, copy);
-    table_.columns.push_back(offer.merged->columns[column]);
-    table_.schema.push_back({.name = name, .type = table_.columns.back()->type});
-    return name;
-  }
-
-  Table finish() && { return std::move(table_); }
-
- private:
-  Table table_;
-  std::set<std::string> taken_;
-};
 
 void describe_left_out(const lake::Augmentation& augmentation, AugmentReport& report) {
   for (const auto& [origin, why] : augmentation.leaks) {
@@ -51,15 +25,33 @@ void describe_left_out(const lake::Augmentation& augmentation, AugmentReport& re
 
 }  // namespace
 
+GrowingTable::GrowingTable(const Table& base)
+    : table_{.name = base.name, .rows = base.rows, .schema = base.schema, .columns = base.columns} {
+  for (const Field& field : base.schema) taken_.insert(fold_name(field.name));
+}
+
+std::string GrowingTable::add(const std::string& wanted, ColumnPtr column) {
+  std::string name = wanted;
+  for (int copy = 2; !taken_.insert(fold_name(name)).second; ++copy) name = fmt::format("{}_{}", wanted, copy);
+  table_.schema.push_back({.name = name, .type = column->type});
+  table_.columns.push_back(std::move(column));
+  return name;
+}
+
 Table describe_augmentation(const Table& base, const lake::Task& task, const lake::Augmentation& augmentation,
                             AugmentReport& report) {
   const std::vector<lake::Input>& inputs = augmentation.fitted.inputs;
   const std::vector<double> importances = augmentation.fitted.model->importances();
-  AugmentedTable table(base);
+  GrowingTable table(base);
   std::map<std::size_t, std::multimap<double, std::string, std::greater<>>> columns_of_offer;
   for (std::size_t at = 0; at < inputs.size(); ++at) {
     if (const auto offer = inputs[at].offer) {
-      columns_of_offer[*offer].emplace(importances[at], table.add(augmentation.offers[*offer], inputs[at].column));
+      const lake::Candidate& candidate = augmentation.offers[*offer].candidate;
+      const auto& merged = augmentation.offers[*offer].merged;
+      const std::size_t column = inputs[at].column;
+      const std::string name =
+          lake::name_of({.table = candidate.path, .columns = candidate.columns}, merged->brought[column]);
+      columns_of_offer[*offer].emplace(importances[at], table.add(name, merged->columns[column]));
     } else {
       report.base_importance += importances[at];
     }

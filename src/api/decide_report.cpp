@@ -38,11 +38,6 @@ void write_entry(TextWriter& out, const Entry& entry) {
   out.put("  ").paragraph(cells_line(before) + (after.empty() ? "" : " → " + cells_line(after)));
 }
 
-template <typename T>
-std::optional<T> unless_empty(const T& value) {
-  return value == T() ? std::nullopt : std::optional(value);
-}
-
 void write_cells(JsonWriter& out, std::string_view key, std::span<const WrittenCell> cells) {
   if (cells.empty()) return;
   out.key(key).begin_object();

@@ -19,8 +19,6 @@ using resolution::Node;
 using resolution::Resolution;
 using Writer = std::unique_ptr<TableWriter>;
 
-constexpr Type text{Kind::text}, integer{Kind::integer};
-
 // Only what the rules about entities need is read, unless there are golden records to make.
 void narrow_to_entity_rules(RulesFile& file, bool all_columns) {
   keep_entity_rules(file.syntax);
@@ -69,8 +67,8 @@ Writer write_entities(const std::filesystem::path& path, const Resolution& resol
     const auto node = static_cast<Node>(index);
     rows.add({source_of(resolved, node), row_of(resolved, node), entity_of(resolved, node)});
   };
-  return write_rows(path, {{"source", text}, {"row", integer}, {"entity", integer}}, resolved.entity_of.size(), add,
-                    context);
+  return write_rows(path, {{"source", {Kind::text}}, {"row", {Kind::integer}}, {"entity", {Kind::integer}}},
+                    resolved.entity_of.size(), add, context);
 }
 
 Writer write_merges(const std::filesystem::path& path, const Resolution& resolved, const resolution::PairRules& rules,
@@ -82,9 +80,10 @@ Writer write_merges(const std::filesystem::path& path, const Resolution& resolve
               round == 0 ? Value::null() : Value::of_text(rules.merges[rule].rule->name),
               score == resolution::certain ? Value::null() : Value::floating(score), Value::integer(round)});
   };
-  const std::vector<OutputColumn> columns{{"entity", integer},         {"source", text},       {"row", integer},
-                                          {"other_source", text},      {"other_row", integer}, {"rule", text},
-                                          {"score", {Kind::floating}}, {"round", integer}};
+  const std::vector<OutputColumn> columns{{"entity", {Kind::integer}},    {"source", {Kind::text}},
+                                          {"row", {Kind::integer}},       {"other_source", {Kind::text}},
+                                          {"other_row", {Kind::integer}}, {"rule", {Kind::text}},
+                                          {"score", {Kind::floating}},    {"round", {Kind::integer}}};
   return write_rows(path, columns, resolved.merges.size(), add, context);
 }
 

@@ -3,7 +3,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
+#include "api/augmented_table.h"
 #include "api/broken_rows.h"
 #include "api/data_names.h"
 #include "api/file_guard.h"
@@ -17,11 +19,11 @@
 namespace limno {
 namespace {
 
-constexpr Type real{Kind::floating};
+constexpr Type real_type{Kind::floating};
 
 Schema added_fields(const lake::Pipeline& pipeline) {
-  Schema fields = {{.name = "prediction", .type = pipeline.classes.empty() ? real : Type{}}};
-  for (const std::string& name : pipeline.classes) fields.push_back({.name = "probability_" + name, .type = real});
+  Schema fields = {{.name = "prediction", .type = pipeline.classes.empty() ? real_type : Type{}}};
+  for (const std::string& name : pipeline.classes) fields.push_back({.name = "probability_" + name, .type = real_type});
   return fields;
 }
 
@@ -37,7 +39,8 @@ void refuse_taken_names(const Table& table, const Schema& added) {
 // As added_fields. Of classes that are equally likely, the first is predicted.
 std::vector<ColumnPtr> added_columns(const std::vector<std::string>& classes, const Buffer<double>& values,
                                      std::size_t rows) {
-  if (classes.empty()) return {share(Column{.type = real, .size = rows, .reals = Buffer<double>::copy_of(values)})};
+  if (classes.empty())
+    return {share(Column{.type = real_type, .size = rows, .reals = Buffer<double>::copy_of(values)})};
   const auto chance = [&](std::size_t row, std::size_t number) {
     if (classes.size() > 2) return values[(row * classes.size()) + number];
     return number == 1 ? values[row] : 1 - values[row];
@@ -52,10 +55,48 @@ std::vector<ColumnPtr> added_columns(const std::vector<std::string>& classes, co
       chances[row] = chance(row, number);
       if (chances[row] > chance(row, likeliest[row])) likeliest[row] = number;
     }
-    columns.push_back(share(Column{.type = real, .size = rows, .reals = std::move(chances)}));
+    columns.push_back(share(Column{.type = real_type, .size = rows, .reals = std::move(chances)}));
   }
   columns.front() = share(std::move(names).finish().take(likeliest));
   return columns;
+}
+
+Table rows_with_predictions(const Table& rows, const lake::Pipeline& pipeline, const Buffer<double>& values) {
+  Table table{.name = rows.name, .rows = rows.rows, .schema = rows.schema, .columns = rows.columns};
+  for (Field& field : added_fields(pipeline)) table.schema.push_back(std::move(field));
+  for (ColumnPtr& column : added_columns(pipeline.classes, values, rows.rows)) {
+    table.columns.push_back(std::move(column));
+  }
+  return table;
+}
+
+ColumnPtr feature_column(const learn::Feature& feature, const lake::Encoding& encoding) {
+  ColumnBuilder cells(encoding.categorical ? Type{} : real_type);
+  for (const double value : *feature.values) {
+    if (std::isnan(value)) {
+      cells.append(Value::null());
+    } else if (encoding.categorical) {
+      cells.append(Value::of_text(encoding.categories[static_cast<std::size_t>(value)]));
+    } else {
+      cells.append(Value::floating(value));
+    }
+  }
+  return share(std::move(cells).finish());
+}
+
+Table feature_table(const Table& rows, const lake::Pipeline& pipeline, std::span<const learn::Feature> features) {
+  if (features.empty()) {
+    throw Error({.code = "no-features",
+                 .message = "the pipeline found no column to learn from, so it has no features",
+                 .hint = "fit it on a table with more columns, or on a lake with more tables for its key"});
+  }
+  GrowingTable table(Table{.name = rows.name, .rows = rows.rows});
+  for (std::size_t at = 0; at < features.size(); ++at) {
+    const auto& [step, brought, encoding] = pipeline.features[at];
+    table.add(step ? name_of(pipeline.steps[*step].join, brought) : brought.column,
+              feature_column(features[at], encoding));
+  }
+  return std::move(table).finish();
 }
 
 void describe(const lake::Pipeline& pipeline, const lake::Predictions& predictions, PredictReport& report) {
@@ -73,7 +114,12 @@ void describe(const lake::Pipeline& pipeline, const lake::Predictions& predictio
 }
 
 void run_predict(const PredictOptions& options, const Context& context, PredictReport& report) {
-  table_format(options.output);
+  if (options.output.empty() && options.features.empty()) {
+    refuse_option("there is no file to write", "name one for the predictions with -o FILE");
+  }
+  std::vector outputs = {options.output, options.features};
+  std::erase(outputs, std::filesystem::path());
+  for (const std::filesystem::path& path : outputs) table_format(path);
   SourceSpec spec = spec_of(options.data);
   spec.options = parse_with_flags(options.with);
   lake::Pipeline pipeline = lake::read_pipeline(options.pipeline, context);
@@ -85,7 +131,7 @@ void run_predict(const PredictOptions& options, const Context& context, PredictR
   for (const lake::Pipeline::Step& step : pipeline.steps) {
     guard.protect(lake::file_of_table(pipeline.lake / step.join.table), "a table of the lake");
   }
-  guard.claim(options.output);
+  for (const std::filesystem::path& path : outputs) guard.claim(path);
 
   const Source source = read_source(spec, {.all = true}, context);
   refuse_broken_rows(source, spec.options, OptionsIn::flag, "nothing was predicted");
@@ -97,19 +143,20 @@ void run_predict(const PredictOptions& options, const Context& context, PredictR
     report.remarks.push_back(counted(source.broken.size(), "row") + " could not be read, and got no prediction");
   }
   const Table& rows = *source.table;
-  const Schema fields = added_fields(pipeline);
-  refuse_taken_names(rows, fields);
+  if (!options.output.empty()) refuse_taken_names(rows, added_fields(pipeline));
   const lake::Predictions predictions = lake::apply_pipeline(pipeline, rows, spec, context);
 
-  Table table{.name = rows.name, .rows = rows.rows, .schema = rows.schema, .columns = rows.columns};
-  table.schema.insert(table.schema.end(), fields.begin(), fields.end());
-  for (ColumnPtr& column : added_columns(pipeline.classes, predictions.values, rows.rows)) {
-    table.columns.push_back(std::move(column));
+  if (!options.features.empty()) {
+    write_table(options.features, feature_table(rows, pipeline, predictions.features), CellStyle::faithful, context);
+    report.features = options.features.string();
   }
-  write_table(options.output, table, CellStyle::faithful, context);
+  if (!options.output.empty()) {
+    const Table table = rows_with_predictions(rows, pipeline, predictions.values);
+    write_table(options.output, table, CellStyle::faithful, context);
+    report.output = options.output.string();
+  }
   describe(pipeline, predictions, report);
   report.rows = rows.rows;
-  report.output = options.output.string();
 }
 
 }  // namespace

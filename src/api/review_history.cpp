@@ -12,13 +12,12 @@ namespace {
 
 constexpr std::size_t most_shown_decisions = 100;
 
-Value unless_empty(const std::string& text) { return text.empty() ? Value::null() : Value::of_text(text); }
-Value unless_zero(std::uint64_t number) { return number == 0 ? Value::null() : Value::integer(number); }
+Value number_or_null(std::uint64_t number) { return number == 0 ? Value::null() : Value::integer(number); }
 
 // A cell as it is, and a row or triple as a JSON object.
 Value cells_value(const Entry& entry, std::span<const WrittenCell> cells) {
   if (cells.empty()) return Value::null();
-  if (!entry.column.empty()) return unless_empty(cells.front().text);
+  if (!entry.column.empty()) return null_if_empty(cells.front().text);
   std::string text;
   for (const WrittenCell& cell : cells) {
     append_quoted_json(text += text.empty() ? "{" : ", ", cell.column);
@@ -70,11 +69,11 @@ void write_history_file(const std::filesystem::path& file, std::vector<Step> ste
     for (const Entry& entry : step.entries) {
       rows.add({Value::integer(step.number), Value::of_text(step.time),
                 Value::of_text(std::string(action_names.at(static_cast<std::size_t>(entry.action)))),
-                Value::of_text(entry.row.source), unless_empty(entry.file), Value::integer(entry.row.number + 1),
-                unless_zero(entry.line), unless_empty(entry.column), cells_value(entry, entry.before),
-                cells_value(entry, entry.after), unless_empty(entry.other.source),
-                unless_zero(entry.other.source.empty() ? 0 : entry.other.number + 1), unless_empty(step.note),
-                unless_zero(step.undone_by)});
+                Value::of_text(entry.row.source), null_if_empty(entry.file), Value::integer(entry.row.number + 1),
+                number_or_null(entry.line), null_if_empty(entry.column), cells_value(entry, entry.before),
+                cells_value(entry, entry.after), null_if_empty(entry.other.source),
+                number_or_null(entry.other.source.empty() ? 0 : entry.other.number + 1), null_if_empty(step.note),
+                number_or_null(step.undone_by)});
     }
   }
   writer->write(std::move(rows).finish());

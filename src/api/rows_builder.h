@@ -2,11 +2,14 @@
 
 #include <initializer_list>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "io/output_column.h"
 
 namespace limno {
+
+inline Value null_if_empty(const std::string& text) { return text.empty() ? Value::null() : Value::of_text(text); }
 
 // Makes a batch for a TableWriter, a row at a time.
 class RowsBuilder {

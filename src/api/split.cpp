@@ -16,7 +16,6 @@ namespace {
 
 constexpr std::string_view good_folder = "good", bad_folder = "bad";
 constexpr std::string_view reasons_file = "reasons.csv", broken_file = "broken.csv";
-constexpr Type text{Kind::text}, integer{Kind::integer};
 
 // The format nearest to the source's own.
 std::string extension_for(const Table& table) {
@@ -42,8 +41,6 @@ void copy_rows(const std::filesystem::path& path, const Table& table, std::span<
   for (const ColumnPtr& column : table.columns) triples.columns.push_back(share(column->take(rows)));
   rdf::write_graph(path, triples, context);
 }
-
-Value text_or_null(const std::string& content) { return content.empty() ? Value::null() : Value::of_text(content); }
 
 }  // namespace
 
@@ -105,8 +102,9 @@ void Split::write_rows_of(const Part& part) const {
 }
 
 void Split::write_reasons() const {
-  const std::vector<OutputColumn> columns{{"source", text},  {"row", integer}, {"file", text},
-                                          {"line", integer}, {"rule", text},   {"reason", text}};
+  const std::vector<OutputColumn> columns{{"source", {Kind::text}}, {"row", {Kind::integer}},
+                                          {"file", {Kind::text}},   {"line", {Kind::integer}},
+                                          {"rule", {Kind::text}},   {"reason", {Kind::text}}};
   const auto writer = open_table_writer(folder_ / reasons_file, columns, CellStyle::spreadsheet, *context_);
   for (const Part& part : parts_) {
     const Origins& origins = part.source->source.table->origins;
@@ -118,8 +116,8 @@ void Split::write_reasons() const {
              std::span(reason.rows).subspan(begin, std::min(morsel_rows, reason.rows.size() - begin))) {
           const auto line = origins.line(row);
           batch.add({Value::of_text(part.source->name), Value::integer(Int128{row} + 1),
-                     text_or_null(origins.file(row)), line ? Value::integer(*line) : Value::null(),
-                     text_or_null(reason.rule), Value::of_text(reason.text)});
+                     null_if_empty(origins.file(row)), line ? Value::integer(*line) : Value::null(),
+                     null_if_empty(reason.rule), Value::of_text(reason.text)});
         }
         writer->write(std::move(batch).finish());
       }
@@ -129,8 +127,11 @@ void Split::write_reasons() const {
 }
 
 void Split::write_broken_rows() const {
-  const std::vector<OutputColumn> columns{
-      {"source", text}, {"file", text}, {"line", integer}, {"cause", text}, {"text", text}};
+  const std::vector<OutputColumn> columns{{"source", {Kind::text}},
+                                          {"file", {Kind::text}},
+                                          {"line", {Kind::integer}},
+                                          {"cause", {Kind::text}},
+                                          {"text", {Kind::text}}};
   RowsBuilder batch(columns);
   for (const Part& part : parts_) {
     for (const BrokenRow& row : part.source->source.broken) {

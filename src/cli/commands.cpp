@@ -360,8 +360,8 @@ Command predict_command() {
           {
               {"PIPELINE", "", "The file that `limno augment --save` wrote", &options->pipeline, true},
               {"DATA", "", "The new rows: a file, folder, glob or URL", &options->data, true},
-              {"-o,--output", "FILE", "Write them with predictions, as .csv, .jsonl or .parquet", &options->output,
-               true},
+              {"-o,--output", "FILE", "Write them with predictions, as .csv, .jsonl or .parquet", &options->output},
+              {"--features", "FILE", "Write the inputs of the model, to fit another on", &options->features},
               {"--lake", "FOLDER", "Where the lake is now, if it has moved", &options->lake},
               {"--with", "OPTIONS", "Source options, as in a rules file; repeatable", &options->with},
           },

@@ -1,1 +1,1 @@
-limno_layer(lake USES limno_engine FOLDERS evaluate index minhash select pipeline tabulate)
+limno_layer(lake MERGED USES limno_engine FOLDERS evaluate index minhash select pipeline tabulate)

@@ -14,7 +14,7 @@ namespace {
 using Matrix = Eigen::ArrayXXd;  // a column for each output
 using Vector = Eigen::ArrayXd;
 
-double dot(const Matrix& a, const Matrix& b) { return (a * b).sum(); }
+double sum_of_products(const Matrix& a, const Matrix& b) { return (a * b).sum(); }
 
 struct Problem {
   Eigen::Map<const Eigen::MatrixXf> design;
@@ -102,12 +102,12 @@ class Solver {
     for (int step = 0, slow = 0; step < problem_.most_steps && slow < 2; ++step) {
       context.check_cancelled();
       const Matrix direction = descent(slope, moves);
-      const double rate = dot(slope, direction);
+      const double rate = sum_of_products(slope, direction);
       if (!(rate < 0)) break;
       const double length = move_along(direction, rate);
       const Matrix next = gradient();
       Move move{.step = length * direction, .turn = next - slope};
-      move.product = dot(move.step, move.turn);
+      move.product = sum_of_products(move.step, move.turn);
       if (!(move.product > 0)) break;
       if (moves.size() == remembered_moves) moves.pop_front();
       moves.push_back(std::move(move));
@@ -131,35 +131,37 @@ class Solver {
   Matrix residuals() const { return (predictions_ - problem_.targets).colwise() * shares_; }
   Matrix gradient() const { return problem_.gradient_of(residuals()) + weights_.colwise() * penalties_; }
   double objective() const {
-    return (problem_.losses_of(predictions_) * shares_).sum() + dot(weights_.colwise() * penalties_, weights_);
+    return (problem_.losses_of(predictions_) * shares_).sum() +
+           sum_of_products(weights_.colwise() * penalties_, weights_);
   }
 
   Matrix descent(const Matrix& slope, const std::deque<Move>& moves) const {
     Matrix direction = -slope;
     std::vector<double> parts(moves.size());
     for (std::size_t i = moves.size(); i-- > 0;) {
-      parts[i] = dot(moves[i].step, direction) / moves[i].product;
+      parts[i] = sum_of_products(moves[i].step, direction) / moves[i].product;
       direction -= parts[i] * moves[i].turn;
     }
     direction.colwise() *= scales_;
     if (!moves.empty())
-      direction *= moves.back().product / dot(moves.back().turn.colwise() * scales_, moves.back().turn);
+      direction *= moves.back().product / sum_of_products(moves.back().turn.colwise() * scales_, moves.back().turn);
     for (std::size_t i = 0; i < moves.size(); ++i)
-      direction += (parts[i] - dot(moves[i].turn, direction) / moves[i].product) * moves[i].step;
+      direction += (parts[i] - sum_of_products(moves[i].turn, direction) / moves[i].product) * moves[i].step;
     return direction;
   }
 
   // Newton's method on the step's length, kept inside a bracket. For least squares its first try is exact.
   double move_along(const Matrix& direction, double first_rate) {
     const Matrix change = problem_.margins_of(direction), penalised = direction.colwise() * penalties_;
-    const double penalty_rate = dot(penalised, weights_), penalty_bend = dot(penalised, direction);
+    const double penalty_rate = sum_of_products(penalised, weights_),
+                 penalty_bend = sum_of_products(penalised, direction);
     double length = 0, rate = first_rate, low = 0, high = std::numeric_limits<double>::infinity();
     for (int tries = 0; tries < 20 && std::abs(rate) > -0.1 * first_rate; ++tries) {
       (rate < 0 ? low : high) = length;
       length -= rate / ((problem_.bends_of(predictions_, change) * shares_).sum() + penalty_bend);
       if (!(length > low && length < high)) length = std::isinf(high) ? 2 * low + 1 : (low + high) / 2;
       predictions_ = problem_.predictions_of(margins_ + length * change);
-      rate = dot(residuals(), change) + penalty_rate + length * penalty_bend;
+      rate = sum_of_products(residuals(), change) + penalty_rate + length * penalty_bend;
     }
     weights_ += length * direction;
     margins_ += length * change;

@@ -5,10 +5,6 @@
 namespace limno {
 namespace {
 
-std::optional<std::string> unless_empty(const std::string& text) {
-  return text.empty() ? std::nullopt : std::optional(text);
-}
-
 void write_split_scores(JsonWriter& out, const std::string& name, const lake::Scores& scores) {
   const auto known = [&](double value) { return scores.by_split.empty() ? std::nullopt : std::optional(value); };
   out.field(name, known(scores.mean())).field(name + "_std", known(scores.deviation()));

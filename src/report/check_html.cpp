@@ -12,7 +12,7 @@
 namespace limno {
 namespace {
 
-constexpr std::string_view style = R"css(
+constexpr std::string_view check_style = R"css(
 .overview td:first-child { width: 1%; }
 .overview td { vertical-align: middle; }
 .overview .share { width: 20%; min-width: 90px; }
@@ -296,7 +296,7 @@ void add_other_errors(Markup& page, const CheckReport& report) {
 }
 
 Markup start_check_page(std::string_view title, std::string_view more_style) {
-  return start_page(title, std::string(style).append(more_style));
+  return start_page(title, std::string(check_style).append(more_style));
 }
 
 void add_rules_and_sources(Markup& page, const CheckReport& report, std::string_view failures_heading) {

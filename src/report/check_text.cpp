@@ -12,9 +12,8 @@
 namespace limno {
 namespace {
 
-constexpr std::size_t widest_name = 28;
+constexpr std::size_t widest_rule_name = 28;
 constexpr std::size_t narrowest_title = 24;
-constexpr std::size_t gap = 2;
 constexpr std::string_view note_badge = "NOTE";
 // When the screen is full, this many entries that say the same become one.
 constexpr std::size_t fewest_merged = 4;
@@ -144,17 +143,17 @@ Layout lay_out(const std::vector<Entry>& entries, std::size_t width) {
   std::size_t badge = 0, name = 0, rest = 0;
   for (const Entry& entry : entries) {
     badge = std::max(badge, entry.badge.size());
-    if (const std::size_t size = display_width(entry.name); size <= widest_name) name = std::max(name, size);
-    if (!entry.tally.empty()) rest = std::max(rest, display_width(entry.title) + 2 * gap + entry.tally.size());
+    if (const std::size_t size = display_width(entry.name); size <= widest_rule_name) name = std::max(name, size);
+    if (!entry.tally.empty()) rest = std::max(rest, display_width(entry.title) + 2 * column_gap + entry.tally.size());
   }
-  const std::size_t title = badge + gap + name + gap;
-  return {.name = badge + gap, .title = title, .end = std::min(width, title + rest)};
+  const std::size_t title = badge + column_gap + name + column_gap;
+  return {.name = badge + column_gap, .title = title, .end = std::min(width, title + rest)};
 }
 
 void write_headline(TextWriter& out, const Entry& entry, const Layout& layout) {
   const Tone tone = entry.is_note() ? Tone::faint : status_tone(entry.status);
   out.put(entry.badge, tone).pad_to(layout.name).put(entry.name, Tone::strong).put("  ").pad_to(layout.title);
-  const std::size_t start = std::max(layout.title, layout.name + display_width(entry.name) + gap);
+  const std::size_t start = std::max(layout.title, layout.name + display_width(entry.name) + column_gap);
   const std::size_t room = out.width() - std::min(out.width(), start);
   if (entry.tally.empty()) {
     const bool passed = entry.status == Status::pass && !entry.is_note();
@@ -164,12 +163,12 @@ void write_headline(TextWriter& out, const Entry& entry, const Layout& layout) {
 
   const Tone tally_tone = entry.status < Status::pass ? Tone::strong : Tone::faint;
   const std::size_t tally_start = layout.end - std::min(layout.end, entry.tally.size());
-  if (tally_start < start + std::min(narrowest_title, display_width(entry.title)) + gap) {
+  if (tally_start < start + std::min(narrowest_title, display_width(entry.title)) + column_gap) {
     out.paragraph(entry.tally, tally_tone);
     out.pad_to(layout.name).paragraph(entry.title);
     return;
   }
-  const std::vector<std::string> title = wrap(entry.title, tally_start - gap - start, room);
+  const std::vector<std::string> title = wrap(entry.title, tally_start - column_gap - start, room);
   out.put(title.front()).put("  ").pad_to(tally_start).put(entry.tally, tally_tone).end_line();
   for (std::size_t i = 1; i < title.size(); ++i) out.pad_to(start).put(title[i]).end_line();
 }

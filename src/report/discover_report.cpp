@@ -11,9 +11,9 @@
 namespace limno {
 namespace {
 
-using Rule = DiscoverReport::Rule;
+using FoundRule = DiscoverReport::Rule;
 
-constexpr std::size_t indent = 2, most_sources_shown = 12, most_rules_shown = 8, most_notes_shown = 6;
+constexpr std::size_t most_sources_shown = 12, most_rules_shown = 8, most_notes_shown = 6;
 constexpr std::size_t longest_sentence = 150;
 
 // One word, whatever a shell would make of its characters.
@@ -33,10 +33,10 @@ std::string shortened(std::string text) {
 }
 
 // "12 rules: 1 key, 3 dependency, 8 format"
-std::string tally_of(const SourceReport& source, std::span<const Rule> rules) {
+std::string tally_of(const SourceReport& source, std::span<const FoundRule> rules) {
   std::vector<std::pair<std::string_view, std::size_t>> kinds;
   std::size_t total = 0;
-  for (const Rule& rule : rules) {
+  for (const FoundRule& rule : rules) {
     if (rule.source != source.name) continue;
     auto kind = std::ranges::find_if(kinds, [&](const auto& one) { return one.first == rule.kind; });
     if (kind == kinds.end()) kind = kinds.insert(kind, {rule.kind, 0});
@@ -54,32 +54,32 @@ void write_sources(TextWriter& out, const DiscoverReport& report) {
   std::size_t width = 0;
   for (const SourceReport& source : shown) width = std::max(width, count_code_points(source.name));
   for (const SourceReport& source : shown) {
-    out.put(source.name, Tone::strong).pad_to(width + indent).paragraph(tally_of(source, report.rules));
+    out.put(source.name, Tone::strong).pad_to(width + text_indent).paragraph(tally_of(source, report.rules));
   }
   const std::size_t more = report.sources.size() - shown.size();
   if (more > 0) out.paragraph("and " + counted(more, "more source"), Tone::faint);
 }
 
 // Those that find something to mend, or else the best.
-void write_rules(TextWriter& out, std::span<const Rule> rules) {
-  std::vector<const Rule*> shown;
-  for (const Rule& rule : rules) {
+void write_rules(TextWriter& out, std::span<const FoundRule> rules) {
+  std::vector<const FoundRule*> shown;
+  for (const FoundRule& rule : rules) {
     if (rule.exceptions > 0) shown.push_back(&rule);
   }
   const bool broken = !shown.empty();
-  for (const Rule& rule : broken ? std::span<const Rule>() : rules) shown.push_back(&rule);
+  for (const FoundRule& rule : broken ? std::span<const FoundRule>() : rules) shown.push_back(&rule);
   if (shown.empty()) return;
   out.end_line();
   out.paragraph(
       broken ? counted(shown.size(), "rule has exceptions:", "rules have exceptions:") : "No rule has an exception:",
       Tone::strong);
-  for (const Rule* rule : std::span(shown).first(std::min(shown.size(), most_rules_shown))) {
-    out.pad_to(indent);
+  for (const FoundRule* rule : std::span(shown).first(std::min(shown.size(), most_rules_shown))) {
+    out.pad_to(text_indent);
     if (broken) out.put(fmt::format("{:>6}  ", discovery::confidence_text(rule->confidence)), Tone::doubtful);
     out.paragraph(shortened(rule->english) + (broken ? " (" + counted(rule->exceptions, "row") + ")" : ""));
   }
   if (shown.size() > most_rules_shown) {
-    out.pad_to(indent).paragraph(fmt::format("and {} more", shown.size() - most_rules_shown), Tone::faint);
+    out.pad_to(text_indent).paragraph(fmt::format("and {} more", shown.size() - most_rules_shown), Tone::faint);
   }
 }
 
@@ -133,7 +133,7 @@ void DiscoverReport::write_fields(JsonWriter& out) const {
     out.end().end();
   }
   out.end().key("rules").begin_array();
-  for (const Rule& rule : rules) {
+  for (const FoundRule& rule : rules) {
     out.begin_object().field("name", rule.name).field("kind", rule.kind).field("source", rule.source);
     out.field("text", rule.text).field("english", rule.english).field("support", rule.support);
     out.field("confidence", rule.confidence).field("score", rule.support);

@@ -15,7 +15,7 @@ namespace {
 
 using resolution::Merge;
 
-constexpr std::size_t shown_merges = 3, indent = 6;
+constexpr std::size_t shown_merges = 3, merge_indent = 6;
 
 RowPlace place_of(const resolution::Resolution& resolved, resolution::Node node) {
   const auto& [table, first_node] = resolved.part_of(node);
@@ -36,18 +36,21 @@ void write_rule(TextWriter& out, const EntitiesReport::Rule& rule, std::size_t n
   } else {
     out.put(rule.merges_rows ? "SAME" : "APART", Tone::good);
   }
-  out.pad_to(indent).put(rule.name, Tone::strong).pad_to(indent + name_width + 2);
+  out.pad_to(merge_indent).put(rule.name, Tone::strong).pad_to(merge_indent + name_width + 2);
   out.paragraph(rule.merges_rows ? fmt::format("{}: {}", rule.title, counted(rule.merges, "merge")) : rule.title);
   for (const EntitiesReport::ShownMerge& merge : rule.weakest) {
     const std::string score = merge.score ? fmt::format(", score {:.3f}", *merge.score) : "";
-    out.pad_to(indent).paragraph(fmt::format("{} with {}{}", place_text(merge.first), place_text(merge.second), score));
+    out.pad_to(merge_indent)
+        .paragraph(fmt::format("{} with {}{}", place_text(merge.first), place_text(merge.second), score));
   }
   if (rule.violation) {
-    out.pad_to(indent).paragraph(fmt::format(
-        "{} within entities, such as {} with {}; such rows share an entity value or were merged before the rule held",
-        counted(rule.violations, "violation"), place_text(rule.violation->first), place_text(rule.violation->second)));
+    out.pad_to(merge_indent)
+        .paragraph(fmt::format("{} within entities, such as {} with {}; such rows share an entity value or were merged "
+                               "before the rule held",
+                               counted(rule.violations, "violation"), place_text(rule.violation->first),
+                               place_text(rule.violation->second)));
   }
-  for (const std::string& note : rule.notes) out.pad_to(indent).paragraph("note: " + note, Tone::faint);
+  for (const std::string& note : rule.notes) out.pad_to(merge_indent).paragraph("note: " + note, Tone::faint);
 }
 
 void write_rule(JsonWriter& out, const EntitiesReport::Rule& rule) {
@@ -113,7 +116,11 @@ void EntitiesReport::write_text(TextWriter& out) const {
     for (const SourceNote& note : source.notes) {
       // The graver ones are among the remarks.
       if (note.severity != Severity::note) continue;
-      out.put("NOTE", Tone::faint).pad_to(indent).put(source.name).put("  ").pad_to(indent + name_width + 2);
+      out.put("NOTE", Tone::faint)
+          .pad_to(merge_indent)
+          .put(source.name)
+          .put("  ")
+          .pad_to(merge_indent + name_width + 2);
       out.paragraph(note_text(source, note), Tone::faint);
     }
   }

@@ -11,17 +11,18 @@
 namespace limno {
 namespace {
 
-constexpr std::size_t indent = 7, most_conflicts = 5;
+constexpr std::size_t conflict_indent = 7, most_conflicts = 5;
 
 void tell_of_conflicts(TextWriter& out, const ExchangeReport& report) {
-  out.put(status_badge(Status::fail), Tone::bad).pad_to(indent);
+  out.put(status_badge(Status::fail), Tone::bad).pad_to(conflict_indent);
   out.paragraph(counted(report.conflict_count, "source conflict") + ": no warehouse can satisfy the maps");
   const std::size_t shown = std::min(report.conflicts.size(), most_conflicts);
   for (const ShownConflict& conflict : std::span(report.conflicts).first(shown)) {
-    for (const std::string& line : conflict_passage(conflict)) out.pad_to(indent).paragraph(line, Tone::plain, 4);
+    for (const std::string& line : conflict_passage(conflict))
+      out.pad_to(conflict_indent).paragraph(line, Tone::plain, 4);
   }
   if (report.conflict_count > shown) {
-    out.pad_to(indent).paragraph(fmt::format("and {} more", with_commas(report.conflict_count - shown)));
+    out.pad_to(conflict_indent).paragraph(fmt::format("and {} more", with_commas(report.conflict_count - shown)));
   }
   if (!out.quiet()) out.end_line();
 }

@@ -21,7 +21,7 @@ struct Lengths {
 };
 constexpr Lengths on_screen{3, 8, 16, 4}, on_page{100, 300, 1000, 30};
 
-constexpr std::size_t indent = 2, gap = 2, widest_name = 36, least_room = 24, room_on_page = 600;
+constexpr std::size_t widest_iri = 36, room_on_page = 600;
 
 // "rdfs:label 98%": a term, and a remark on it. Either may be empty.
 struct Mention {
@@ -44,7 +44,7 @@ struct Listing {
   std::vector<Line> lines;
 };
 
-std::string share_text(std::uint64_t part, std::uint64_t whole) {
+std::string partial_share_text(std::uint64_t part, std::uint64_t whole) {
   return part == whole ? "" : percent_text(part, whole);
 }
 
@@ -65,7 +65,7 @@ std::vector<Mention> kinds_of_value(const PropertySummary& property) {
   std::ranges::stable_sort(kinds, std::ranges::greater(), &std::pair<std::uint64_t, Mention>::first);
   std::vector<Mention> mentions;
   for (auto& [count, mention] : kinds) {
-    const std::string share = share_text(count, property.triples);
+    const std::string share = partial_share_text(count, property.triples);
     mention.remark += (mention.remark.empty() || share.empty() ? "" : " ") + share;
     mentions.push_back(std::move(mention));
   }
@@ -88,7 +88,7 @@ std::vector<Listing> listings_of(const GraphSummary& summary, const Lengths& len
     classes.lines.push_back({type.name, {with_commas(type.instances)}, {}, type.instances});
     for (const PropertyUse& use : type.properties) {
       classes.lines.back().mentions.push_back(
-          {summary.properties[use.property].name, share_text(use.subjects.nodes, type.instances)});
+          {summary.properties[use.property].name, partial_share_text(use.subjects.nodes, type.instances)});
     }
   }
 
@@ -146,29 +146,29 @@ void write_listing(TextWriter& out, const Listing& listing, Prefixes& prefixes) 
   for (const Listing::Line& line : listing.lines) {
     names.push_back(printable(prefixes.shorten_freely(line.name)));
     // A longer name stays whole, since its end is what tells it apart.
-    name_width = std::max(name_width, std::min(display_width(names.back()), widest_name));
+    name_width = std::max(name_width, std::min(display_width(names.back()), widest_iri));
   }
   std::vector<std::size_t> ends;
-  std::size_t start = indent + (name_width == 0 ? 0 : name_width + gap);
+  std::size_t start = text_indent + (name_width == 0 ? 0 : name_width + column_gap);
   for (std::size_t i = 0; i < listing.figure_heads.size(); ++i) {
     std::size_t width = listing.figure_heads[i].size();
     for (const Listing::Line& line : listing.lines) width = std::max(width, line.figures[i].size());
     ends.push_back(start + width);
-    start += width + gap;
+    start += width + column_gap;
   }
   const auto put_line = [&](const std::string& name, const std::vector<std::string>& figures, const std::string& list,
                             Tone tone) {
-    out.pad_to(indent).put(name, tone);
+    out.pad_to(text_indent).put(name, tone);
     if (display_width(name) > name_width) out.end_line();
     for (std::size_t i = 0; i < figures.size(); ++i) out.pad_to(ends[i] - figures[i].size()).put(figures[i], tone);
     out.pad_to(start).paragraph(list, tone);
   };
-  const std::size_t room = std::max(out.width(), start + least_room) - start;
+  const std::size_t room = std::max(out.width(), start + least_text_room) - start;
   put_line(listing.name_head, listing.figure_heads, listing.list_head, Tone::faint);
   for (std::size_t i = 0; i < names.size(); ++i) {
     put_line(names[i], listing.lines[i].figures, list_text(listing.lines[i].mentions, room, prefixes), Tone::plain);
   }
-  if (const std::string rest = rest_text(listing); !rest.empty()) out.pad_to(indent).paragraph(rest, Tone::faint);
+  if (const std::string rest = rest_text(listing); !rest.empty()) out.pad_to(text_indent).paragraph(rest, Tone::faint);
 }
 
 void add_listing(Markup& page, const Listing& listing, Prefixes& prefixes) {
@@ -214,7 +214,7 @@ void write_graph(TextWriter& out, const GraphProfile& profile) {
     write_listing(out, listing, prefixes);
     out.end_line();
   }
-  for (const Prefix& prefix : prefixes.used()) out.pad_to(indent).put(declaration(prefix), Tone::faint).end_line();
+  for (const Prefix& prefix : prefixes.used()) out.pad_to(text_indent).put(declaration(prefix), Tone::faint).end_line();
 }
 
 void add_graph(Markup& page, const GraphProfile& profile) {

@@ -7,8 +7,6 @@
 namespace limno {
 namespace {
 
-constexpr std::size_t indent = 2;
-
 void write_query(TextWriter& out, const ExplainReport::Rule& rule) {
   out.put(fmt::format("-- {}: {}", rule.name, rule.english), Tone::faint).end_line();
   if (rule.sql) {
@@ -20,14 +18,14 @@ void write_query(TextWriter& out, const ExplainReport::Rule& rule) {
 
 void write_plan(TextWriter& out, const ExplainReport::Rule& rule) {
   out.put(rule.name, Tone::strong).put("  ").paragraph(rule.description);
-  if (!rule.english.empty()) out.pad_to(indent).paragraph(rule.english);
+  if (!rule.english.empty()) out.pad_to(text_indent).paragraph(rule.english);
   if (rule.plan.empty()) {
-    out.pad_to(indent).paragraph("It cannot be evaluated.", Tone::bad);
+    out.pad_to(text_indent).paragraph("It cannot be evaluated.", Tone::bad);
     return;
   }
-  out.pad_to(indent).put("Plan:", Tone::faint).end_line();
-  for (const std::string& step : rule.plan) out.pad_to(2 * indent).put(step).end_line();
-  if (rule.maintenance) out.pad_to(indent).put("Updates: ", Tone::faint).paragraph(*rule.maintenance);
+  out.pad_to(text_indent).put("Plan:", Tone::faint).end_line();
+  for (const std::string& step : rule.plan) out.pad_to(2 * text_indent).put(step).end_line();
+  if (rule.maintenance) out.pad_to(text_indent).put("Updates: ", Tone::faint).paragraph(*rule.maintenance);
 }
 
 }  // namespace
@@ -72,8 +70,8 @@ void ImportReport::write_text(TextWriter& out) const {
   if (skipped.empty()) return;
   out.paragraph(counted(skipped.size(), "clause is not enforced:", "clauses are not enforced:"), Tone::doubtful);
   for (const SkippedClause& clause : skipped) {
-    out.pad_to(indent).paragraph(fmt::format("{}, {}: {}", clause.file, clause.clause, clause.reason), Tone::plain,
-                                 indent);
+    out.pad_to(text_indent)
+        .paragraph(fmt::format("{}, {}: {}", clause.file, clause.clause, clause.reason), Tone::plain, text_indent);
   }
 }
 

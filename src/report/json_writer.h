@@ -66,4 +66,10 @@ class JsonWriter {
   bool first_item_ = true, after_key_ = false;
 };
 
+// Null in JSON for an empty text or a zero.
+template <typename T>
+std::optional<T> unless_empty(const T& value) {
+  return value == T() ? std::nullopt : std::optional(value);
+}
+
 }  // namespace limno

@@ -7,8 +7,10 @@
 namespace limno {
 
 void PredictReport::write_text(TextWriter& out) const {
-  if (!output || out.quiet()) return;
-  out.paragraph(fmt::format("Wrote {} with a prediction of {} to {}", counted(rows, "row"), target, *output));
+  if ((!output && !features) || out.quiet()) return;
+  if (features) out.paragraph(fmt::format("Wrote the features of {} to {}", counted(rows, "row"), *features));
+  if (output)
+    out.paragraph(fmt::format("Wrote {} with a prediction of {} to {}", counted(rows, "row"), target, *output));
   if (joins.empty()) return;
   out.paragraph(fmt::format("{} found a partner in the lake:", counted(matched, "row")),
                 matched == 0 && rows > 0 ? Tone::doubtful : Tone::plain);
@@ -20,7 +22,8 @@ void PredictReport::write_text(TextWriter& out) const {
 }
 
 void PredictReport::write_fields(JsonWriter& out) const {
-  out.field("output", output).field("target", target).field("rows", rows).field("matched", matched);
+  out.field("output", output).field("features", features);
+  out.field("target", target).field("rows", rows).field("matched", matched);
   out.key("joins").begin_array();
   for (const Join& join : joins) {
     out.begin_object().field("table", join.table).field("column", fmt::format("{}", fmt::join(join.columns, ",")));

@@ -18,7 +18,7 @@ struct PredictReport final : Report {
   std::string target;
   std::size_t rows = 0, matched = 0;
   std::vector<Join> joins;
-  std::optional<std::string> output;  // once it is written
+  std::optional<std::string> output, features;  // once they are written
 
   void write_text(TextWriter& out) const override;
   void write_fields(JsonWriter& out) const override;

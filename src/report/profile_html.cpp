@@ -10,7 +10,7 @@
 namespace limno {
 namespace {
 
-constexpr std::string_view style = R"css(
+constexpr std::string_view profile_style = R"css(
 .column { display: grid; grid-template-columns: minmax(0, 4fr) minmax(0, 5fr) minmax(0, 5fr); gap: 12px 32px;
   content-visibility: auto; contain-intrinsic-size: auto 170px; }
 @media (max-width: 760px) { .column { grid-template-columns: minmax(0, 1fr); } }
@@ -40,7 +40,7 @@ li { color: var(--tone, inherit); }
 
 constexpr int histogram_height = 84;
 
-std::string rounded(double real) {
+std::string rounded_text(double real) {
   return std::abs(real) >= 1e5 && std::abs(real) < 1e15 ? fmt::format("{:.0f}", real) : fmt::format("{:.6g}", real);
 }
 
@@ -68,8 +68,8 @@ void add_facts(Markup& page, const ColumnProfile& column, std::uint64_t rows) {
     fact("Least", shown_value(field.type.kind, *column.min));
     fact("Greatest", shown_value(field.type.kind, *column.max));
   }
-  if (column.mean && std::isfinite(*column.mean)) fact("Mean", rounded(*column.mean));
-  if (column.median && std::isfinite(*column.median)) fact("Median", rounded(*column.median));
+  if (column.mean && std::isfinite(*column.mean)) fact("Mean", rounded_text(*column.mean));
+  if (column.median && std::isfinite(*column.median)) fact("Median", rounded_text(*column.median));
   if (column.min_length && column.max_length) {
     const std::string shortest = with_commas(*column.min_length);
     fact("Length",
@@ -208,7 +208,7 @@ void add_totals(Markup& page, const ProfileReport& report) {
 std::string to_html(const ProfileReport& report) {
   const bool single = report.sources.size() == 1;
   const std::string title = single ? report.sources[0].source.name : counted(report.sources.size(), "source");
-  Markup page = start_page("Profile of " + title, style);
+  Markup page = start_page("Profile of " + title, profile_style);
   page.element("p", single ? "Data profile · " + report.sources[0].location : "Data profile", {{"class", "soft"}})
       .element("h1", title);
   page.element("p", fmt::format("{} UTC · took {}", report.time, seconds_text(report.seconds)), {{"class", "soft"}});

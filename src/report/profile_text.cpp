@@ -11,7 +11,7 @@
 namespace limno {
 namespace {
 
-constexpr std::size_t indent = 2, gap = 2, widest_name = 32, least_room = 24;
+constexpr std::size_t widest_column_name = 32;
 
 std::string sparkline(const std::vector<HistogramBin>& bins) {
   constexpr std::array<std::string_view, 8> bars = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
@@ -67,23 +67,24 @@ std::string misfits_text(const ColumnProfile& column) {
 using Cells = std::array<std::string, 4>;
 
 Cells cells_of(const ColumnProfile& column) {
-  return {shortened(printable(column.field.name), widest_name), std::string(kind_name(column.field.type.kind)),
+  return {shortened(printable(column.field.name), widest_column_name), std::string(kind_name(column.field.type.kind)),
           with_commas(column.nulls), with_commas(column.distinct)};
 }
 
 void write_columns(TextWriter& out, const SourceProfile& profile) {
   std::vector<Cells> lines = {{"column", "type", "nulls", "distinct"}};
   for (const ColumnProfile& column : profile.columns) lines.push_back(cells_of(column));
-  std::array<std::size_t, 5> starts{indent};
+  std::array<std::size_t, 5> starts{text_indent};
   for (std::size_t i = 0; i + 1 < starts.size(); ++i) {
-    for (const Cells& cells : lines) starts[i + 1] = std::max(starts[i + 1], starts[i] + display_width(cells[i]) + gap);
+    for (const Cells& cells : lines)
+      starts[i + 1] = std::max(starts[i + 1], starts[i] + display_width(cells[i]) + column_gap);
   }
   const auto put_cells = [&](const Cells& cells, Tone tone) {
     out.pad_to(starts[0]).put(cells[0], tone).pad_to(starts[1]).put(cells[1], tone);
-    for (const std::size_t i : {2, 3}) out.pad_to(starts[i + 1] - gap - cells[i].size()).put(cells[i], tone);
+    for (const std::size_t i : {2, 3}) out.pad_to(starts[i + 1] - column_gap - cells[i].size()).put(cells[i], tone);
     out.pad_to(starts.back());
   };
-  const std::size_t room = std::max(out.width(), starts.back() + least_room) - starts.back();
+  const std::size_t room = std::max(out.width(), starts.back() + least_text_room) - starts.back();
 
   put_cells(lines[0], Tone::faint);
   out.put("values", Tone::faint).end_line();
@@ -107,12 +108,14 @@ void write_source(TextWriter& out, const std::string& label, const SourceProfile
   if (!out.quiet() && profile.graph) write_graph(out, *profile.graph);
   for (const ColumnProfile& column : profile.columns) {
     if (out.quiet() && column.misfits > 0)
-      out.pad_to(indent).paragraph(column.field.name + ": " + misfits_text(column));
+      out.pad_to(text_indent).paragraph(column.field.name + ": " + misfits_text(column));
   }
   for (const SourceNote& note : source.notes) {
     const bool grave = note.severity != Severity::note;
     if (out.quiet() && !grave) continue;
-    out.pad_to(indent).put(grave ? "warning: " : "note: ", grave ? Tone::doubtful : Tone::faint).paragraph(note.text);
+    out.pad_to(text_indent)
+        .put(grave ? "warning: " : "note: ", grave ? Tone::doubtful : Tone::faint)
+        .paragraph(note.text);
   }
 }
 

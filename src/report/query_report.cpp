@@ -13,8 +13,7 @@ namespace limno {
 namespace {
 
 // A longer term is shown whole, and pushes aside the rest of its own line only.
-constexpr std::size_t widest_column = 60;
-constexpr std::size_t gap = 2;
+constexpr std::size_t widest_solution_cell = 60;
 
 std::size_t code_at(const Column& column, std::size_t row) { return static_cast<std::size_t>(column.ints[row]); }
 
@@ -27,10 +26,10 @@ void write_table(TextWriter& out, const Solutions& solutions) {
     std::size_t width = display_width(solutions.variables[i]);
     for (std::size_t code = 0; code < terms.size(); ++code) {
       const std::string label = term_text(terms[code], prefixes);
-      width = std::max(width, std::min(display_width(label), widest_column));
+      width = std::max(width, std::min(display_width(label), widest_solution_cell));
       labels[i].append(label);
     }
-    starts.push_back(starts.back() + width + gap);
+    starts.push_back(starts.back() + width + column_gap);
     out.pad_to(starts[i]).put(solutions.variables[i], Tone::strong);
   }
   out.end_line();

@@ -11,7 +11,7 @@
 namespace limno {
 namespace {
 
-constexpr std::string_view style = R"css(
+constexpr std::string_view reconcile_style = R"css(
 .tiles .card { flex-basis: 100px; }
 .counts td { vertical-align: middle; }
 .counts .share { width: 22%; min-width: 90px; }
@@ -188,7 +188,7 @@ void add_findings(Markup& page, const ReconcileReport& report) {
 }  // namespace
 
 std::string to_html(const ReconcileReport& report) {
-  Markup page = start_check_page(fmt::format("{} · {}", headline(report), report.checks.rules_file), style);
+  Markup page = start_check_page(fmt::format("{} · {}", headline(report), report.checks.rules_file), reconcile_style);
   add_summary(page, report);
   add_other_errors(page, report.checks);
   add_targets(page, report);

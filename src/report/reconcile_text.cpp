@@ -11,8 +11,8 @@
 namespace limno {
 namespace {
 
-constexpr std::size_t gap = 2, hanging = 4;
-constexpr std::size_t indent = 6;  // as under a rule
+constexpr std::size_t hanging = 4;
+constexpr std::size_t finding_indent = 6;  // as under a rule
 constexpr std::size_t summary_lines = 5, fewest_rule_lines = 4;
 
 // The findings of one kind in one target, or the conflicts among the sources.
@@ -110,16 +110,17 @@ void merge_last(std::vector<Section>& sections, std::size_t lines) {
 void write_sections(TextWriter& out, const std::vector<Section>& sections) {
   std::size_t badge = 0, name = 0;
   for (const Section& section : sections) {
-    badge = std::max(badge, status_badge(section.status).size() + gap);
-    name = std::max(name, display_width(section.name) + gap);
+    badge = std::max(badge, status_badge(section.status).size() + column_gap);
+    name = std::max(name, display_width(section.name) + column_gap);
   }
   for (const Section& section : sections) {
     out.put(status_badge(section.status), status_tone(section.status)).pad_to(badge);
     out.put(section.name, Tone::strong).pad_to(badge + name).paragraph(section.title, Tone::strong);
-    for (const std::string& pattern : section.patterns) out.pad_to(indent).paragraph(pattern, Tone::doubtful, hanging);
+    for (const std::string& pattern : section.patterns)
+      out.pad_to(finding_indent).paragraph(pattern, Tone::doubtful, hanging);
     for (const Passage& passage : section.passages) {
       for (const std::string& line : passage) {
-        out.pad_to(indent).paragraph(line, &line == passage.data() ? Tone::plain : Tone::faint, hanging);
+        out.pad_to(finding_indent).paragraph(line, &line == passage.data() ? Tone::plain : Tone::faint, hanging);
       }
     }
   }
@@ -146,7 +147,7 @@ void write_counts(TextWriter& out, const ReconcileReport& report) {
     out.put(row.front(), is_head ? Tone::faint : Tone::strong);
     std::size_t end = widths.front();
     for (std::size_t i = 1; i < row.size(); ++i) {
-      end += gap + widths[i];
+      end += column_gap + widths[i];
       const Tone tone = i >= first_fault ? Tone::bad : Tone::plain;
       out.pad_to(end - row[i].size()).put(row[i], is_head || row[i] == "0" ? Tone::faint : tone);
     }

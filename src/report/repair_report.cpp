@@ -13,13 +13,13 @@
 namespace limno {
 namespace {
 
-using Rule = RepairReport::Rule;
+using RepairedRule = RepairReport::Rule;
 
-constexpr std::size_t indent = 7, most_skipped = 5;
+constexpr std::size_t change_indent = 7, most_skipped = 5;
 
-Count total(const std::vector<Rule>& rules, Count Rule::* violations) {
+Count total(const std::vector<RepairedRule>& rules, Count RepairedRule::* violations) {
   Count sum = 0;
-  for (const Rule& rule : rules) sum += std::min(rule.*violations, ~sum);
+  for (const RepairedRule& rule : rules) sum += std::min(rule.*violations, ~sum);
   return sum;
 }
 
@@ -27,7 +27,7 @@ std::string progress_text(Count before, Count after) {
   return fmt::format("{} → {}", counted(before, "violation"), with_commas(after));
 }
 
-void write_rule(TextWriter& out, const Rule& rule, std::size_t name_width) {
+void write_rule(TextWriter& out, const RepairedRule& rule, std::size_t name_width) {
   if (rule.after == 0 && (rule.before == 0 || out.quiet())) return;
   if (rule.after == 0) {
     out.put("FIXED", Tone::good);
@@ -36,12 +36,8 @@ void write_rule(TextWriter& out, const Rule& rule, std::size_t name_width) {
   } else {
     out.put(rule.after < rule.before ? "FEWER" : "LEFT", Tone::doubtful);
   }
-  out.pad_to(indent).put(rule.name, Tone::strong).pad_to(indent + name_width + 2);
+  out.pad_to(change_indent).put(rule.name, Tone::strong).pad_to(change_indent + name_width + 2);
   out.paragraph(progress_text(rule.before, rule.after));
-}
-
-std::optional<std::string> unless_empty(const std::string& text) {
-  return text.empty() ? std::nullopt : std::optional(text);
 }
 
 }  // namespace
@@ -49,24 +45,24 @@ std::optional<std::string> unless_empty(const std::string& text) {
 void RepairReport::write_text(TextWriter& out) const {
   if (changes_file.empty()) return;
   std::size_t name_width = 0;
-  for (const Rule& rule : rules) {
+  for (const RepairedRule& rule : rules) {
     if (rule.before > 0 || rule.after > 0) name_width = std::max(name_width, display_width(rule.name));
   }
-  for (const Rule& rule : rules) write_rule(out, rule, name_width);
+  for (const RepairedRule& rule : rules) write_rule(out, rule, name_width);
   for (const Skipped& one : std::span(skipped).first(std::min(skipped.size(), most_skipped))) {
-    out.put("KEPT", Tone::doubtful).pad_to(indent);
+    out.put("KEPT", Tone::doubtful).pad_to(change_indent);
     out.paragraph(fmt::format("{} {}: {}", place_text(one.place), one.column, one.cause));
   }
   if (skipped.size() > most_skipped) {
-    out.pad_to(indent).paragraph(fmt::format("and {} more", with_commas(skipped.size() - most_skipped)));
+    out.pad_to(change_indent).paragraph(fmt::format("and {} more", with_commas(skipped.size() - most_skipped)));
   }
   if (out.quiet()) return;
 
   if (name_width > 0 || !skipped.empty()) out.end_line();
-  out.paragraph(
-      fmt::format("{} · {} · {}", counted(changes, "change"),
-                  progress_text(total(rules, &Rule::before), total(rules, &Rule::after)), seconds_text(seconds)),
-      Tone::strong);
+  out.paragraph(fmt::format("{} · {} · {}", counted(changes, "change"),
+                            progress_text(total(rules, &RepairedRule::before), total(rules, &RepairedRule::after)),
+                            seconds_text(seconds)),
+                Tone::strong);
   if (unsuggested > 0) {
     out.paragraph(counted(unsuggested, "likely suspect has", "likely suspects have") +
                   " no suggestion; `limno suspects` lists them");
@@ -80,8 +76,9 @@ void RepairReport::write_text(TextWriter& out) const {
 
 void RepairReport::write_fields(JsonWriter& out) const {
   out.field("changes", changes);
-  out.field("violations_before", total(rules, &Rule::before)).field("violations_after", total(rules, &Rule::after));
-  write_objects(out, "rules", rules, [&](const Rule& rule) {
+  out.field("violations_before", total(rules, &RepairedRule::before))
+      .field("violations_after", total(rules, &RepairedRule::after));
+  write_objects(out, "rules", rules, [&](const RepairedRule& rule) {
     out.field("name", rule.name).field("violations_before", rule.before).field("violations_after", rule.after);
   });
   write_objects(out, "copies", copies, [&](const Copy& copy) {

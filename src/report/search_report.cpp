@@ -14,8 +14,6 @@ namespace {
 
 using lake::Candidate;
 
-constexpr std::size_t indent = 2, gap = 2;
-
 // Only the whole is 100%, and only nothing is 0%.
 std::string share_text(double share) {
   if (share >= 1) return "100%";
@@ -75,7 +73,7 @@ class CandidateTable {
   }
 
   TextWriter& write_line(TextWriter& out, const Cells& cells, Tone tone) const {
-    std::size_t start = indent;
+    std::size_t start = text_indent;
     for (std::size_t i = 0; i < count; ++i) {
       if (widths_[i] == 0) continue;
       if (i < table) {
@@ -84,7 +82,7 @@ class CandidateTable {
         out.put("  ").pad_to(start);
       }
       out.put(cells[i], tone);
-      start += widths_[i] + gap;
+      start += widths_[i] + column_gap;
     }
     return out;
   }

@@ -14,7 +14,7 @@
 namespace limno {
 namespace {
 
-constexpr std::size_t indent = 8, widest_column = 32, widest_term = 160, most_rules = 3;
+constexpr std::size_t suspect_indent = 8, widest_suspect_column = 32, widest_suspect_term = 160, most_rules = 3;
 
 // Such as the innocent partners of a likely suspect.
 bool is_all_but_cleared(const ShownSuspect& suspect) {
@@ -31,7 +31,7 @@ std::string short_place(const ShownSuspect& suspect) {
 std::string suggestion_text(const ShownSuspect& suspect, const Prefixes& prefixes) {
   const blame::Suspect& found = suspect.found;
   if (found.remove) return "(remove)";
-  if (!suspect.cell) return shortened(term_text(*found.suggestion, prefixes), widest_term);
+  if (!suspect.cell) return shortened(term_text(*found.suggestion, prefixes), widest_suspect_term);
   return value_text({.spelling = *found.suggestion,
                      .kind = suspect.cell->kind,
                      .state = found.suggestion->empty() ? State::null : State::value});
@@ -45,7 +45,7 @@ void write_value(TextWriter& out, const ShownSuspect& suspect, const Prefixes& p
   }
   for (ColumnId id = 0; id < suspect.triple.size(); ++id) {
     if (id != subject_column) out.put(id == graph_column ? " in " : " ");
-    out.put(shortened(term_text(suspect.triple[id], prefixes), widest_term),
+    out.put(shortened(term_text(suspect.triple[id], prefixes), widest_suspect_term),
             id == object_column ? Tone::bad : Tone::plain);
   }
   if (suspect.found.suggestion || suspect.found.remove) {
@@ -137,18 +137,18 @@ void write_suspects(TextWriter& out, std::span<const ShownSuspect> suspects, con
     place_width = std::max(place_width, display_width(short_place(suspect)));
     if (suspect.cell) column_width = std::max(column_width, display_width(suspect.cell->column));
   }
-  const std::size_t column_start = indent + place_width + 2;
+  const std::size_t column_start = suspect_indent + place_width + 2;
   for (const ShownSuspect& suspect : suspects) {
     const bool likely = suspect.found.likely;
     out.put(likely ? "LIKELY" : "MAYBE", likely ? Tone::bad : Tone::doubtful);
-    out.pad_to(indent).put(short_place(suspect)).pad_to(column_start);
+    out.pad_to(suspect_indent).put(short_place(suspect)).pad_to(column_start);
     if (suspect.cell) {
-      out.put(shortened(suspect.cell->column, widest_column), Tone::strong);
-      out.pad_to(column_start + std::min(column_width, widest_column) + 2);
+      out.put(shortened(suspect.cell->column, widest_suspect_column), Tone::strong);
+      out.pad_to(column_start + std::min(column_width, widest_suspect_column) + 2);
     }
     write_value(out, suspect, prefixes);
     out.end_line();
-    if (!out.quiet()) out.pad_to(indent).paragraph(grounds_text(suspect.found, rule_names), Tone::faint);
+    if (!out.quiet()) out.pad_to(suspect_indent).paragraph(grounds_text(suspect.found, rule_names), Tone::faint);
   }
 }
 

@@ -12,6 +12,9 @@ namespace limno {
 
 enum class Tone : std::uint8_t { plain, strong, faint, good, doubtful, bad };
 
+// In columns: between those of a table, before a line that stands under another, and the least that a text is cut to.
+constexpr std::size_t column_gap = 2, text_indent = 2, least_text_room = 24;
+
 // Text for a terminal. All that goes in is made printable, so users' text cannot steer the terminal or forge a line.
 class TextWriter {
  public:

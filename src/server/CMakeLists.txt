@@ -1,7 +1,7 @@
 # Only the header: its CMake package would also link TLS and compression.
 find_path(HTTPLIB_HEADERS httplib.h REQUIRED)
 find_package(Threads REQUIRED)
-limno_layer(server MERGED FOLDERS core USES limno_api nlohmann_json::nlohmann_json Threads::Threads)
+limno_layer(server MERGED FOLDERS core USES limno_shared fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 # The time goes in the library, and JSON and HTTP are slow to compile.
 target_compile_options(limno_server PRIVATE -O1)
 target_include_directories(limno_server SYSTEM PRIVATE ${HTTPLIB_HEADERS})

@@ -128,7 +128,8 @@ Predictions apply_pipeline(const Pipeline& pipeline, const Table& rows, const So
   for (const std::string& name : pipeline.key) key.push_back(base_column(name));
 
   Predictions predictions;
-  std::vector<learn::Feature> features(pipeline.features.size());
+  std::vector<learn::Feature>& features = predictions.features;
+  features.resize(pipeline.features.size());
   std::vector<std::vector<std::size_t>> features_of_step(pipeline.steps.size());
   for (std::size_t place = 0; place < features.size(); ++place) {
     const Pipeline::Feature& feature = pipeline.features[place];

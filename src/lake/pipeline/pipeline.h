@@ -51,9 +51,10 @@ struct Predictions {
     bool changed = false;     // since the fit
   };
 
-  Buffer<double> values;    // as Predictor::predict gives them
-  std::vector<Step> steps;  // as Pipeline::steps
-  std::size_t matched = 0;  // rows that found a partner in some table
+  std::vector<learn::Feature> features;  // as Pipeline::features
+  Buffer<double> values;                 // as Predictor::predict gives them
+  std::vector<Step> steps;               // as Pipeline::steps
+  std::size_t matched = 0;               // rows that found a partner in some table
   std::vector<std::string> remarks;
 };
 
