@@ -23,7 +23,12 @@ COMPILE_COMMANDS = ROOT / "build" / "lint" / "compile_commands.json"
 INCLUDE = re.compile(rb'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 INCLUDE_FOLDERS = [ROOT / "src", ROOT / "include", ROOT / "tests"]
 CLANG = "22"  # as clang-tools in environment.yml
-TIDY = ["clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy", f"--header-filter=^{ROOT}/(src|include|tests)/"]
+TIDY = [
+    "clang-tidy",
+    "--quiet",
+    f"--config-file={ROOT}/.clang-tidy",
+    f"--header-filter=^{ROOT}/(src|include|tests|python)/",
+]
 TIDY += ["--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-missing-designated-field-initializers"]
 BATCH_SIZE = 32
 PRIVATE_PART = re.compile(r"^namespace \{$(.*?)^\}  // namespace$", re.MULTILINE | re.DOTALL)

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,12 @@ from served import Server
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("LIMNO_BUILD", ROOT / "build" / "release")).resolve()
+
+# The built package `limno`, for the tests and for the processes that they start.
+sys.path.insert(0, str(BUILD / "python"))
+os.environ["PYTHONPATH"] = str(BUILD / "python")
+# The interpreter has no sanitizer, and so could not load a module that has.
+collect_ignore_glob = ["test_python*.py", "test_spark*.py"] if BUILD.name in ("sanitize", "thread") else []
 
 
 def pytest_configure():
