@@ -13,7 +13,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 include(cmake/Layers.cmake)
 
 add_subdirectory(web)
-foreach(layer base table io learn match rules engine profile entities repair discover exchange lake workspace report api server cli)
+foreach(layer base table io learn match rules engine profile entities repair discover exchange lake cluster workspace report api server cli)
   add_subdirectory(src/${layer})
 endforeach()
 option(LIMNO_PYTHON "Build the Python module" ON)

@@ -8,7 +8,7 @@ LAYERS = [
     ["cli", "server"],
     ["api"],
     ["workspace", "report"],
-    ["profile", "repair", "entities", "discover", "exchange", "lake"],
+    ["profile", "repair", "entities", "discover", "exchange", "lake", "cluster"],
     ["engine"],
     ["rules"],
     ["match"],
@@ -35,7 +35,7 @@ def objection(path, included):
         return None
     if own == "limno":
         return "the public headers must stand alone"
-    if (own, included) == ("cli", "server/serve.h"):
+    if (own, included) in (("cli", "server/serve.h"), ("cluster", "limno/unstable/cluster.h")):
         return None
     if own in FRONTS:
         return None if other == "limno" else "a front may include only the public API"

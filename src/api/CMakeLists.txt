@@ -1,5 +1,5 @@
 find_package(simdjson REQUIRED GLOBAL)
-limno_layer(api MERGED USES limno_report limno_workspace limno_repair simdjson::simdjson)
+limno_layer(api MERGED USES limno_report limno_workspace limno_repair limno_cluster simdjson::simdjson FOLDERS cluster)
 set_source_files_properties(job.cpp PROPERTIES COMPILE_DEFINITIONS LIMNO_VERSION="${PROJECT_VERSION}")
 
 # The library that users link, and the program too. Only what include/limno marks is exported.

@@ -1,0 +1,59 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "api/run_job.h"
+#include "cluster/task.h"
+
+namespace limno::cluster {
+namespace {
+
+struct TaskKind {
+  std::string_view name;
+  void (*run)(Task&);
+};
+
+// Gives its input back. With it a transport can be tested alone.
+void echo_task(Task& task) {
+  for (const RecordView& record : task.input.records) task.output.record(record.key, std::string(record.bytes));
+}
+
+// Every kind of task, one on each line.
+constexpr TaskKind task_kinds[] = {
+    // NOLINT(*-avoid-c-arrays): its length follows from the list
+    {"echo", echo_task},
+};
+
+void dispatch(Task task) {
+  const auto name = task.arguments.get<std::string_view>();
+  const auto* const kind = std::ranges::find(task_kinds, name, &TaskKind::name);
+  if (kind == std::end(task_kinds)) {
+    throw Error({.code = "cluster-version",
+                 .message = fmt::format("an executor's Limno has no task '{}'", name),
+                 .hint = "install the driver's version of Limno on every executor"});
+  }
+  kind->run(task);
+}
+
+// A task has only its errors to report.
+struct TaskReport final : Report {
+  void write_text(TextWriter& /*out*/) const override {}
+  void write_fields(JsonWriter& /*out*/) const override {}
+};
+
+}  // namespace
+
+bool run_task(std::string_view task, const TaskInput& input, TaskOutput& output, const JobOptions& options) {
+  const auto earlier = std::ranges::find(input.records, failure_key, &RecordView::key);
+  if (earlier != input.records.end()) {
+    output.record(failure_key, std::string(earlier->bytes));
+    return true;
+  }
+  const auto report = std::make_shared<TaskReport>();
+  run_job(options, report, [&](const Job& job) { dispatch({WireReader(task), input, output, job.context}); });
+  if (!report->errors.empty()) output.record(failure_key, to_wire(report->errors.front()));
+  return !report->cancelled;
+}
+
+}  // namespace limno::cluster

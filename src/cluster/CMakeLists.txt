@@ -1,0 +1,1 @@
+limno_layer(cluster MERGED USES limno_engine FOLDERS detect pieces plan views)
