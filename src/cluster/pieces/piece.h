@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/context.h"
+#include "table/table.h"
+
+namespace limno::cluster {
+
+// A row's place in its whole relation, from 0; users see one more. For a source it is the same as on one machine.
+using GlobalId = std::uint64_t;
+using GlobalIds = std::shared_ptr<const Buffer<GlobalId>>;
+
+// Some rows of a relation that is spread over a cluster. Cheap to copy, and never changed.
+struct Piece {
+  // Has the relation's name and whole schema, a null column for each that was not sent, and no origins: see `placed`.
+  TablePtr table;
+  GlobalIds ids;  // of each row, rising
+  // Each row's line less its id, which is the same for long runs of rows. Null where no row has a line; see `line`.
+  std::shared_ptr<const IntVector> line_shifts;
+  // Of a view, as the program's relations: the rows of sources that table->lineage names by their places here.
+  // A source that it does not name has no table, or lies past the end.
+  std::vector<Piece> behind;
+
+  std::size_t rows() const { return table->rows; }
+  GlobalId id(RowId row) const { return (*ids)[row]; }
+  // 0 for none.
+  std::uint64_t line(RowId row) const {
+    return line_shifts ? static_cast<std::uint64_t>((*line_shifts)[row] + id(row)) : 0;
+  }
+};
+
+// These rows, which rise, with all that the piece has of them.
+Piece take(const Piece& piece, std::span<const RowId> rows);
+
+// The rows of one or more pieces of one relation in the order of their ids, each once however many pieces have it.
+// It has the columns that all of them have.
+Piece stack(std::span<const Piece> pieces, const Context& context);
+
+}  // namespace limno::cluster

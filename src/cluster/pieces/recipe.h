@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cluster/pieces/shape.h"
+#include "rules/bind.h"
+
+// How a task comes by the driver's program: it binds the same texts to the same schemas.
+namespace limno::cluster {
+
+struct Recipe {
+  std::vector<SourceText> texts;
+  std::vector<std::string> rules;  // the names of those that were chosen; empty for all
+  Value now;
+  SourceSchemas schemas;
+  std::vector<Shape> shapes;  // as the program's relations; of one that was not made, only the name and schema
+};
+
+std::string to_bytes(const Recipe& recipe);
+
+// With the numbers of relations, rules and variables that the driver has.
+struct TaskProgram {
+  BoundProgram bound;
+  std::vector<Shape> shapes;
+  std::vector<Prefix> prefixes;  // as LoadedRules::prefixes
+  Value now;
+
+  const ir::Program& program() const { return bound.program; }
+};
+
+// `recipe` is from to_bytes.
+std::shared_ptr<const TaskProgram> rebuild_program(std::string_view recipe, const Context& context);
+
+}  // namespace limno::cluster

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+
+#include "cluster/pieces/shape.h"
+#include "io/reading.h"
+#include "limno/unstable/cluster.h"
+
+namespace limno::cluster {
+
+// A source or view whose rows lie on the executors.
+struct Relation {
+  Shape shape;
+  // Each record is a piece for decode_piece, with all of shape.columns and at least one row, and its key is the
+  // relation's number in the program. Each row is in one. What it is made from is kept, so it is cheap to use again.
+  Dataset pieces;
+  ReadingPtr reading;  // of a source: the types that its parts agreed on
+};
+
+}  // namespace limno::cluster
