@@ -13,22 +13,16 @@
 // Detection" (Fan, Tian, Wang and Yin, 2021). The tasks' half is received.h.
 namespace limno::cluster {
 
-// A relation's rows, as records that are encoded pieces, under any keys. They are read up to three times, so keep them.
-struct Supply {
-  Dataset pieces;
-  std::uint64_t rows = 0;
-};
-
+// All three are as the program's relations. Anything will do for a relation that no query reads.
 struct Supplies {
-  std::vector<Shape> shapes;  // as the program's relations; any will do for one that no query reads
-  std::vector<Supply> rows;   // likewise
+  std::vector<Shape> shapes;
+  std::vector<Dataset> pieces;  // as Relation::pieces; they are read twice or more
 
-  // For incremental work: sets of changed rows, such as the deleted and the inserted, each as the program's relations
-  // and with no rows where there are none. With any set here, only the blocks that changed rows touch get rows at all.
-  // Then, whichever of the sets and of `rows` are put together, an answer lies in exactly one block if it has a
-  // changed row or its subqueries can read one, or if its `together` group has such an answer. Other answers lie in
-  // one block or in none, and in which does not depend on the choice of sets.
-  std::vector<std::vector<Supply>> changes;
+  // Empty but for incremental work: how many rows are changed ones, inserted or deleted. They have the last ids.
+  // Whichever of them are then taken to be there, an answer lies in exactly one block if it has a changed row, or its
+  // subqueries can read one, or its `together` group has such an answer. Other answers lie in one block or in none,
+  // and few rows are shipped for their sake.
+  std::vector<std::uint64_t> changed_rows;
 };
 
 // Map a task over `data` that has `plan` among its arguments, and make a Received of the two there. One that needs no
@@ -53,6 +47,9 @@ struct Placement {
   bool shares_rows = false;
   // Whether answers that agree in all that the query equates can lie in two blocks. Block::whole tells which.
   bool splits_keys = false;
+
+  // Those of heavy keys, or of a query with no key. All light keys in one partition are one more block.
+  std::size_t split_blocks = 0;
 };
 
 struct Exchange {
@@ -63,7 +60,7 @@ struct Exchange {
 };
 
 // Gathers statistics, plans and routes. It collects once for statistics (not at all for one worker, or for queries of
-// one row), once more for changes or for ranges, and once for each level of subqueries that are answered beforehand.
+// one row), and once or twice more for each level of subqueries that are answered beforehand.
 // The shuffle itself runs when a stage is first collected. Its own tasks need no program.
 Exchange exchange(Cluster& cluster, std::span<const Query> queries, const Supplies& supplies,
                   const PlanOptions& options, const Context& context);

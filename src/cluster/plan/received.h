@@ -13,13 +13,13 @@ namespace limno::cluster {
 
 // One call of the engine. Each answer of a query lies in exactly one block of one partition.
 struct Block {
-  // For each atom of the query, its rising rows in Received::piece; never null. Those that fail a plain condition on
+  // For each atom of the query, its rising rows in Received::piece; never null or empty. Those that fail a plain condition on
   // that atom alone may be left out, so what counts such rows (`skipped`, eligible rows) belongs in another pass.
   std::vector<RowList> rows;
-  // Likewise for each set of changes, in Received::changed. Without changes, no list of `rows` is empty.
-  std::vector<std::vector<RowList>> changed;
   // Whether it has all the answers of each key that it has any of. If not, it is part of one heavy key.
   bool whole = true;
+  // Whether none of its rows is in another block of the query, as any atom.
+  bool closed = true;
 };
 
 // What one partition of a Stage holds.
@@ -34,7 +34,6 @@ class Received {
   // Each row once, in the order of ids; no table for a relation that the stage does not read. Subqueries and `tfidf`
   // simply read these whole tables, which have all the rows that they need for the answers of the blocks.
   const Piece& piece(ir::RelationId relation) const;
-  const Piece& changed(std::size_t set, ir::RelationId relation) const;
   // The tables of `piece`, as the program's relations, for a Runtime.
   std::vector<TablePtr> tables() const;
 
