@@ -15,7 +15,9 @@ using review::Entry;
 using review::Step;
 using review::WrittenCell;
 
-std::string_view name_of(const Entry& entry) { return review::action_names.at(static_cast<std::size_t>(entry.action)); }
+std::string_view action_name(const Entry& entry) {
+  return review::action_names.at(static_cast<std::size_t>(entry.action));
+}
 
 std::string cells_line(std::span<const WrittenCell> cells) {
   std::string text;
@@ -28,7 +30,7 @@ std::string cells_line(std::span<const WrittenCell> cells) {
 
 void write_entry(TextWriter& out, const Entry& entry) {
   constexpr std::size_t indent = 2, place_start = 10;
-  out.pad_to(indent).put(name_of(entry)).pad_to(place_start).put(place_name(entry.row, entry.column));
+  out.pad_to(indent).put(action_name(entry)).pad_to(place_start).put(place_name(entry.row, entry.column));
   if (!entry.other.source.empty()) return out.put("," + place_name(entry.other)).end_line();
   std::span<const WrittenCell> before = entry.before, after = entry.after;
   if (before.size() > 1 && !after.empty()) {
@@ -65,7 +67,7 @@ void write_step(JsonWriter& out, const Step& step, std::size_t most) {
   out.field("undoes", unless_empty(step.undoes)).field("undone_by", unless_empty(step.undone_by));
   out.field("count", step.entries.size()).key("decisions").begin_array();
   for (const Entry& entry : std::span(step.entries).first(std::min(most, step.entries.size()))) {
-    out.begin_object().field("action", name_of(entry)).field("source", entry.row.source);
+    out.begin_object().field("action", action_name(entry)).field("source", entry.row.source);
     out.field("row", std::uint64_t{entry.row.number} + 1).field("column", unless_empty(entry.column));
     out.field("file", unless_empty(entry.file)).field("line", unless_empty(entry.line));
     if (!entry.other.source.empty())

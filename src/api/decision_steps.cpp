@@ -16,7 +16,7 @@
 namespace limno::review {
 namespace {
 
-[[noreturn]] void refuse(std::string code, std::string message, std::string hint) {
+[[noreturn]] void refuse_step(std::string code, std::string message, std::string hint) {
   throw Error({.code = std::move(code), .message = std::move(message), .hint = std::move(hint)});
 }
 
@@ -31,22 +31,23 @@ FoundRow find_row(const Workspace& workspace, const std::string& source_name, st
   if (source == nullptr) throw Error(unknown_source_error(workspace, fmt::format("row {}", row), source_name));
   const RowId end = workspace.rows(source->relation).next_number();
   if (row == 0 || row > end) {
-    refuse(
+    refuse_step(
         "unknown-row", fmt::format("{} has no row {}", source->name, row),
         fmt::format("its rows go from 1 to {}; `limno suspects DIR --format json` gives each suspect's \"row\"", end));
   }
   const RowName name{source->name, static_cast<RowId>(row - 1)};
   const TablePtr table = take_rows(workspace, *source, {&name.number, 1});
   if (table->rows == 0) {
-    refuse("deleted-row", place_name(name) + " has been deleted", "if a decision deleted it, undo that step first");
+    refuse_step("deleted-row", place_name(name) + " has been deleted",
+                "if a decision deleted it, undo that step first");
   }
   return {*source, name, table};
 }
 
 ColumnId find_column(const FoundRow& row, const std::string& name) {
   if (row.table->graph) {
-    refuse("bad-decision", fmt::format("{} is a triple, which has no cells", place_name(row.name)),
-           "leave out the column");
+    refuse_step("bad-decision", fmt::format("{} is a triple, which has no cells", place_name(row.name)),
+                "leave out the column");
   }
   const Schema& schema = row.source.schema;
   if (const auto exact = std::ranges::find(schema, name, &Field::name); exact != schema.end())
@@ -55,8 +56,8 @@ ColumnId find_column(const FoundRow& row, const std::string& name) {
   std::vector<std::string> names;
   for (const Field& field : schema) names.push_back(field.name);
   const std::string nearest = suggest_nearest(name, names);
-  refuse("unknown-column", fmt::format("{} has no column '{}'", row.source.name, printable(name)),
-         nearest.empty() ? "name the column as the source does" : nearest);
+  refuse_step("unknown-column", fmt::format("{} has no column '{}'", row.source.name, printable(name)),
+              nearest.empty() ? "name the column as the source does" : nearest);
 }
 
 // In its canonical spelling.
@@ -69,8 +70,8 @@ std::string read_object(const Workspace& workspace, const FoundRow& row, const s
   const auto& blocks = read.graph->blocks;
   if (!read.broken.empty() || blocks.size() != 1 || blocks[0].statements.size() != 1 ||
       !(*blocks[0].graphs)[blocks[0].statements[0].graph].empty()) {
-    refuse("bad-value", fmt::format("{}: '{}' is not an RDF term", place_name(row.name), printable(text)),
-           R"(write it as in N-Triples: <http://example.org/a>, "Paris"@fr)");
+    refuse_step("bad-value", fmt::format("{}: '{}' is not an RDF term", place_name(row.name), printable(text)),
+                R"(write it as in N-Triples: <http://example.org/a>, "Paris"@fr)");
   }
   return std::string((*blocks[0].nodes)[blocks[0].statements[0].object]);
 }
@@ -88,7 +89,7 @@ Entry entry_for(const Workspace& workspace, const Decision& decision) {
     const std::string& other = decision.other_source.empty() ? row.source.name : decision.other_source;
     entry.other = find_row(workspace, other, decision.other_row).name;
     if (entry.other == entry.row)
-      refuse("bad-decision", place_name(entry.row) + " is no pair with itself", "name two rows");
+      refuse_step("bad-decision", place_name(entry.row) + " is no pair with itself", "name two rows");
     return entry;
   }
 
@@ -103,16 +104,17 @@ Entry entry_for(const Workspace& workspace, const Decision& decision) {
   const std::string place = place_name(entry.row, entry.column);
   if (!column && !table.graph) {
     if (entry.action != Action::edit && !decision.expected) return entry;
-    refuse("bad-decision", place + " is a whole row, which has no one value", "name a column too: SOURCE:ROW:COLUMN");
+    refuse_step("bad-decision", place + " is a whole row, which has no one value",
+                "name a column too: SOURCE:ROW:COLUMN");
   }
   const std::size_t changing = column ? 0 : object_column;
   const std::string& now = entry.before[changing].text;
   // Reports show a null as nothing, however the source marks it.
   const std::string_view shown = entry.before[changing].is_null ? std::string_view() : now;
   if (decision.expected && *decision.expected != now && *decision.expected != shown) {
-    refuse("changed-since",
-           fmt::format("{} is '{}' by now, not '{}'", place, printable(now), printable(*decision.expected)),
-           "look at it again");
+    refuse_step("changed-since",
+                fmt::format("{} is '{}' by now, not '{}'", place, printable(now), printable(*decision.expected)),
+                "look at it again");
   }
   if (entry.action != Action::edit) return entry;
   entry.after = entry.before;
@@ -133,8 +135,8 @@ void refuse_clashes(std::span<const Entry> entries) {
     const auto [first, second] = std::minmax(entry.row, entry.other);
     const bool is_lost = (entry.action == Action::keep || entry.action == Action::edit) && removed.contains(entry.row);
     if (places.emplace(first, second, entry.column).second && !is_lost) continue;
-    refuse("bad-decision", fmt::format("the step has two decisions for {}", place_name(entry.row, entry.column)),
-           "leave one of them out");
+    refuse_step("bad-decision", fmt::format("the step has two decisions for {}", place_name(entry.row, entry.column)),
+                "leave one of them out");
   }
 }
 
@@ -144,13 +146,14 @@ const Step& step_to_undo(std::span<const Step> steps, std::uint64_t wanted) {
     for (const Step& step : std::views::reverse(steps)) {
       if (step.stands()) return step;
     }
-    refuse("unknown-step", "there is nothing to undo", hint);
+    refuse_step("unknown-step", "there is nothing to undo", hint);
   }
-  if (wanted > steps.size()) refuse("unknown-step", fmt::format("there is no step {}", wanted), hint);
+  if (wanted > steps.size()) refuse_step("unknown-step", fmt::format("there is no step {}", wanted), hint);
   const Step& step = steps[wanted - 1];
-  if (step.undoes != 0) refuse("unknown-step", fmt::format("step {} is an undo", wanted), "make the decision again");
+  if (step.undoes != 0)
+    refuse_step("unknown-step", fmt::format("step {} is an undo", wanted), "make the decision again");
   if (step.undone_by != 0)
-    refuse("unknown-step", fmt::format("step {} was undone by step {}", wanted, step.undone_by), hint);
+    refuse_step("unknown-step", fmt::format("step {} was undone by step {}", wanted, step.undone_by), hint);
   return step;
 }
 
@@ -195,7 +198,7 @@ Changes plan_undo(Workspace& workspace, std::span<const Step> earlier, std::uint
     context.check_cancelled();
     if (entry.action != Action::edit && entry.action != Action::remove) continue;
     if (const auto change = change_since(workspace, entry)) {
-      refuse(
+      refuse_step(
           "changed-since",
           fmt::format("step {} cannot be undone: {} {}", undone.number, place_name(entry.row, entry.column), *change),
           "undo the later step first, or make a new decision");

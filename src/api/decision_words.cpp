@@ -13,7 +13,7 @@ namespace {
 
 using Action = Decision::Action;
 
-[[noreturn]] void refuse(std::string message, std::string hint) {
+[[noreturn]] void refuse_words(std::string message, std::string hint) {
   throw Error({.code = "bad-decision", .message = std::move(message), .hint = std::move(hint)});
 }
 
@@ -52,24 +52,25 @@ Decision read_decision(Action action, std::string_view word) {
     is_whole = decision.row != 0 && word.find('=') != std::string_view::npos;
   }
   if (is_whole) return decision;
-  refuse(fmt::format("'{}' is not something to {}", printable(word),
-                     review::action_names.at(static_cast<std::size_t>(action))),
-         is_pair                  ? "write SOURCE:ROW,SOURCE:ROW"
-         : action == Action::edit ? "write SOURCE:ROW:COLUMN=VALUE, or SOURCE:ROW=TERM for a triple's object"
-                                  : "write SOURCE:ROW:COLUMN for a cell, or SOURCE:ROW for a row or triple");
+  refuse_words(fmt::format("'{}' is not something to {}", printable(word),
+                           review::action_names.at(static_cast<std::size_t>(action))),
+               is_pair                  ? "write SOURCE:ROW,SOURCE:ROW"
+               : action == Action::edit ? "write SOURCE:ROW:COLUMN=VALUE, or SOURCE:ROW=TERM for a triple's object"
+                                        : "write SOURCE:ROW:COLUMN for a cell, or SOURCE:ROW for a row or triple");
 }
 
 void read_decisions(std::span<const std::string> words, std::vector<Decision>& decisions) {
   const auto& names = review::action_names;
   const auto is_action = [&](const std::string& word) { return std::ranges::count(names, word) > 0; };
   if (!is_action(words.front())) {
-    refuse(fmt::format("'{}' is not a decision", printable(words.front())),
-           "start with keep, edit, delete, confirm, reject, undo or history");
+    refuse_words(fmt::format("'{}' is not a decision", printable(words.front())),
+                 "start with keep, edit, delete, confirm, reject, undo or history");
   }
   for (auto at = words.begin(); at != words.end();) {
     const auto action = static_cast<Action>(std::ranges::find(names, *at) - names.begin());
     const auto end = std::find_if(at + 1, words.end(), is_action);
-    if (end == at + 1) refuse(fmt::format("there is nothing to {}", *at), "name a place after it, such as tax:17:city");
+    if (end == at + 1)
+      refuse_words(fmt::format("there is nothing to {}", *at), "name a place after it, such as tax:17:city");
     while (++at != end) decisions.push_back(read_decision(action, *at));
   }
 }
@@ -79,15 +80,15 @@ void read_decisions(std::span<const std::string> words, std::vector<Decision>& d
 DecideOptions with_words_read(DecideOptions options) {
   const std::vector<std::string> words = std::exchange(options.words, {});
   if (!options.decisions.empty() + options.undo.has_value() + options.history + !words.empty() != 1)
-    refuse("a step takes either decisions, an undo or the history", "ask for one of them");
+    refuse_words("a step takes either decisions, an undo or the history", "ask for one of them");
   if (words.empty()) return options;
   if (words.front() == "history") {
-    if (words.size() > 1) refuse("history takes nothing more", "write `history` alone");
+    if (words.size() > 1) refuse_words("history takes nothing more", "write `history` alone");
     options.history = true;
   } else if (words.front() == "undo") {
     options.undo = words.size() == 1 ? 0 : read_number(words[1]).value_or(0);
     if (words.size() > 2 || (words.size() == 2 && *options.undo == 0))
-      refuse("undo takes the number of one step, or nothing", "`limno decide DIR history` lists the steps");
+      refuse_words("undo takes the number of one step, or nothing", "`limno decide DIR history` lists the steps");
   } else {
     read_decisions(words, options.decisions);
   }

@@ -56,7 +56,7 @@ struct PlacedLabel {
   std::string place;
 };
 
-[[noreturn]] void refuse(std::string message, std::string_view hint = layout_hint) {
+[[noreturn]] void refuse_labels(std::string message, std::string_view hint = layout_hint) {
   throw Error({.code = "bad-labels", .message = std::move(message), .hint = std::string(hint)});
 }
 
@@ -69,9 +69,9 @@ TablePtr read_label_table(const std::filesystem::path& file, const IdIndex& left
     source = read_source(spec, {.all = true}, context);
   }
   if (!source.broken.empty())
-    refuse(fmt::format("{}:{}: {}", source.broken[0].file, source.broken[0].line, source.broken[0].cause));
+    refuse_labels(fmt::format("{}:{}: {}", source.broken[0].file, source.broken[0].line, source.broken[0].cause));
   const std::size_t width = source.table->columns.size();
-  if (width != 2 && width != 3) refuse(fmt::format("{} has {}", file.string(), counted(width, "column")));
+  if (width != 2 && width != 3) refuse_labels(fmt::format("{} has {}", file.string(), counted(width, "column")));
   return source.table;
 }
 
@@ -80,7 +80,7 @@ bool is_match(const Table& table, RowId row, const std::string& place) {
   const std::string written = table.columns[2]->spelling(row), word = ascii_lower(written);
   if (word == "1" || word == "1.0" || word == "true") return true;
   if (word == "0" || word == "0.0" || word == "false") return false;
-  refuse(fmt::format("{}: the label '{}' is neither 0 nor 1", place, written));
+  refuse_labels(fmt::format("{}: the label '{}' is neither 0 nor 1", place, written));
 }
 
 std::vector<trained::Label> without_repeats(std::vector<PlacedLabel> placed) {
@@ -91,8 +91,8 @@ std::vector<trained::Label> without_repeats(std::vector<PlacedLabel> placed) {
     if (i == 0 || pair_of(placed[i - 1]) != pair_of(placed[i])) {
       labels.push_back(placed[i].label);
     } else if (placed[i - 1].label.match != placed[i].label.match) {
-      refuse(fmt::format("{}: this pair has the opposite label at {}", placed[i].place, placed[i - 1].place),
-             "remove the wrong one");
+      refuse_labels(fmt::format("{}: this pair has the opposite label at {}", placed[i].place, placed[i - 1].place),
+                    "remove the wrong one");
     }
   }
   return labels;
@@ -128,7 +128,7 @@ std::vector<trained::Label> read_labels(const std::vector<std::filesystem::path>
                            indexes.back().row_of(table->columns[1]->spelling(row), place),
                            is_match(*table, row, place)};
       if (right == nullptr && label.left == label.right)
-        refuse(place + ": a row is paired with itself", "remove the pair, or name the second table");
+        refuse_labels(place + ": a row is paired with itself", "remove the pair, or name the second table");
       if (right == nullptr && label.left > label.right) std::swap(label.left, label.right);
       placed.push_back({label, std::move(place)});
     }

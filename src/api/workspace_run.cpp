@@ -52,6 +52,8 @@ void add_changes(const RuleChanges& changes, CheckReport& report) {
   }
 }
 
+}  // namespace
+
 struct ChangedViolations {
   RuleRows rows;
   bool added = false;
@@ -64,8 +66,6 @@ struct ChangedViolations {
     file.write(rows, {.size = size, .breach = breach, .rows = {places.begin(), places.end()}});
   }
 };
-
-}  // namespace
 
 void require_workspace(const fs::path& folder, std::string_view command) {
   require_allowed(folder);

@@ -13,14 +13,14 @@
 namespace limno::learn {
 namespace {
 
-constexpr float missing = std::numeric_limits<float>::quiet_NaN();
+constexpr float missing_input = std::numeric_limits<float>::quiet_NaN();
 constexpr double most_tree_categories = 1U << 24U;  // a float counts no further
 
 // Trees see floats.
 float narrow(double value, bool categorical) {
-  if (categorical) return value >= 0 && value < most_tree_categories ? static_cast<float>(value) : missing;
+  if (categorical) return value >= 0 && value < most_tree_categories ? static_cast<float>(value) : missing_input;
   constexpr double largest = std::numeric_limits<float>::max();
-  return std::isnan(value) ? missing : static_cast<float>(std::clamp(value, -largest, largest));
+  return std::isnan(value) ? missing_input : static_cast<float>(std::clamp(value, -largest, largest));
 }
 
 // Row after row.

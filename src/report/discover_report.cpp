@@ -25,7 +25,7 @@ std::string shell_word(const std::string& text) {
   return '\'' + word + '\'';
 }
 
-std::string shortened(std::string text) {
+std::string short_sentence(std::string text) {
   if (text.size() <= longest_sentence) return text;
   std::size_t end = longest_sentence;
   while (is_continuation_byte(text[end])) --end;
@@ -76,7 +76,7 @@ void write_rules(TextWriter& out, std::span<const FoundRule> rules) {
   for (const FoundRule* rule : std::span(shown).first(std::min(shown.size(), most_rules_shown))) {
     out.pad_to(text_indent);
     if (broken) out.put(fmt::format("{:>6}  ", discovery::confidence_text(rule->confidence)), Tone::doubtful);
-    out.paragraph(shortened(rule->english) + (broken ? " (" + counted(rule->exceptions, "row") + ")" : ""));
+    out.paragraph(short_sentence(rule->english) + (broken ? " (" + counted(rule->exceptions, "row") + ")" : ""));
   }
   if (shown.size() > most_rules_shown) {
     out.pad_to(text_indent).paragraph(fmt::format("and {} more", shown.size() - most_rules_shown), Tone::faint);
