@@ -1,5 +1,8 @@
 """The types of the native module, in a part for each file of python/native."""
 
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
 # module.cpp
 version: str
 
@@ -16,3 +19,52 @@ class Result:
     def text(self) -> bytes: ...
     def messages(self) -> bytes: ...
     def cancelled(self) -> bool: ...
+
+# batches.cpp
+_Buffers: TypeAlias = tuple[int, list[tuple[int, list[bytes]]]]
+
+class Batches:
+    def __init__(self, fields: list[tuple[str, str]], batches: list[_Buffers], /) -> None: ...
+    def fields(self) -> list[tuple[str, str]]: ...
+    def sizes(self) -> list[int]: ...
+    def buffers(self, batch: int, /) -> _Buffers: ...
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
+
+def read_stream(capsule: object, /) -> Batches: ...
+
+# streams.cpp
+def lend_table(job: Job, name: str, table: Batches, /) -> None: ...
+def lend_text(job: Job, name: str, text: bytes, /) -> None: ...
+def lend_classifier(
+    job: Job, name: str, score: Callable[[Batches, Batches], bytes], threshold: float | None, symmetric: bool, /
+) -> None: ...
+def table_names(job: Job, /) -> list[str]: ...
+def written_table(job: Job, name: str, /) -> Batches: ...
+def written_text(job: Job, name: str, /) -> bytes | None: ...
+
+# commands.cpp
+_Command: TypeAlias = Callable[[Job, dict[str, Any]], Result]
+
+augment: _Command
+check: _Command
+convert: _Command
+decide: _Command
+discover: _Command
+entities: _Command
+exchange: _Command
+explain: _Command
+import_: _Command
+index: _Command
+init: _Command
+predict: _Command
+profile: _Command
+query: _Command
+reconcile: _Command
+repair: _Command
+search: _Command
+status: _Command
+suspects: _Command
+sync: _Command
+tabulate: _Command
+train: _Command
+update: _Command

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -55,3 +56,13 @@ def in_one_line(exception: BaseException) -> str:
     """How a diagnostic quotes an exception of the user's code."""
     words = " ".join(str(exception).split()).encode(errors="replace").decode()
     return f"{type(exception).__name__}: {words}" if words else type(exception).__name__
+
+
+def package(name: str, purpose: str) -> Any:
+    """Imports a package that Limno does not depend on."""
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as missing:
+        if missing.name != name:
+            raise
+        raise ModuleNotFoundError(f"{purpose} needs {name}: run `pip install {name}`", name=name) from None

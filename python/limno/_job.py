@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import atexit
 import datetime
+import operator
 import os
 import queue
 import threading
@@ -63,8 +64,9 @@ atexit.register(process.stop_jobs)
 class Call:
     """A call that one thread makes for another."""
 
-    def __init__(self, function: Callable[[], Any]) -> None:
+    def __init__(self, function: Callable[[], Any], handed_on: type[BaseException] | tuple[()]) -> None:
         self.function = function
+        self.handed_on = handed_on  # the exceptions that go to the thread that asked
         self.value: Any = None
         self.failure: BaseException | None = None
         self.done = threading.Event()
@@ -72,7 +74,7 @@ class Call:
     def make(self) -> None:
         try:
             self.value = self.function()
-        except BaseException as failure:
+        except self.handed_on as failure:
             self.failure = failure
         self.done.set()
 
@@ -99,11 +101,12 @@ class Job:
                 "this process was forked while a job was running, so locks that the job held are never released",
                 "fork between jobs, or start processes with the 'spawn' or 'forkserver' method",
             )
-        if threads is not None and not 1 <= threads <= MOST_THREADS:
-            raise error("bad-option", f"threads takes a whole number from 1 to {MOST_THREADS}, not {threads}")
+        if threads is not None and not 1 <= operator.index(threads) <= MOST_THREADS:
+            raise ValueError(f"threads takes a whole number from 1 to {MOST_THREADS}, not {threads}")
         clock = now.isoformat() if isinstance(now, datetime.date) else now
         self.native = _core.Job(threads or 0, "" if memory is None else str(memory), clock or "")
         self.cause: BaseException | None = None  # the first exception of a function from `on_caller`
+        self.kept: list[object] = []  # what the native job refers to only weakly
         self._progress = progress
         self._told = self.native.progress()
         self._calls: queue.SimpleQueue[Call | None] = queue.SimpleQueue()
@@ -111,7 +114,7 @@ class Job:
 
     def run(self, work: Callable[Concatenate[_core.Job, P], T], /, *arguments: P.args, **options: P.kwargs) -> T:
         """Gives `work(self.native, *arguments)`. Ctrl-C cancels it, and raises KeyboardInterrupt within a second."""
-        whole = Call(lambda: work(self.native, *arguments, **options))
+        whole = Call(lambda: work(self.native, *arguments, **options), BaseException)
 
         def work_and_tell() -> None:
             whole.make()
@@ -126,8 +129,8 @@ class Job:
             while not whole.done.is_set():
                 self._attend()
         except BaseException:
-            self._caller = None
             self.native.cancel()
+            self._caller = None
             # Work that is slow to notice, as in a library's call, ends by itself later.
             if thread.ident is None:
                 process.running.pop(thread, None)
@@ -139,13 +142,16 @@ class Job:
         outcome: T = whole.outcome()
         return outcome
 
-    def on_caller(self, function: Callable[P, T]) -> Callable[P, T]:
-        """Wraps a callback of the work, so that it runs on the thread that waits in `run`."""
+    def on_caller(self, function: Callable[P, T], *, ends_job: bool = False) -> Callable[P, T]:
+        """Wraps a callback of the work, so that it runs on the thread that waits in `run`.
+
+        Its exception goes to the work, or with `ends_job` cancels the work and is raised by `run`.
+        """
 
         def relay(*arguments: P.args, **options: P.kwargs) -> T:
             if threading.get_ident() == self._caller:
                 return function(*arguments, **options)
-            call = Call(lambda: function(*arguments, **options))
+            call = Call(lambda: function(*arguments, **options), () if ends_job else Exception)
             self._calls.put(call)
             while self._caller is not None and not call.done.wait(POLL_SECONDS):
                 pass
@@ -169,8 +175,6 @@ class Job:
             call = None
         if call:
             call.make()
-            if call.failure and not isinstance(call.failure, Exception):
-                raise call.failure
             self.cause = self.cause or call.failure
         if self._progress and (latest := self.native.progress()) != self._told:
             self._told = step, done, total = latest

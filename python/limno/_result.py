@@ -1,30 +1,441 @@
-"""What a job found."""
+"""What a job found. A class for each kind of job gives its fields their types."""
 
 from __future__ import annotations
 
+import difflib
+import functools
 import json
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from . import _core
+from . import _core, _display
 from ._errors import Diagnostic
+from ._rules import Rules
+from ._table import Row, Table, table_of_objects
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+    import pyarrow
+
+
+def columns(names: str) -> dict[str, type]:
+    """Reads "name rows:int". A column with no type is text."""
+    kinds = {"": str, "int": int, "float": float, "bool": bool}
+    return {name: kinds[kind] for name, _, kind in (word.partition(":") for word in names.split())}
+
+
+SOURCES = columns("name status rows:int bad_rows:int misfits:int notes")
+RULES = columns("name description kind status violations:int rows:int excess:int skipped:int seconds:float")
+UNREAD = columns("file reason")
+CONFLICTS = columns("target column map key kept dropped")
 
 
 class Result:
-    """What a job found: the fields of its JSON, and its text."""
+    """What a job found. It is true if it is `ok`.
 
-    def __init__(self, native: _core.Result) -> None:
+    Each field of the command's JSON is an attribute, in which a list of objects is a `Table`. `result["field"]` is the
+    field as the JSON has it. `table` is the job's main table, which `to_pandas()` and the like convert.
+    """
+
+    __module__ = "limno"
+    __iter__ = None
+
+    _lists: ClassVar[Mapping[str, Mapping[str, type]]] = {}  # the fields that are tables, with their columns
+    _asked_by: ClassVar[Mapping[str, str]] = {}  # the outputs in memory, with the argument that asks for each
+    _main: ClassVar[str] = ""  # the field that is `table`, unless an output is
+
+    table: Table
+
+    def __init__(self, native: _core.Result, outputs: Mapping[str, object] | None = None) -> None:
         self._json = native.json().decode(errors="replace")
         self._fields: dict[str, Any] = json.loads(self._json)
-        self.text = native.text().decode(errors="replace")
-        self.messages = native.messages().decode(errors="replace")
+        self._outputs = dict(outputs or {})
         self.ok: bool = self._fields["ok"]
         self.errors = [Diagnostic(**error) for error in self._fields["errors"]]
+        self.text = native.text().decode(errors="replace")
+        self.messages = native.messages().decode(errors="replace")
 
-    def __getitem__(self, name: str) -> Any:
-        return self._fields[name]
+    def __init_subclass__(cls) -> None:
+        if cls.__module__ == __name__:
+            cls.__module__ = "limno"
+
+    def to_json(self) -> str:
+        """What `--format json` prints."""
+        return self._json
 
     def to_dict(self) -> dict[str, Any]:
+        """The JSON, as Python's own values."""
         return dict(json.loads(self._json))
 
+    def to_arrow(self) -> pyarrow.Table:
+        """`table`, as a PyArrow table."""
+        return self.table.to_arrow()
+
+    def to_pandas(self) -> pandas.DataFrame:
+        """`table`, as a pandas data frame."""
+        return self.table.to_pandas()
+
+    def to_polars(self) -> polars.DataFrame:
+        """`table`, as a Polars data frame."""
+        return self.table.to_polars()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.table.__arrow_c_stream__(requested_schema)
+
+    def __getitem__(self, field: str) -> Any:
+        return self._fields[field]
+
+    def __contains__(self, field: str) -> bool:
+        return field in self._fields
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name in self._outputs:
+            return self._outputs[name]
+        if name in self._asked_by:
+            why = "the job met an error" if self.errors else f"that takes {self._asked_by[name]}"
+            raise AttributeError(f"this result has no {name} in memory: {why}")
+        if name == "table" and self._main:
+            return getattr(self, self._main)
+        if name in self._lists:
+            self._outputs[name] = table_of_objects(self._fields.get(name, []), self._lists[name])
+            return self._outputs[name]
+        if name in self._fields:
+            return self._fields[name]
+        nearest = "".join(f"; did you mean {near!r}?" for near in difflib.get_close_matches(name, dir(self), 1))
+        raise AttributeError(f"this result has no {name!r}{nearest}")
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *self._fields, *self._outputs, *(["table"] if self._main else [])})
+
+    def __bool__(self) -> bool:
+        return self.ok
+
     def __repr__(self) -> str:
-        return self.text
+        return self.text.rstrip() or self.messages.rstrip()
+
+    def _repr_html_(self) -> str:
+        return _display.page(_display.preformatted(self.messages), self._as_html())
+
+    def _as_html(self) -> str:
+        written = self._outputs.get("table")
+        return _display.preformatted(self.text) + (written._repr_html_() if isinstance(written, Table) else "")
+
+    def _listing(self, table: Table, names: str, total: int | None = None) -> str:
+        """Some columns of a table, with the text folded away below."""
+        if not table:
+            return _display.preformatted(self.text)
+        shown = [name for name in names.split() if any(value is not None for value in table[name])]
+        listing = _display.table_as_html(shown, table[: _display.MOST_LISTED], total or len(table))
+        return listing + _display.folded("As text", _display.preformatted(self.text))
+
+
+IN_MEMORY = "output=None"
+
+
+class CheckResult(Result):
+    """Of `check`, and of the jobs on a workspace. `table` is `rules`."""
+
+    _lists: ClassVar = {"rules": RULES, "sources": SOURCES}
+    _asked_by: ClassVar = {"violations": "violations=True", **dict.fromkeys(["good", "bad", "reasons"], "split=True")}
+    _main = "rules"
+
+    rules: Table
+    sources: Table
+    violations: Table
+    good: dict[str, Table]
+    bad: dict[str, Table]
+    reasons: Table
+    seconds: float
+
+    def rule(self, name: str) -> Row:
+        """The fields of one rule."""
+        for rule in self._fields.get("rules", []):
+            if rule["name"] == name:
+                return dict(rule)
+        raise KeyError(f"there is no rule {name!r} in this result")
+
+    def _as_html(self) -> str:
+        if not self._fields.get("rules"):
+            return _display.preformatted(self.text)
+        summary = _display.faint(self.text.rstrip().rpartition("\n")[2])
+        return _display.rules_as_html(self["rules"], self._fields.get("sources", [])) + summary
+
+
+class UpdateResult(CheckResult):
+    """Of `update` and `sync`. `violations` holds those that were added and removed."""
+
+    committed: bool
+    commit: int
+    inserted: int
+    updated: int
+    deleted: int
+
+
+class DecideResult(UpdateResult):
+    """Of `decide`. `table` is `steps`."""
+
+    _lists: ClassVar = {**CheckResult._lists, "steps": columns("step:int time note undoes:int undone_by:int count:int")}
+    _main = "steps"
+
+    steps: Table
+
+    def _as_html(self) -> str:
+        return _display.preformatted(self.text)
+
+
+class ExplainResult(Result):
+    """Of `explain`. `table` is `rules`."""
+
+    _lists: ClassVar = {"rules": columns("name english plan maintenance sql")}
+    _main = "rules"
+
+    rules: Table
+
+
+class ProfileResult(Result):
+    """Of `profile`. `table` is `columns`."""
+
+    _lists: ClassVar = {"sources": SOURCES}
+    _main = "columns"
+
+    sources: Table
+
+    @functools.cached_property
+    def columns(self) -> Table:
+        """A row for each column of each source."""
+        rows = [{"source": source["name"], **column} for source in self["sources"] for column in source["columns"]]
+        known = "source name type mostly nulls:int misfits:int distinct:int min max mean:float median:float"
+        return table_of_objects(rows, columns(f"{known} min_length:int max_length:int"))
+
+    def _as_html(self) -> str:
+        if any("graph" in source for source in self["sources"]):
+            return super()._as_html()
+        return self._listing(self.columns, "source name type nulls misfits distinct min max mean median")
+
+
+class DiscoverResult(Result):
+    """Of `discover`. `table` is `rules`, and `rules_text` is what any job takes as its rules."""
+
+    _lists: ClassVar = {
+        "rules": columns("name kind source text english support:int confidence:float score:float exceptions:int"),
+        "sources": columns("name rows:int notes"),
+        "skipped": UNREAD,
+    }
+    _asked_by: ClassVar = {"rules_text": IN_MEMORY}
+    _main = "rules"
+
+    rules: Table
+    rules_text: Rules
+    sources: Table
+    skipped: Table
+    timed_out: bool
+
+    def _as_html(self) -> str:
+        return self._listing(self.rules, "name kind english support confidence exceptions")
+
+
+class ImportResult(Result):
+    """Of `import_`. `table` is `skipped`, and `rules_text` is what any job takes as its rules."""
+
+    _lists: ClassVar = {"skipped": columns("file clause reason")}
+    _asked_by: ClassVar = {"rules_text": IN_MEMORY}
+    _main = "skipped"
+
+    rules: int
+    rules_text: Rules
+    skipped: Table
+
+
+class SuspectsResult(Result):
+    """Of `suspects`. `table` has them all, and `suspects` the first 20, unless `top` or `all` says otherwise."""
+
+    _lists: ClassVar = {
+        "suspects": columns(
+            "source file row:int line:int column value violations:int rules score:float likely:bool suggestion reason"
+        ),
+        "sources": SOURCES,
+    }
+    _asked_by: ClassVar = {"table": IN_MEMORY}
+
+    suspects: Table
+    sources: Table
+    total: int
+    likely: int
+
+    def _as_html(self) -> str:
+        names = "source row column value suggestion likely score reason"
+        return self._listing(self.suspects, names, self._fields.get("total"))
+
+
+class RepairResult(Result):
+    """Of `repair`. `tables` has the copies by source, and `table` lists the changes."""
+
+    _lists: ClassVar = {
+        "rules": columns("name violations_before:int violations_after:int"),
+        "copies": columns("source path changes:int converted:bool"),
+        "skipped": columns("source file row:int line:int column reason"),
+        "sources": SOURCES,
+    }
+    _asked_by: ClassVar = {"table": IN_MEMORY, "tables": IN_MEMORY}
+
+    tables: dict[str, Table]
+    rules: Table
+    copies: Table
+    skipped: Table
+    sources: Table
+    changes: int
+    violations_before: int
+    violations_after: int
+
+
+class TrainResult(Result):
+    """Of `train`."""
+
+    method: str
+    precision: float
+    recall: float
+    f1: float
+    threshold: float
+
+
+class EntitiesResult(Result):
+    """Of `entities`. `table` has each row's entity."""
+
+    _lists: ClassVar = {"rules": columns("name kind merges:int violations:int notes"), "sources": SOURCES}
+    _asked_by: ClassVar = {"table": IN_MEMORY, "golden": "golden=True", "merges": "merges=True"}
+
+    golden: Table
+    merges: Table
+    rules: Table
+    sources: Table
+    entities: int
+    merged_rows: int
+
+
+class TableResult(Result):
+    """Of `convert` and `query`. `table` has the rows."""
+
+    _lists: ClassVar = {"sources": SOURCES}
+    _asked_by: ClassVar = {"table": IN_MEMORY}
+
+    def _as_html(self) -> str:
+        return self.table._repr_html_() if "results" in self and "table" in self._outputs else super()._as_html()
+
+
+class ExchangeResult(Result):
+    """Of `exchange`. `tables` has the rows of each target, and `table` is `targets`."""
+
+    _lists: ClassVar = {"targets": columns("name rows:int path"), "conflicts": CONFLICTS, "sources": SOURCES}
+    _asked_by: ClassVar = {"tables": IN_MEMORY}
+    _main = "targets"
+
+    tables: dict[str, Table]
+    targets: Table
+    conflicts: Table
+    sources: Table
+    nulls: int
+    minimal: bool
+
+
+class ReconcileResult(CheckResult):
+    """Of `reconcile`. `table` is `targets`. `findings` has examples, and `all_findings` every one."""
+
+    _lists: ClassVar = {
+        **CheckResult._lists,
+        "targets": columns("name expected:int actual:int matched:int missing:int mismatched:int"),
+        "findings": columns("id:int cause:int finding target map key expected actual"),
+        "conflicts": CONFLICTS,
+    }
+    _asked_by: ClassVar = {
+        "all_findings": "findings=True",
+        "master": "master=True",
+        **dict.fromkeys(["good", "bad", "reasons"], "split=True"),
+    }
+    _main = "targets"
+
+    targets: Table
+    findings: Table
+    all_findings: Table
+    master: Table
+    conflicts: Table
+
+    def _as_html(self) -> str:
+        return self.targets._repr_html_() + _display.preformatted(self.text)
+
+
+class IndexResult(Result):
+    """Of `index`. `table` is `skipped`."""
+
+    _lists: ClassVar = {"skipped": UNREAD, "partial": UNREAD}
+    _main = "skipped"
+
+    skipped: Table
+    partial: Table
+    tables: int
+    columns: int
+    read: int
+
+
+class SearchResult(Result):
+    """Of `search`. `table` is `candidates`, or `suggestions` if no key was given."""
+
+    _lists: ClassVar = {
+        "candidates": columns("table column columns containment:float coverage:float fan_out:float changed:bool"),
+        "suggestions": columns("on keys:int candidates"),
+    }
+
+    candidates: Table
+    suggestions: Table
+
+    def __init__(self, native: _core.Result, outputs: Mapping[str, object] | None = None) -> None:
+        super().__init__(native, outputs)
+        self.table = self.candidates if self._fields.get("on") else self.suggestions
+
+    def _as_html(self) -> str:
+        return self._listing(self.candidates, "table column containment coverage fan_out")
+
+
+class AugmentResult(Result):
+    """Of `augment`. `table` has the rows with their joined columns."""
+
+    _lists: ClassVar = {
+        "joins": columns("table column containment:float importance:float matched:int splits:int added"),
+        "leaks": columns("table column why"),
+        "set_aside": columns("table column reason why"),
+        "comparison": columns("method select aggregate model score:float score_std:float joins:float seconds:float"),
+    }
+    _asked_by: ClassVar = {"table": IN_MEMORY}
+
+    joins: Table
+    leaks: Table
+    set_aside: Table
+    comparison: Table
+    metric: str
+    base_score: float
+    score: float
+
+
+class PredictResult(Result):
+    """Of `predict`. `table` has the rows with their predictions."""
+
+    _lists: ClassVar = {"joins": columns("table column matched:int changed:bool")}
+    _asked_by: ClassVar = {"table": IN_MEMORY, "features": "features=True"}
+
+    features: Table
+    joins: Table
+    rows: int
+    matched: int
+
+
+class TabulateResult(Result):
+    """Of `tabulate`. `table` is `files`."""
+
+    _lists: ClassVar = {"files": columns("file kind class rows:int columns"), "sources": SOURCES}
+    _main = "files"
+
+    files: Table
+    sources: Table
+    tables: int

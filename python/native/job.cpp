@@ -5,6 +5,7 @@ namespace limno::python {
 Job::Job(unsigned threads, std::string memory, std::string now)
     : options{.threads = threads, .memory = std::move(memory), .now = std::move(now)} {
   options.cancel = &cancelled;
+  options.lent = &lent;
   options.on_progress = [this](const Progress& progress) {
     const std::scoped_lock lock(progress_mutex);
     step = progress.step;

@@ -9,6 +9,7 @@
 #include <string>
 #include <utility>
 
+#include "limno/lent.h"
 #include "limno/result.h"
 
 // A binding takes a Job first, and is called through `Job.run` of _job.py, which sees to Ctrl-C:
@@ -26,6 +27,7 @@ struct Job {
 
   JobOptions options;
   std::atomic<bool> cancelled = false;
+  Lent lent;
 
   // The latest word of progress. Python asks for it, so that no worker waits for the GIL.
   std::mutex progress_mutex;

@@ -1,0 +1,130 @@
+"""Python functions and scikit-learn models as conditions in rules."""
+
+from __future__ import annotations
+
+import array
+import math
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal, get_args
+
+from . import _core
+from ._errors import package
+from ._frames import is_a
+from ._table import Table
+
+Form = Literal["pandas", "polars", "arrow", "python"]
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model with settings. Where the defaults will do, `models` takes the function or the estimator itself.
+
+    Args:
+        model: A function from a batch's left and right sides to a score or a bool for each pair. Or a fitted
+            estimator or pipeline, whose score is the second class's `predict_proba`, or else its `predict`.
+        threshold: The least score of a match. By default that of the `model` statement, or else 0.5.
+        symmetric: A promise that swapping the sides changes no score, so that a pair counts once.
+        form: What a side is. One column is a series, an array or a list of values. Several are a data frame, a table
+            or a list of dicts.
+        features: Makes an estimator's input from the two sides. By default that is one data frame, with the columns
+            `NAME_left` and then `NAME_right`.
+    """
+
+    __module__ = "limno"
+
+    model: Any
+    _: KW_ONLY
+    threshold: float | None = None
+    symmetric: bool = False
+    form: Form = "pandas"
+    features: Callable[[Any, Any], Any] | None = None
+
+    def __post_init__(self) -> None:
+        if not callable(self.model) and not is_estimator(self.model):
+            raise TypeError(
+                f"a model is a function or has predict_proba or predict, unlike {type(self.model).__name__}"
+            )
+        if self.form not in get_args(Form):
+            raise ValueError(f"form takes one of {', '.join(get_args(Form))}, not {self.form!r}")
+        if self.threshold is not None and not math.isfinite(self.threshold):
+            raise ValueError(f"threshold takes a finite number, not {self.threshold}")
+        if self.features and not is_estimator(self.model):
+            raise TypeError("features is for an estimator; a function gets the two sides as they are")
+
+    def score(self, left: Any, right: Any) -> bytes:
+        """The scores of the pairs in two Arrow streams that Limno made, as doubles."""
+        tables = [Table(_core.read_stream(side.__arrow_c_stream__())) for side in (left, right)]
+        if not is_estimator(self.model):
+            return doubles_of(self.model(*(side_of(table, self.form) for table in tables)))
+        if self.features:
+            return doubles_of(estimate(self.model, self.features(*(side_of(table, self.form) for table in tables))))
+        return doubles_of(estimate(self.model, side_by_side(self.model, *tables)))
+
+
+def as_model(model: Any) -> Model:
+    return model if isinstance(model, Model) else Model(model)
+
+
+def is_estimator(model: Any) -> bool:
+    return hasattr(model, "predict_proba") or hasattr(model, "predict")
+
+
+def to_pandas(table: Table) -> Any:
+    """Types do not depend on the nulls in a batch, and decimals are floats, which models can compute with."""
+    purpose = 'a model without form="python"'
+    pandas, pyarrow = package("pandas", purpose), package("pyarrow", purpose)
+    arrow = table.to_arrow()
+    # A direct cast can be one bit off the float that the same digits spell.
+    columns = [
+        column.cast("string").cast("float64") if pyarrow.types.is_decimal(column.type) else column
+        for column in arrow.columns
+    ]
+    nullable = {pyarrow.int64(): pandas.Int64Dtype(), pyarrow.bool_(): pandas.BooleanDtype()}
+    return pyarrow.table(columns, names=arrow.column_names).to_pandas(types_mapper=nullable.get)
+
+
+def side_of(table: Table, form: Form) -> Any:
+    alone = len(table.columns) == 1
+    if form == "python":
+        return table[table.columns[0]] if alone else table.to_dicts()
+    frame = to_pandas(table) if form == "pandas" else table.to_polars() if form == "polars" else table.to_arrow()
+    return frame[table.columns[0]] if alone else frame
+
+
+def side_by_side(estimator: Any, left: Table, right: Table) -> Any:
+    sides = [to_pandas(left).add_suffix("_left"), to_pandas(right).add_suffix("_right")]
+    frame = package("pandas", "an estimator").concat(sides, axis=1)
+    # Not every estimator knows pandas' own null.
+    frame = frame.astype({name: "float64" for name, kind in frame.dtypes.items() if kind.name in ("Int64", "boolean")})
+    if not hasattr(estimator, "feature_names_in_"):
+        return frame.to_numpy() if hasattr(estimator, "n_features_in_") else frame
+    names = list(estimator.feature_names_in_)
+    if missing := [name for name in names if name not in frame.columns]:
+        raise ValueError(
+            f"the estimator was fitted on {', '.join(missing)}, but the rule gives it {', '.join(frame.columns)}; "
+            "limno.Model(estimator, features=…) can make its input"
+        )
+    return frame[names]
+
+
+def estimate(estimator: Any, features: Any) -> Any:
+    if not hasattr(estimator, "predict_proba"):
+        return estimator.predict(features)
+    chances = package("numpy", "an estimator").asarray(estimator.predict_proba(features))
+    if chances.ndim != 2 or chances.shape[1] != 2:
+        raise ValueError(f"predict_proba must give two classes, the second for a match; its shape is {chances.shape}")
+    return chances[:, 1]
+
+
+def doubles_of(scores: Any) -> bytes:
+    """A null becomes NaN, which the job reports."""
+    if is_a(scores, "pandas", "Series") or is_a(scores, "pandas.api.extensions", "ExtensionArray"):
+        scores = scores.to_numpy("float64", na_value=math.nan)
+    if is_a(scores, "numpy", "ndarray") and scores.dtype.kind in "biuf" and scores.shape[1:] in ((), (1,)):
+        return bytes(scores.astype("float64").tobytes())
+    values = scores.to_pylist() if hasattr(scores, "to_pylist") else scores
+    try:
+        return array.array("d", [math.nan if value is None else value for value in values]).tobytes()
+    except TypeError as cause:
+        raise TypeError(f"a model must give a number or a bool for each pair of its batch: {cause}") from None
