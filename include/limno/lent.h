@@ -26,6 +26,9 @@ struct Classifier {
 
   // A promise that swapping the sides changes no score. A pair of rows of one table then counts once, and not twice.
   bool symmetric = false;
+
+  // A workspace keeps its results, so it takes only a model that has a version. A new one has them worked out again.
+  std::string version;
 };
 
 class Loans;

@@ -50,7 +50,7 @@ void run_check(const CheckOptions& options, const Job& job, CheckReport& report)
   report.time = to_text(job.now);
   report.fit_screen = !options.examples;
   vet(options);
-  RulesFile file = open_rules(options.rules, options.data, options.only, report);
+  RulesFile file = open_rules(options.rules, options.data, options.only, report, job.context.loans);
   claim_files(options, file.guard);
 
   // From here on the reports are written whatever goes wrong, so that an older one is not taken for today's.

@@ -5,6 +5,7 @@
 
 #include "base/confinement.h"
 #include "base/text.h"
+#include "io/loans.h"
 #include "io/location.h"
 
 namespace limno {
@@ -26,6 +27,11 @@ bool is_name_character(char c) {
 std::string name_of(const Data& data) {
   if (!data.name.empty()) return data.name;
   if (data.location == "-") return "stdin";
+  if (is_lent(data.location)) {
+    std::string name = std::filesystem::path(lent_name(data.location)).filename();
+    std::ranges::replace_if(name, std::not_fn(is_name_character), '_');
+    return name.empty() ? "data" : name;
+  }
   std::string location = without_secrets(data.location);
   if (is_url(location)) location.resize(std::min(location.find('?'), location.size()));
 

@@ -10,9 +10,10 @@
 #include "discover/families.h"
 #include "discover/rules_file.h"
 #include "discover/statements.h"
+#include "io/loans.h"
 #include "io/location.h"
-#include "io/output_file.h"
 #include "report/discover_report.h"
+#include "rules/lent_models.h"
 #include "rules/parse.h"
 #include "rules/vocabulary.h"
 
@@ -22,9 +23,9 @@ namespace {
 using namespace discovery;
 
 // The file that is written includes the known rules, and would not run with a mistake in them.
-syntax::File read_known_rules(const std::filesystem::path& path, Report& report) {
+syntax::File read_known_rules(const std::filesystem::path& path, const Context& context, Report& report) {
   if (path.empty()) return {};
-  syntax::File known = parse_rules_file(path);
+  syntax::File known = parse_rules_file(path, nullptr, context.loans);
   for (const Diagnostic& mistake : all_mistakes(known)) report.add_error(mistake);
   return known;
 }
@@ -46,7 +47,7 @@ class Discoverer {
                    .hint = "name one, as in -o rules.limno"});
     }
     const Settings settings = discovery_settings(options_);
-    subject_.known = read_known_rules(options_.rules, report_);
+    subject_.known = read_known_rules(options_.rules, job_.context, report_);
     if (!report_.errors.empty()) return;
     read_sources();
     if (subject_.sources.empty()) return;
@@ -60,7 +61,8 @@ class Discoverer {
           fmt::format("{} was not as `discover` wrote it, so it was saved as {}; --rules builds on such a file",
                       options_.output.string(), kept->string()));
     }
-    write_file(options_.output, rules_file_text(include_statement(known), sections_, findings.rules));
+    write_rules_text(options_.output, rules_file_text(include_statement(known), sections_, findings.rules),
+                     job_.context);
     describe(findings);
     report_.seconds = watch.seconds();
   }
@@ -103,10 +105,10 @@ class Discoverer {
     for (const Diagnostic& mistake : mistakes) report_.add_error(mistake);
     if (!mistakes.empty()) return false;
 
-    for (const syntax::Model& model : subject_.known.models) {
+    for (const syntax::Model& model : models_in_force(subject_.known, job_.context.loans)) {
       subject_.models.push_back({model.name.text, open_model(model.spec, job_.context), model.spec.threshold});
     }
-    if (!options_.rules.empty()) subject_.prefixes = inclusion_of(options_.rules).prefixes;
+    if (!options_.rules.empty()) subject_.prefixes = inclusion_of(options_.rules, job_.context.loans).prefixes;
     return true;
   }
 

@@ -11,6 +11,7 @@
 #include "base/confinement.h"
 #include "discover/statements.h"
 #include "io/find_files.h"
+#include "io/loans.h"
 #include "io/location.h"
 #include "rules/parse.h"
 #include "rules/vocabulary.h"
@@ -35,10 +36,10 @@ std::string source_statement(const SourceSpec& spec, const fs::path& output, con
   return with.empty() ? statement : statement + " with " + with;
 }
 
-FileGuard guard_known(const fs::path& path, const syntax::File& known) {
+FileGuard guard_known(const fs::path& path, const syntax::File& known, const Context& context) {
   FileGuard guard;
   if (path.empty()) return guard;
-  for (const fs::path& file : inclusion_of(path).files) guard.protect(file, "a file of known rules");
+  for (const fs::path& file : inclusion_of(path, context.loans).files) guard.protect(file, "a file of known rules");
   for (const syntax::Model& model : known.models) guard.protect(model.spec.folder / model.spec.location, "a model");
   return guard;
 }
@@ -58,7 +59,7 @@ class SourceLister {
   }
 
   std::vector<SourceToSearch> run() && {
-    FileGuard guard = guard_known(options_.rules, known_);
+    FileGuard guard = guard_known(options_.rules, known_, context_);
     for (const SourceToSearch& source : sources_) protect(source.spec, guard);
     for (const Data& data : options_.data) add(data, guard);
     guard.claim(options_.output);
@@ -86,7 +87,8 @@ class SourceLister {
     spec.options = read_;
     protect(spec, guard);
     std::error_code ignored;
-    if (!data.name.empty() || known_source_for(spec) != nullptr || !fs::is_directory(spec.location, ignored)) {
+    if (!data.name.empty() || is_lent(spec.location) || known_source_for(spec) != nullptr ||
+        !fs::is_directory(spec.location, ignored)) {
       add(std::move(spec), !data.name.empty(), false);
       return;
     }
@@ -106,6 +108,7 @@ class SourceLister {
 
   bool is_listed(const SourceSpec& spec) const {
     return std::ranges::any_of(sources_, [&](const SourceToSearch& one) {
+      if (is_lent(spec.location) || is_lent(one.spec.location)) return one.spec.location == spec.location;
       std::error_code ignored;
       const fs::path path = one.spec.base / one.spec.location;
       return !one.spec.location.empty() && is_allowed(path) && fs::equivalent(path, spec.location, ignored);
@@ -160,9 +163,11 @@ class SourceLister {
 }  // namespace
 
 std::string path_from(const fs::path& output, const fs::path& path) {
+  if (is_lent(path)) return path;
   std::error_code ignored;
   const bool is_device = fs::exists(output, ignored) && !fs::is_regular_file(output, ignored);
-  const fs::path from = fs::weakly_canonical(is_device ? fs::current_path() : fs::absolute(output).parent_path());
+  const fs::path from =
+      fs::weakly_canonical(is_device || is_lent(output) ? fs::current_path() : fs::absolute(output).parent_path());
   // A link keeps its own name, which tells its format.
   const fs::path whole = fs::absolute(path);
   const fs::path to = fs::is_directory(whole, ignored) ? fs::weakly_canonical(whole)
@@ -172,7 +177,9 @@ std::string path_from(const fs::path& output, const fs::path& path) {
     const fs::path below = place.relative_path();
     return below.empty() ? below : *below.begin();
   };
-  return path.is_absolute() && top_of(from) != top_of(to) ? path.string() : to.lexically_relative(from).string();
+  if (path.is_absolute() && top_of(from) != top_of(to)) return path;
+  const fs::path way = to.lexically_relative(from);
+  return is_lent(way) ? "." / way : way;
 }
 
 std::vector<SourceToSearch> sources_to_search(const DiscoverOptions& options, const syntax::File& known,

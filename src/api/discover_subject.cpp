@@ -66,10 +66,10 @@ Settings discovery_settings(const DiscoverOptions& options) {
 }
 
 void stand_beside(const SourceText& known, const std::filesystem::path& base, const Job& job, Subject& subject) {
-  subject.known = parse_rules(known, base);
+  subject.known = parse_rules(known, base, job.context.loans);
   subject.bind = [known, base, now = job.now](const std::string& text, std::span<const NamedTable> sources,
                                               const Context& context) {
-    return bind_text(parse_rules({known.name, known.text + text}, base), sources, {context, now});
+    return bind_text(parse_rules({known.name, known.text + text}, base, context.loans), sources, {context, now});
   };
   subject.suspects = likely_suspects;
 }

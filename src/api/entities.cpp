@@ -100,7 +100,7 @@ void run_entities(const EntitiesOptions& options, const Job& job, EntitiesReport
     if (!path.empty()) outputs.push_back(path);
   }
   for (const std::filesystem::path& path : outputs) table_format(path);
-  RulesFile file = open_rules(options.rules, options.data, {}, report);
+  RulesFile file = open_rules(options.rules, options.data, {}, report, job.context.loans);
   for (const std::filesystem::path& path : outputs) file.guard.claim(path);
   narrow_to_entity_rules(file, !options.golden.empty());
   const LoadedRules loaded = load_rules(file, job, report);

@@ -10,6 +10,7 @@
 #include "api/read_back.h"
 #include "base/text.h"
 #include "exchange/output/surrogate_keys.h"
+#include "io/loans.h"
 #include "io/output_folder.h"
 #include "io/table_writer.h"
 #include "report/exchange_report.h"
@@ -26,7 +27,7 @@ std::vector<fs::path> claim_files(const ir::Mapping& mapping, const fs::path& fo
   for (const ir::Target& target : mapping.targets) {
     std::string name = target.name;
     std::ranges::replace(name, '/', '_');
-    guard.claim(folder / files.emplace_back(name + ".csv"));
+    guard.claim(folder / files.emplace_back(is_lent(folder) ? name : name + ".csv"));
   }
   return files;
 }
@@ -60,7 +61,10 @@ void refuse_spoilt_cells(ChasedRules& chased) {
 void write_facts(const fs::path& path, const warehouse::Facts& facts, const Schema& schema,
                  const warehouse::CellWriter& writer, const Context& context) {
   std::vector<OutputColumn> header;
-  for (const Field& field : schema) header.push_back({.name = field.name});
+  for (const Field& field : schema) {
+    // Only in memory do the columns have types.
+    header.push_back(is_lent(path) ? writer.describe(field, facts.columns[header.size()]) : OutputColumn{field.name});
+  }
   const auto file = open_table_writer(path, std::move(header), CellStyle::canonical, context);
   for (std::size_t begin = 0; begin < facts.size; begin += morsel_rows) {
     context.progress("writing " + path.filename().string(), begin, facts.size);
@@ -90,14 +94,14 @@ void run_exchange(const ExchangeOptions& options, const Job& job, ExchangeReport
   if (options.output.empty()) {
     throw Error({.code = "bad-option", .message = "no folder was given for the targets", .hint = "name one with -o"});
   }
-  RulesFile file = open_mapping(options.rules, options.data, RealTargets::optional, report);
+  RulesFile file = open_mapping(options.rules, options.data, RealTargets::optional, report, job.context.loans);
   const LoadedRules loaded = load_rules(file, job, report);
   report.sources = describe_sources(loaded, report);
   if (!report.errors.empty()) return;
   refuse_broken_sources(file, loaded);
   const ir::Mapping& mapping = *loaded.bound.mapping;
   const std::vector<fs::path> files = claim_files(mapping, options.output, file.guard);
-  OutputFolder folder(options.output);
+  OutputFolder folder(options.output, job.context);
 
   const ChaseOptions steps{options.max_steps, options.budget.value_or(warehouse::default_search_budget),
                            !options.no_core};
@@ -109,8 +113,9 @@ void run_exchange(const ExchangeOptions& options, const Job& job, ExchangeReport
   const std::vector<SourceNeed> needs = find_sources(file.syntax);
   const warehouse::CellWriter writer(chased.constants(), loadable ? nullptr : &chased.unknown_names(), job.context);
   for (ir::TargetId target = 0; target < files.size(); ++target) {
-    write_facts(folder.draft() / files[target], instance.targets[target], chased.schema(target), writer, job.context);
-    if (!loadable) continue;
+    write_facts(folder.draft() / files[target], instance.targets[target], chased.schema(target), writer,
+                folder.context());
+    if (!loadable || is_lent(options.output)) continue;
     const SourceNeed& need =
         *std::ranges::find(needs, mapping.targets[target].name, [](const SourceNeed& one) { return one.spec.name; });
     std::ranges::move(read_back(folder.draft() / files[target], need.spec, chased.schema(target),

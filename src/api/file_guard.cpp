@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "io/loans.h"
 #include "io/location.h"
 #include "workspace/storage/folder.h"
 
@@ -14,6 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path resolved(const fs::path& path) {
+  if (is_lent(path)) return path;
   std::error_code failure;
   const fs::path whole = fs::absolute(path, failure);
   const fs::path real = fs::weakly_canonical(whole, failure);
@@ -46,6 +48,7 @@ void FileGuard::protect(const fs::path& file, std::string role) {
 
 void FileGuard::protect(const SourceSpec& source) {
   if (source.location.empty() || is_url(source.location)) return;
+  if (is_lent(source.location)) return protect(source.location, "the data of " + source.name);
   const fs::path location = source.location == "-" ? "/dev/stdin" : source.base / source.location;
   std::error_code ignored;
   protected_.push_back({resolved(location), "the data of " + source.name, !fs::is_regular_file(location, ignored)});
@@ -59,9 +62,10 @@ void FileGuard::protect_workspace(const fs::path& folder) {
 void FileGuard::claim(const fs::path& path) {
   const fs::path target = resolved(path);
   // A link in a source's folder is read from there, wherever it leads.
-  const fs::path entry = resolved(path.has_parent_path() ? path.parent_path() : ".") / path.filename();
+  const fs::path entry =
+      is_lent(path) ? path : resolved(path.has_parent_path() ? path.parent_path() : ".") / path.filename();
   std::error_code ignored;
-  const bool exists = fs::is_regular_file(target, ignored);
+  const bool exists = !is_lent(path) && fs::is_regular_file(target, ignored);
   for (const Protected& input : protected_) {
     if (!input.free_part.empty() && is_in(input.free_part, target) && is_in(input.free_part, entry)) continue;
     const bool same = input.path == target || (exists && fs::equivalent(input.path, target, ignored));

@@ -2,7 +2,7 @@
 
 #include "api/file_guard.h"
 #include "api/run_job.h"
-#include "io/output_file.h"
+#include "io/loans.h"
 #include "report/job_reports.h"
 #include "rules/import/import.h"
 
@@ -19,10 +19,10 @@ void run_import(const ImportFilesOptions& options, const Context& context, Impor
   refuse_to_replace(options.files, options.output);
   ImportedRules imported = import_rules(options.files,
                                         {.table = options.table.empty() ? std::nullopt : std::optional(options.table),
-                                         .folder = options.output.parent_path()},
+                                         .folder = folder_of_rules(options.output)},
                                         context);
   refuse_to_replace(imported.inputs, options.output);
-  write_file(options.output, imported.text);
+  write_rules_text(options.output, imported.text, context);
   report.rules = imported.rules;
   report.skipped = std::move(imported.skipped);
   report.output = options.output.string();

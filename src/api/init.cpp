@@ -7,6 +7,7 @@
 #include "api/workspace_result.h"
 #include "api/workspace_run.h"
 #include "base/confinement.h"
+#include "io/loans.h"
 #include "limno/workspace.h"
 #include "workspace/ledger.h"
 
@@ -17,6 +18,7 @@ namespace fs = std::filesystem;
 
 void vet(const InitOptions& options) {
   for (const fs::path& path : options.reports) report_format(path);
+  require_on_disk(options.workspace);
   require_allowed(options.workspace);
   std::error_code ignored;
   if (!fs::exists(options.workspace, ignored) || fs::is_directory(options.workspace, ignored)) return;
@@ -74,7 +76,7 @@ void run_init(const InitOptions& options, const Job& job, CheckReport& report) {
   report.time = to_text(job.now);
   report.fit_screen = !options.examples;
   vet(options);
-  RulesFile file = open_rules(options.rules, options.data, {}, report);
+  RulesFile file = open_rules(options.rules, options.data, {}, report, job.context.loans);
   file.may_be_empty = true;
   file.guard.claim(options.workspace);
   file.guard.protect_workspace(options.workspace);

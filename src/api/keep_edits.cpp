@@ -4,6 +4,7 @@
 
 #include "api/run_job.h"
 #include "discover/rules_file.h"
+#include "io/loans.h"
 #include "rules/text_file.h"
 
 namespace limno {
@@ -12,7 +13,7 @@ namespace fs = std::filesystem;
 
 std::optional<fs::path> keep_edits(const fs::path& output) {
   std::error_code error;
-  if (!fs::is_regular_file(output, error) || fs::is_empty(output, error)) return std::nullopt;
+  if (is_lent(output) || !fs::is_regular_file(output, error) || fs::is_empty(output, error)) return std::nullopt;
   bool unedited = false;
   // What cannot be read as rules is none of ours.
   if (!attempt([&] { unedited = discovery::is_unedited(read_text_file(output)); }) && unedited) return std::nullopt;

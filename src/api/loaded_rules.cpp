@@ -8,6 +8,7 @@
 #include "api/data_names.h"
 #include "api/graph_views.h"
 #include "base/confinement.h"
+#include "io/loans.h"
 #include "io/location.h"
 #include "rules/parse.h"
 #include "rules/sparql/graph_view.h"
@@ -73,6 +74,7 @@ std::vector<SourceSpec> match_data(std::span<const Data> data, std::vector<Sourc
 
 // Whether it names one file or folder, which is not there.
 bool is_absent(const SourceSpec& spec) {
+  if (is_lent(spec.location)) return false;
   if (spec.location == "-" || is_url(spec.location) || spec.location.find_first_of("*?[") != std::string::npos) {
     return false;
   }
@@ -131,15 +133,15 @@ void suggest_column_list(const std::string& source, std::vector<Diagnostic>& err
                                         source)});
 }
 
-RulesFile parse_file(const std::filesystem::path& path) {
-  require_allowed(path);
-  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+RulesFile parse_file(const std::filesystem::path& path, const Loans* loans) {
+  if (!is_lent(path)) require_allowed(path);
+  if (std::error_code ignored; !is_lent(path) && std::filesystem::is_directory(path, ignored)) {
     throw Error({.code = "unreadable-file",
                  .message = fmt::format("{} is a folder, and a rules file is expected here", path.string()),
                  .hint = fmt::format("if it is a workspace, `limno status {}` shows its result", path.string())});
   }
   RulesFile file;
-  file.syntax = parse_rules_file(path, &file.texts);
+  file.syntax = parse_rules_file(path, &file.texts, loans);
   return file;
 }
 
@@ -226,8 +228,8 @@ std::vector<Prefix> prefixes_of(const syntax::File& file) {
 }
 
 RulesFile open_rules(const std::filesystem::path& path, std::span<const Data> data, std::span<const std::string> only,
-                     Report& report) {
-  return with_sources(parse_file(path), path, data, only, report);
+                     Report& report, const Loans* loans) {
+  return with_sources(parse_file(path, loans), path, data, only, report);
 }
 
 RulesFile open_rule_texts(std::vector<SourceText> texts, std::span<const Data> data, Report& report) {
@@ -235,9 +237,9 @@ RulesFile open_rule_texts(std::vector<SourceText> texts, std::span<const Data> d
   return with_sources({.syntax = parse_stored_rules(texts), .texts = std::move(texts)}, path, data, {}, report);
 }
 
-RulesFile open_mapping(const std::filesystem::path& path, std::span<const Data> data, RealTargets real,
-                       Report& report) {
-  RulesFile file = parse_file(path);
+RulesFile open_mapping(const std::filesystem::path& path, std::span<const Data> data, RealTargets real, Report& report,
+                       const Loans* loans) {
+  RulesFile file = parse_file(path, loans);
   syntax::File& syntax = file.syntax;
   const auto is_target = [](const syntax::Source& source) { return source.target.has_value(); };
   if (syntax.mistakes.empty() && syntax.maps.empty() && std::ranges::none_of(syntax.sources, is_target)) {
@@ -268,7 +270,8 @@ std::vector<LoadedSource> load_sources(const std::vector<SourceNeed>& needs,
   std::vector<LoadedSource> sources;
   for (const SourceNeed& need : needs) {
     if (need.broken || (need.spec.location.empty() && !need.unset_variable)) continue;
-    LoadedSource& loaded = sources.emplace_back(LoadedSource{.name = need.spec.name, .error = need.unset_variable});
+    LoadedSource& loaded = sources.emplace_back(
+        LoadedSource{.name = need.spec.name, .error = need.unset_variable, .in_memory = is_lent(need.spec.location)});
     SourceSpec spec = need.spec;
     spec.snapshots = snapshots;
     if (!loaded.error) loaded.error = attempt([&] { loaded.source = read(spec, need.columns); });
@@ -276,8 +279,10 @@ std::vector<LoadedSource> load_sources(const std::vector<SourceNeed>& needs,
   return sources;
 }
 
-LoadedRules load_rules(const RulesFile& file, const Job& job, Report& report) {
+LoadedRules load_rules(const RulesFile& file, const Job& job, Report& report, std::span<const TablePtr> at_hand) {
   const auto read = [&](const SourceSpec& spec, const ColumnChoice& columns) {
+    const auto held = std::ranges::find(at_hand, spec.name, &Table::name);
+    if (held != at_hand.end()) return Source{.table = *held};
     const SourceNeed& need = *std::ranges::find(file.sources, spec.name, [](const auto& n) { return n.spec.name; });
     if (need.target_columns.empty()) return read_source(spec, columns, job.context);
     return read_target(spec, columns, need.target_columns, job.context);

@@ -29,6 +29,7 @@ struct LoadedSource {
   std::string name;
   Source source;  // has no table if there is an error
   std::optional<Diagnostic> error;
+  bool in_memory = false;
 };
 
 struct ComputedGraphView {
@@ -49,9 +50,9 @@ struct LoadedRules {
 // All that the file's queries can use.
 std::vector<Prefix> prefixes_of(const syntax::File& file);
 
-// Throws Error if there is nothing to go on with. Lesser mistakes are added to `report`.
+// Throws Error if there is nothing to go on with. Lesser mistakes are added to `report`. `loans` are the job's.
 RulesFile open_rules(const std::filesystem::path& path, std::span<const Data> data, std::span<const std::string> only,
-                     Report& report);
+                     Report& report, const Loans* loans = nullptr);
 
 // The same for texts as RulesFile has them. No rules file is read.
 RulesFile open_rule_texts(std::vector<SourceText> texts, std::span<const Data> data, Report& report);
@@ -61,11 +62,13 @@ enum class RealTargets : std::uint8_t { needed, optional };
 
 // As open_rules, with all the file's targets. Where real targets are optional, the rules are left out, and a target
 // with a column list is not read. Throws Error if the file has no target.
-RulesFile open_mapping(const std::filesystem::path& path, std::span<const Data> data, RealTargets real, Report& report);
+RulesFile open_mapping(const std::filesystem::path& path, std::span<const Data> data, RealTargets real, Report& report,
+                       const Loans* loans = nullptr);
 
 // Reads the sources, computes the `sparql` views and binds the rules.
 // All mistakes are added to `report`, and stop only the rules that they touch.
-LoadedRules load_rules(const RulesFile& file, const Job& job, Report& report);
+// A source that has the name of one of `at_hand` is that table.
+LoadedRules load_rules(const RulesFile& file, const Job& job, Report& report, std::span<const TablePtr> at_hand = {});
 
 // The two steps of load_rules. The first reads those that have a path, the tables of a database as of one instant.
 std::vector<LoadedSource> load_sources(const std::vector<SourceNeed>& needs,

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "api/loaded_rules.h"
+#include "io/loans.h"
 #include "rules/revision.h"
 #include "workspace/ledger.h"
 
@@ -16,11 +17,12 @@ std::string_view word_for(Revision::Change change) {
   return change == Revision::Change::removed ? "removed" : "edited";
 }
 
-void add_edits(const Definition& definition, PendingWork& pending) {
+void add_edits(const Workspace& workspace, PendingWork& pending) {
+  const Definition& definition = workspace.definition();
+  const std::filesystem::path path = located_from(definition.home, definition.texts.front().name);
   CheckReport unheeded;
   RulesFile file;
-  const auto error =
-      attempt([&] { file = open_rules(definition.home / definition.texts.front().name, {}, {}, unheeded); });
+  const auto error = attempt([&] { file = open_rules(path, {}, {}, unheeded, &workspace.loans()); });
   pending.rules_file = error || !file.syntax.mistakes.empty() ? "broken" : "edited";
   if (pending.rules_file == "broken") return;
 
@@ -41,7 +43,7 @@ void add_edits(const Definition& definition, PendingWork& pending) {
 
 PendingWork find_pending(const Workspace& workspace) {
   PendingWork pending;
-  if (workspace.edited_rules_file()) add_edits(workspace.definition(), pending);
+  if (workspace.edited_rules_file()) add_edits(workspace, pending);
   for (const Workspace::Source& source : workspace.sources()) {
     if (source.unreachable || std::ranges::count(pending.sources, source.name, &PendingWork::Item::name) > 0) continue;
     if (changed_file(workspace.store(), source.spec)) pending.sources.push_back({source.name, "data"});

@@ -77,7 +77,7 @@ void run_query(const QueryOptions& options, const Job& job, QueryReport& report)
   sparql::Prologue prologue{.base = specs.front().options.base.value_or("")};
   if (options.sparql.starts_with('@')) {
     text.name = options.sparql.substr(1);
-    text.text = read_text_file(text.name);
+    text.text = read_text_file(text.name, {}, job.context.loans);
     prologue.base = rdf::base_iri(text.name, specs.front());
     guard.protect(text.name, "the query");
   } else if (looks_like_file_name(options.sparql)) {

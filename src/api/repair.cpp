@@ -59,7 +59,7 @@ void draft_copies(const RepairOptions& options, RulesFile& file, RepairedCopies&
   if (!count_before(loaded.bound.program, evidence, report)) return;
   std::vector<SourceChanges> changes =
       suggested_changes(loaded, evidence.rank({.only_likely = !options.min_score}), options.min_score, report);
-  copies.write(file, loaded, changes, job.context, report);
+  copies.write(file, loaded, changes, report);
 }
 
 void draft_copies(const RepairOptions& options, ReviewedWorkspace& reviewed, RepairedCopies& copies, const Job& job,
@@ -79,11 +79,11 @@ void draft_copies(const RepairOptions& options, ReviewedWorkspace& reviewed, Rep
     restate_from_files(reviewed.workspace, source, loaded.sources[source.relation], changes[source.relation],
                        job.context);
   }
-  copies.write(reviewed.file, loaded, changes, job.context, report);
+  copies.write(reviewed.file, loaded, changes, report);
 }
 
 void check_copies(const RulesFile& file, const RepairedCopies& copies, const Job& job, RepairReport& report) {
-  const LoadedRules loaded = load_rules(file, job, report);
+  const LoadedRules loaded = load_rules(file, job, report, copies.tables());
   if (report.errors.empty()) {
     copies.verify(loaded);
     const Evidence evidence(loaded.bound.program, loaded.tables, job.context, report);
@@ -105,10 +105,10 @@ void run_repair(const RepairOptions& options, const Job& job, RepairReport& repo
   if (is_workspace(options.rules)) {
     reviewed.emplace(options.rules, options.data, options.only, job, report);
   } else {
-    opened = open_rules(options.rules, options.data, options.only, report);
+    opened = open_rules(options.rules, options.data, options.only, report, job.context.loans);
   }
   RulesFile& file = reviewed ? reviewed->file : opened;
-  RepairedCopies copies(options.output, file.guard);
+  RepairedCopies copies(options.output, file.guard, job.context);
   reviewed ? draft_copies(options, *reviewed, copies, job, report) : draft_copies(options, file, copies, job, report);
   if (!report.errors.empty()) return;
   check_copies(file, copies, job, report);

@@ -9,6 +9,7 @@
 #include "api/list_suspects.h"
 #include "api/rows_builder.h"
 #include "base/text.h"
+#include "io/loans.h"
 #include "io/table_writer.h"
 
 namespace limno {
@@ -82,7 +83,7 @@ void protect_links(FileGuard& guard, const SourceSpec& spec, const Table& table)
 
 // Before anything is made there.
 fs::path vetted(const fs::path& folder, FileGuard guard) {
-  guard.claim(folder / changes_file);
+  guard.claim(table_in_folder(folder, changes_file));
   return folder;
 }
 
@@ -104,11 +105,13 @@ bool add_change(blame::Suspect suspect, const LoadedRules& loaded, std::span<Sou
   return true;
 }
 
-RepairedCopies::RepairedCopies(const fs::path& folder, FileGuard guard)
-    : path_(vetted(folder, guard)), guard_(std::move(guard)), folder_(folder) {}
+RepairedCopies::RepairedCopies(const fs::path& folder, FileGuard guard, const Context& context)
+    : path_(vetted(folder, guard)), guard_(std::move(guard)), folder_(folder, context) {}
 
 void RepairedCopies::write(RulesFile& file, const LoadedRules& loaded, std::span<SourceChanges> changes,
-                           const Context& context, RepairReport& report) {
+                           RepairReport& report) {
+  const Context& context = folder_.context();
+  const fs::path list = table_in_folder(folder_.draft(), changes_file);
   std::vector<SourceSpec*> specs;
   std::vector<rewrite::EditedSource> sources;
   for (const LoadedSource& source : loaded.sources) {
@@ -119,10 +122,9 @@ void RepairedCopies::write(RulesFile& file, const LoadedRules& loaded, std::span
     sources.push_back({spec, source.source, own.edits, own.new_rows, own.conversion});
   }
   const std::vector<rewrite::SourceCopy> copies =
-      rewrite::write_copies(sources, folder_.draft(), std::string(changes_file), context);
+      rewrite::write_copies(sources, folder_.draft(), list.filename(), context);
 
-  const auto writer =
-      open_table_writer(folder_.draft() / changes_file, change_columns(), CellStyle::spreadsheet, context);
+  const auto writer = open_table_writer(list, change_columns(), CellStyle::spreadsheet, context);
   for (std::size_t i = 0; i < copies.size(); ++i) {
     const rewrite::SourceCopy& copy = copies[i];
     const LoadedSource& source = loaded.sources[i];
@@ -142,6 +144,7 @@ void RepairedCopies::write(RulesFile& file, const LoadedRules& loaded, std::span
     // A changed triple may become one that the graph has already.
     rows_.emplace_back(table.graph ? table.rows - made : kept, kept);
     *specs[i] = copy.spec;
+    if (copy.table) tables_.push_back(copy.table);
   }
   writer->commit();
   files_.emplace_back(changes_file);
@@ -155,6 +158,7 @@ void RepairedCopies::claim(const rewrite::SourceCopy& copy, RepairReport& report
     own.insert(path_ / file);
     files_.push_back(file);
   }
+  if (is_lent(path_)) return;
   std::error_code error;
   for (fs::recursive_directory_iterator at(path_ / copy.path, error); !error && at != end(at); at.increment(error)) {
     if (at->is_directory(error) || own.contains(at->path())) continue;
@@ -177,7 +181,7 @@ void RepairedCopies::verify(const LoadedRules& copies) const {
 
 void RepairedCopies::commit(RepairReport& report) {
   folder_.commit(files_);
-  report.changes_file = path_ / changes_file;
+  report.changes_file = table_in_folder(path_, changes_file);
 }
 
 }  // namespace limno

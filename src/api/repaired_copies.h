@@ -31,11 +31,12 @@ bool add_change(blame::Suspect suspect, const LoadedRules& loaded, std::span<Sou
 class RepairedCopies {
  public:
   // Throws Error if `folder` cannot be written.
-  RepairedCopies(const std::filesystem::path& folder, FileGuard guard);
+  RepairedCopies(const std::filesystem::path& folder, FileGuard guard, const Context& context);
 
   // Writes the copies and the list of changes, and makes `file` read the copies. `changes` is as loaded.sources.
-  void write(RulesFile& file, const LoadedRules& loaded, std::span<SourceChanges> changes, const Context& context,
-             RepairReport& report);
+  void write(RulesFile& file, const LoadedRules& loaded, std::span<SourceChanges> changes, RepairReport& report);
+  // Those that are in memory, or are of a table in memory. They are checked as they are, and not read back.
+  const std::vector<TablePtr>& tables() const { return tables_; }
   // Throws Error unless the copies, as read back, have the rows that they should.
   void verify(const LoadedRules& copies) const;
   void commit(RepairReport& report);
@@ -47,6 +48,7 @@ class RepairedCopies {
   FileGuard guard_;
   OutputFolder folder_;
   std::vector<std::filesystem::path> files_;
+  std::vector<TablePtr> tables_;
   std::vector<std::pair<std::size_t, std::size_t>> rows_;  // the least and the most, for each source
 };
 

@@ -8,6 +8,7 @@
 #include "api/describe_sources.h"
 #include "api/workspace_run.h"
 #include "base/confinement.h"
+#include "io/loans.h"
 #include "rules/parse.h"
 #include "workspace/decisions.h"
 #include "workspace/frozen_rules.h"
@@ -111,7 +112,7 @@ std::vector<std::pair<std::size_t, std::size_t>> paired_atoms(const ir::Rule& ru
 
 bool is_workspace(const std::filesystem::path& rules) {
   std::error_code ignored;
-  return is_allowed(rules) && std::filesystem::is_directory(rules, ignored);
+  return !is_lent(rules) && is_allowed(rules) && std::filesystem::is_directory(rules, ignored);
 }
 
 ReviewedWorkspace::ReviewedWorkspace(const std::filesystem::path& folder, std::span<const Data> data,

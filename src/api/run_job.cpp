@@ -8,6 +8,7 @@
 #include "base/confinement.h"
 #include "base/memory_budget.h"
 #include "base/text.h"
+#include "limno/lent.h"
 #include "table/parse_value.h"
 
 namespace limno {
@@ -28,7 +29,7 @@ Context context_for(const JobOptions& options) {
                  .message = fmt::format("a job takes at most {} threads, not {}", most_threads, options.threads),
                  .hint = "give 0 for one on each core"});
   }
-  Context context{.cancel = options.cancel};
+  Context context{.cancel = options.cancel, .loans = options.lent != nullptr ? &options.lent->loans() : nullptr};
   if (options.threads > 0) context.threads = options.threads;
   if (!options.on_progress) return context;
   context.on_progress = [&options, mutex = std::make_shared<std::mutex>()](std::string_view step, std::uint64_t done,

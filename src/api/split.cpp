@@ -7,6 +7,7 @@
 #include "api/data_names.h"
 #include "api/rows_builder.h"
 #include "io/find_files.h"
+#include "io/loans.h"
 #include "io/rdf/write_graph.h"
 #include "io/table_writer.h"
 #include "report/describe_rule.h"
@@ -18,9 +19,10 @@ constexpr std::string_view good_folder = "good", bad_folder = "bad";
 constexpr std::string_view reasons_file = "reasons.csv", broken_file = "broken.csv";
 
 // The format nearest to the source's own.
-std::string extension_for(const Table& table) {
+std::string extension_for(const LoadedSource& source) {
+  const Table& table = *source.source.table;
   if (table.graph) return table.graph->has_named_graphs ? ".nq" : ".nt";
-  if (table.origins.files().empty()) return ".csv";
+  if (table.origins.files().empty()) return source.in_memory ? ".parquet" : ".csv";
   const std::string own = data_extension(table.origins.files().front().name);
   if (own == "parquet" || own == "arrow" || own == "feather") return ".parquet";
   return own == "json" || own == "jsonl" || own == "ndjson" ? ".jsonl" : ".csv";
@@ -36,7 +38,7 @@ Buffer<RowId> misfit_rows(const Column& column) {
 
 void copy_rows(const std::filesystem::path& path, const Table& table, std::span<const RowId> rows,
                const Context& context) {
-  if (!table.graph) return write_rows(path, table, rows, CellStyle::faithful, context);
+  if (!table.graph || is_lent(path)) return write_rows(path, table, rows, CellStyle::faithful, context);
   Table triples{.name = table.name, .rows = rows.size(), .schema = table.schema, .graph = table.graph};
   for (const ColumnPtr& column : table.columns) triples.columns.push_back(share(column->take(rows)));
   rdf::write_graph(path, triples, context);
@@ -47,16 +49,16 @@ void copy_rows(const std::filesystem::path& path, const Table& table, std::span<
 Split::Split(std::filesystem::path folder, const LoadedRules& rules, FileGuard& guard, const Context& context,
              std::span<const TablePtr> only)
     : folder_(std::move(folder)), context_(&context) {
-  guard.claim(folder_ / reasons_file);
-  guard.claim(folder_ / broken_file);
+  guard.claim(table_in_folder(folder_, reasons_file));
+  guard.claim(table_in_folder(folder_, broken_file));
   for (const LoadedSource& source : rules.sources) {
     if (source.error || (!only.empty() && std::ranges::count(only, source.source.table) == 0)) continue;
     const Table& table = *source.source.table;
     std::string name = source.name;
     std::ranges::replace_if(name, std::not_fn(is_name_character), '_');
-    Part& part = parts_.emplace_back(Part{&source, name + extension_for(table)});
-    guard.claim(folder_ / good_folder / part.file_name);
-    guard.claim(folder_ / bad_folder / part.file_name);
+    Part& part = parts_.emplace_back(Part{&source, name + extension_for(source)});
+    guard.claim(table_in_folder(folder_ / good_folder, part.file_name));
+    guard.claim(table_in_folder(folder_ / bad_folder, part.file_name));
     for (ColumnId column = 0; column < table.schema.size(); ++column) {
       const Field& field = table.schema[column];
       if (field.typing != Typing::declared || table.columns[column]->misfits == 0) continue;
@@ -97,15 +99,16 @@ void Split::write_rows_of(const Part& part) const {
   }
   Buffer<RowId> good, bad;
   for (RowId row = 0; row < table.rows; ++row) (is_bad[row] ? bad : good).push_back(row);
-  copy_rows(folder_ / bad_folder / part.file_name, table, bad, *context_);
-  copy_rows(folder_ / good_folder / part.file_name, table, good, *context_);
+  copy_rows(table_in_folder(folder_ / bad_folder, part.file_name), table, bad, *context_);
+  copy_rows(table_in_folder(folder_ / good_folder, part.file_name), table, good, *context_);
 }
 
 void Split::write_reasons() const {
   const std::vector<OutputColumn> columns{{"source", {Kind::text}}, {"row", {Kind::integer}},
                                           {"file", {Kind::text}},   {"line", {Kind::integer}},
                                           {"rule", {Kind::text}},   {"reason", {Kind::text}}};
-  const auto writer = open_table_writer(folder_ / reasons_file, columns, CellStyle::spreadsheet, *context_);
+  const auto writer =
+      open_table_writer(table_in_folder(folder_, reasons_file), columns, CellStyle::spreadsheet, *context_);
   for (const Part& part : parts_) {
     const Origins& origins = part.source->source.table->origins;
     for (const Reason& reason : part.reasons) {
@@ -139,7 +142,7 @@ void Split::write_broken_rows() const {
                  Value::of_text(row.cause), Value::of_text(row.text)});
     }
   }
-  const auto writer = open_table_writer(folder_ / broken_file, columns, CellStyle::faithful, *context_);
+  const auto writer = open_table_writer(table_in_folder(folder_, broken_file), columns, CellStyle::faithful, *context_);
   writer->write(std::move(batch).finish());
   writer->commit();
 }

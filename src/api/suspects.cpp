@@ -26,7 +26,7 @@ void run_suspects(const SuspectsOptions& options, const Job& job, SuspectsReport
     const ir::Program& program = reviewed.without_rejected ? *reviewed.without_rejected : reviewed.loaded.bound.program;
     rank_and_list(program, reviewed.loaded, ranking, options, job, report);
   } else {
-    RulesFile file = open_rules(options.rules, options.data, options.only, report);
+    RulesFile file = open_rules(options.rules, options.data, options.only, report, job.context.loans);
     if (!options.output.empty()) file.guard.claim(options.output);
     const LoadedRules loaded = load_all_columns(file, job, report);
     report.sources = describe_sources(loaded, report);

@@ -7,6 +7,7 @@
 #include "api/workspace_run.h"
 #include "base/confinement.h"
 #include "base/text.h"
+#include "io/loans.h"
 #include "io/location.h"
 #include "limno/workspace.h"
 #include "rules/revision.h"
@@ -89,7 +90,7 @@ class Sync {
   // The rules files as they are, less the changes that were not chosen.
   std::vector<SourceText> chosen_texts(const fs::path& path) const {
     CheckReport unheeded;
-    RulesFile file = open_rules(path, {}, {}, unheeded);
+    RulesFile file = open_rules(path, {}, {}, unheeded, &workspace_.loans());
     // Such a mistake, as in an `include`, may hide any statement.
     for (const Diagnostic& mistake : file.syntax.mistakes) report_.add_error(mistake);
     if (!file.syntax.mistakes.empty()) return {};
@@ -116,7 +117,8 @@ class Sync {
     const Definition& definition = workspace_.definition();
     std::vector<Data> data;
     for (const Data& one : options_.data) {
-      const bool stays = is_url(one.location) || one.location == "-" || fs::current_path() == definition.home;
+      const bool stays =
+          is_url(one.location) || is_lent(one.location) || one.location == "-" || fs::current_path() == definition.home;
       data.push_back({name_of(one), stays ? one.location : fs::absolute(one.location).string()});
     }
     for (const SourceNeed& need : find_sources(rules)) {
@@ -134,9 +136,10 @@ class Sync {
     const std::optional<std::string> edited = workspace_.edited_rules_file();
     if (!edited && !options_.retype && options_.data.empty()) return vet_choice({});
     const fs::path& name = definition.texts.front().name;
-    const fs::path path = fs::current_path() == definition.home ? name : definition.home / name;
-    require_allowed(path);
-    if (std::error_code ignored; !fs::exists(path, ignored) && !options_.retype && options_.data.empty()) {
+    const fs::path path = fs::current_path() == definition.home ? name : located_from(definition.home, name);
+    if (!is_lent(path)) require_allowed(path);
+    if (std::error_code ignored;
+        !is_lent(path) && !fs::exists(path, ignored) && !options_.retype && options_.data.empty()) {
       vet_choice({});
       return report_.remarks.push_back(fmt::format("{} is gone, so the rules stay as they were", path.string()));
     }
@@ -148,8 +151,8 @@ class Sync {
       rules_ = open_rule_texts(std::move(texts), data_, report_);
     } else {
       CheckReport unheeded;
-      data_ = given_data(open_rules(path, {}, {}, unheeded).syntax);
-      rules_ = open_rules(path, data_, {}, report_);
+      data_ = given_data(open_rules(path, {}, {}, unheeded, &workspace_.loans()).syntax);
+      rules_ = open_rules(path, data_, {}, report_, &workspace_.loans());
     }
     rules_->may_be_empty = true;
     // A source that no rule reads for now keeps its rows, and what updates did to them.
@@ -208,6 +211,13 @@ class Sync {
     return spec;
   }
 
+  // A table that was in memory may be long gone. One that is named now must be there.
+  bool is_left_alone(const SourceSpec& spec) const {
+    return is_absent_loan(spec.location, job_.context) &&
+           spec.location == find_source(workspace_, spec.name)->spec.location &&
+           std::ranges::count(options_.data, spec.location, &Data::location) == 0;
+  }
+
   void follow_files(WorkspaceRun& run) {
     std::vector<FileChanges> found;
     auto snapshots = new_database_snapshots();
@@ -215,6 +225,11 @@ class Sync {
       if (!takes_source(source.name)) continue;
       std::optional<SourceSpec> spec = kept_spec(source);
       if (!spec) continue;
+      if (is_left_alone(*spec)) {
+        said_.push_back(fmt::format("{} was read from {}, which this job was not given, so its rows stay as they were",
+                                    source.name, spec->location));
+        continue;
+      }
       spec->snapshots = snapshots;
       const auto error = attempt([&] { found.push_back(read_file_changes(workspace_, *spec, job_.context)); });
       // With `retype`, files that the frozen reading does not fit are read without it.

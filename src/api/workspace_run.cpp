@@ -11,6 +11,7 @@
 #include "api/workspace_result.h"
 #include "base/confinement.h"
 #include "engine/derive/term_cells.h"
+#include "io/loans.h"
 
 namespace limno {
 namespace {
@@ -88,7 +89,8 @@ FileGuard guard_workspace(const fs::path& folder, const Workspace& workspace) {
   FileGuard guard;
   guard.protect_workspace(folder);
   const Definition& definition = workspace.definition();
-  for (const SourceText& text : definition.texts) guard.protect(definition.home / text.name, "a rules file");
+  for (const SourceText& text : definition.texts)
+    guard.protect(located_from(definition.home, text.name), "a rules file");
   for (const Workspace::Source& source : workspace.sources()) guard.protect(source.spec);
   for (const syntax::Model& model : workspace.syntax().models)
     guard.protect(model.spec.folder / model.spec.location, "a model");

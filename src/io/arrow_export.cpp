@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <limits>
 #include <stdexcept>
 
 #include "io/columnar/arrow_owner.h"
@@ -112,6 +113,17 @@ Buffer<char> units_of(const Cells& cells, int scale) {
   return bytes;
 }
 
+// The misfits of a column that goes out as floats are its NaNs.
+Buffer<char> reals_of(const Cells& cells) {
+  Buffer<char> bytes(cells.count * sizeof(double));
+  auto* const out = reinterpret_cast<double*>(bytes.data());
+  std::copy_n(cells.column.reals.data() + cells.begin, cells.count, out);
+  for (std::size_t i = 0; cells.column.misfits > 0 && i < cells.count; ++i) {
+    if (cells.column.state(cells.begin + i) == State::misfit) out[i] = std::numeric_limits<double>::quiet_NaN();
+  }
+  return bytes;
+}
+
 void add_text(const Cells& cells, std::vector<Buffer<char>>& buffers) {
   Buffer<char> offset_bytes((cells.count + 1) * sizeof(std::uint64_t));
   auto* const offsets = reinterpret_cast<std::uint64_t*>(offset_bytes.data());
@@ -133,8 +145,7 @@ Buffer<char> fixed_width_values(const OutputColumn& target, const Cells& cells) 
   const int scale = target.type.scale;
   switch (target.type.kind) {
     case Kind::floating:
-      return Buffer<char>::copy_of(
-          {reinterpret_cast<const char*>(cells.column.reals.data() + cells.begin), cells.count * sizeof(double)});
+      return reals_of(cells);
     case Kind::boolean:
       return bitmap_of(cells, [&](std::size_t row) { return cells.column.ints[row] != 0; });
     case Kind::date:
@@ -173,10 +184,21 @@ void export_cells(const OutputColumn& target, const Cells& cells, ArrowArray& ou
 }
 
 struct TableStream {
-  std::vector<OutputColumn> columns;
-  std::vector<ColumnPtr> cells;
-  std::size_t rows = 0, next = 0;
+  std::shared_ptr<const Batches> table;
+  std::size_t batch = 0, row = 0;  // the next
   std::string error;
+
+  void next(ArrowArray& out) {
+    out = {};
+    for (; batch < table->batches.size(); ++batch, row = 0) {
+      const auto& [rows, cells] = table->batches[batch];
+      if (row == rows) continue;
+      const std::size_t end = std::min(rows, row + morsel_rows);
+      export_rows(table->columns, cells, row, end, out, {.threads = 1});
+      row = end;
+      return;
+    }
+  }
 };
 
 template <typename Step>
@@ -216,17 +238,17 @@ void export_rows(std::span<const OutputColumn> columns, std::span<const ColumnPt
 }
 
 void export_table(const Table& table, ArrowArrayStream& out) {
-  auto storage = std::make_unique<TableStream>(output_columns(table), loaded_columns(table), table.rows);
+  export_batches(std::make_shared<const Batches>(Batches{output_columns(table), {{table.rows, loaded_columns(table)}}}),
+                 out);
+}
+
+void export_batches(std::shared_ptr<const Batches> table, ArrowArrayStream& out) {
+  auto storage = std::make_unique<TableStream>(std::move(table));
   out.get_schema = [](ArrowArrayStream* self, ArrowSchema* schema) {
-    return run_step(self, [schema](const TableStream& stream) { export_schema(stream.columns, *schema); });
+    return run_step(self, [schema](const TableStream& stream) { export_schema(stream.table->columns, *schema); });
   };
   out.get_next = [](ArrowArrayStream* self, ArrowArray* array) {
-    return run_step(self, [array](TableStream& stream) {
-      *array = {};
-      const std::size_t end = std::min(stream.rows, stream.next + morsel_rows);
-      if (end > stream.next) export_rows(stream.columns, stream.cells, stream.next, end, *array, {.threads = 1});
-      stream.next = end;
-    });
+    return run_step(self, [array](TableStream& stream) { stream.next(*array); });
   };
   out.get_last_error = [](ArrowArrayStream* self) {
     return static_cast<const TableStream*>(self->private_data)->error.c_str();

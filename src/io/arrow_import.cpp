@@ -12,6 +12,7 @@
 #include "io/columnar/arrow_owner.h"
 #include "io/columnar/column_filler.h"
 #include "io/header.h"
+#include "io/loans.h"
 
 namespace limno {
 namespace {
@@ -142,17 +143,17 @@ Content read_file(const Input& input, const ReadRequest& request, ColumnarFormat
 // The batches that a stream has given since the last clear().
 class HeldBatches final : public ColumnarFile {
  public:
-  explicit HeldBatches(ArrowArrayStream& stream) : stream_(stream) {
+  HeldBatches(ArrowArrayStream& stream, const Context& context) : stream_(stream), context_(context) {
     if (stream_->release == nullptr) throw std::runtime_error("the stream was consumed already");
     check(stream_->get_schema(stream_.get(), schema_.get()));
   }
 
   // Lets go of the last batches, and takes the next. False if those are the stream's last.
-  bool advance(const Context& context) {
+  bool advance() {
     constexpr std::int64_t enough_rows = std::int64_t{1} << 20U;
     batches_.clear();
     for (std::int64_t rows = 0; rows < enough_rows; rows += batches_.back()->length) {
-      context.check_cancelled();
+      context_.check_cancelled();
       ArrowOwner<ArrowArray> batch;
       check(stream_->get_next(stream_.get(), batch.get()));
       if (batch->release == nullptr) return false;
@@ -181,11 +182,14 @@ class HeldBatches final : public ColumnarFile {
  private:
   void check(int code) {
     if (code == 0) return;
+    // A producer that is interrupted fails.
+    context_.check_cancelled();
     const char* const cause = stream_->get_last_error(stream_.get());
     throw std::runtime_error(cause != nullptr ? cause : std::generic_category().message(code));
   }
 
   ArrowOwner<ArrowArrayStream> stream_;
+  const Context& context_;
   ArrowOwner<ArrowSchema> schema_;
   std::vector<ArrowOwner<ArrowArray>> batches_;
 };
@@ -203,14 +207,35 @@ Content read_arrow_ipc(const Input& input, const ReadRequest& request) {
 Content read_arrow_stream(ArrowArrayStream& stream, const ReadRequest& request) {
   Content content;
   call_arrow("bad-stream", "cannot read the table " + request.spec.name, "pass a fresh stream of record batches", [&] {
-    HeldBatches held(stream);
+    HeldBatches held(stream, request.context);
     const std::vector<Leaf> leaves = leaves_of(held.schema(), request.spec.name, content.notes);
     for (bool more = true; more;) {
-      more = held.advance(request.context);
+      more = held.advance();
       read_parts(held, leaves, request, content.parts);
     }
   });
   return content;
+}
+
+Content read_lent_table(const ReadRequest& request) {
+  const SourceSpec& spec = request.spec;
+  const Loans none;
+  const Loans& loans = request.context.loans != nullptr ? *request.context.loans : none;
+  const auto open = loans.table(lent_name(spec.location));
+  if (!open) {
+    throw not_lent("table", spec.location, loans.table_names(), spec.where,
+                   fmt::format("pass it from the program that holds it, or give a file as {}=PATH", spec.name));
+  }
+  ArrowOwner<ArrowArrayStream> stream;
+  try {
+    (*open)(*stream);
+  } catch (const std::exception& failure) {
+    request.context.check_cancelled();
+    throw Error({.code = "bad-stream",
+                 .message = fmt::format("cannot read the table {}: {}", spec.name, failure.what()),
+                 .hint = "pass a table that can give a stream of record batches, more than once if need be"});
+  }
+  return read_arrow_stream(*stream, request);
 }
 
 ColumnPaths column_paths(const ArrowSchema& schema, const std::string& file) {

@@ -17,6 +17,9 @@ Content read_arrow_ipc(const Input& input, const ReadRequest& request);
 // Consumes and releases `stream`, a million rows or so at a time. Needs no Arrow library.
 Content read_arrow_stream(ArrowArrayStream& stream, const ReadRequest& request);
 
+// The table in memory that the spec's location names (loans.h).
+Content read_lent_table(const ReadRequest& request);
+
 // The columns that a schema gives, each with the way to it through structs.
 struct ColumnPaths {
   std::vector<std::string> names;

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "io/location.h"
 
 namespace limno {
 namespace {
@@ -92,7 +93,9 @@ void conform(Table& table, Reading& reading, std::span<const LoadedFile> files, 
   const Reading& known = *request.spec.reading;
   if (known.graph) {
     throw Error({.code = "mixed-source",
-                 .message = fmt::format("{} holds rows, and {} is a graph", files[0].name, table.name),
+                 .message = fmt::format("{} holds rows, and {} is a graph",
+                                        files[0].name.empty() ? without_secrets(request.spec.location) : files[0].name,
+                                        table.name),
                  .hint = known.change ? "write the change as N-Triples, N-Quads or Turtle" : std::string(retype_hint)});
   }
   const Schema schema = known.schema();

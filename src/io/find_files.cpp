@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "io/encoding.h"
 #include "io/formats.h"
+#include "io/loans.h"
 #include "io/local_file.h"
 #include "io/location.h"
 
@@ -200,6 +201,7 @@ std::string percent_decoded(std::string_view text) {
 }  // namespace
 
 void require_allowed_source(const SourceSpec& spec) {
+  if (is_lent(spec.location)) return;
   if (spec.location == "-") require_unconfined("standard input", spec.where);
   if (is_url(spec.location)) require_unconfined(without_secrets(spec.location), spec.where);
   require_allowed(spec.base / spec.location, spec.where);
@@ -208,6 +210,7 @@ void require_allowed_source(const SourceSpec& spec) {
 std::vector<FileEntry> find_files(const ReadRequest& request, std::vector<SourceNote>& notes) {
   const SourceSpec& spec = request.spec;
   require_allowed_source(spec);
+  if (is_lent(spec.location)) refuse_missing(spec, "a table in memory has no files", "give a path");
   if (spec.location == "-") {
     const std::string name = "standard input";
     return {{name, 0, [name, &context = request.context] { return open_standard_input(name, context); }}};

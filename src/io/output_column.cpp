@@ -24,11 +24,21 @@ bool fits_its_type(const Column& column, Int128 magnitude) {
   }
 }
 
+// Floats have a way to hold those.
+bool misfits_are_nans(const Column& column) {
+  if (column.type.kind != Kind::floating || !column.spellings) return false;
+  for (std::size_t code = 0; code < column.spellings->size(); ++code) {
+    if ((*column.spellings)[code] != "NaN") return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 OutputColumn output_column(std::string name, const Column& column) {
   const Int128 magnitude = std::max(-column.ints.min(), column.ints.max());
-  if (column.misfits > 0 || !fits_its_type(column, magnitude)) return {.name = std::move(name)};
+  if ((column.misfits > 0 && !misfits_are_nans(column)) || !fits_its_type(column, magnitude))
+    return {.name = std::move(name)};
   const bool wide =
       column.type.kind == Kind::integer ? column.ints.wide() : magnitude >= power_of_ten(18) || column.type.scale > 18;
   return {.name = std::move(name), .type = column.type, .wide = wide};

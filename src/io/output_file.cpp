@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "base/diagnostic.h"
+#include "io/loans.h"
 
 namespace limno {
 namespace {
@@ -59,6 +60,7 @@ void start_writeback(int descriptor, std::size_t just_written) {
 }  // namespace
 
 OutputFile::OutputFile(std::filesystem::path path) : path_(std::move(path)) {
+  require_on_disk(path_);
   struct stat old{};
   const bool exists = stat(path_.c_str(), &old) == 0;
   if (exists && (!S_ISREG(old.st_mode) || names_a_descriptor(path_))) {

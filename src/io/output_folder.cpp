@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "base/diagnostic.h"
+#include "io/loans.h"
 
 namespace limno {
 namespace {
@@ -33,6 +34,21 @@ void check_way_is_clear(const fs::path& folder, const fs::path& file) {
 }  // namespace
 
 OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)) {
+  require_on_disk(path_);
+  make_draft();
+}
+
+OutputFolder::OutputFolder(fs::path path, const Context& context) : path_(std::move(path)), context_(context) {
+  if (is_lent(path_)) {
+    drafted_ = std::make_unique<Loans>(&loans_for_output(path_, context));
+    context_.loans = drafted_.get();
+    draft_ = path_;
+  } else {
+    make_draft();
+  }
+}
+
+void OutputFolder::make_draft() {
   if (!path_.has_filename()) path_ = path_.parent_path();
   std::error_code error;
   is_new_ = !fs::exists(fs::symlink_status(path_, error));
@@ -49,10 +65,11 @@ OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)) {
 
 OutputFolder::~OutputFolder() {
   std::error_code ignored;
-  fs::remove_all(draft_, ignored);
+  if (!drafted_) fs::remove_all(draft_, ignored);
 }
 
 void OutputFolder::commit(std::span<const fs::path> files) {
+  if (drafted_) return drafted_->hand_down_tables();
   const auto move = [](const fs::path& from, const fs::path& to) {
     std::error_code error;
     if (to.has_parent_path()) fs::create_directories(to.parent_path(), error);

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <span>
+
+#include "base/context.h"
 
 namespace limno {
 
@@ -10,6 +13,8 @@ namespace limno {
 class OutputFolder {
  public:
   explicit OutputFolder(std::filesystem::path path);
+  // For tables, which may also go to a folder in memory. They must be written with context().
+  OutputFolder(std::filesystem::path path, const Context& context);
   OutputFolder(const OutputFolder&) = delete;
   OutputFolder& operator=(const OutputFolder&) = delete;
   // Removes what was not committed.
@@ -17,12 +22,17 @@ class OutputFolder {
 
   // Where to write, for now.
   const std::filesystem::path& draft() const { return draft_; }
+  const Context& context() const { return context_; }
 
   // `files` are all that the draft holds, as paths within it. Other files in the folder stay.
   void commit(std::span<const std::filesystem::path> files);
 
  private:
+  void make_draft();
+
   std::filesystem::path path_, draft_;
+  Context context_;
+  std::unique_ptr<Loans> drafted_;  // of a folder in memory
   bool is_new_ = false;
 };
 

@@ -5,11 +5,13 @@
 #include <atomic>
 
 #include "base/text.h"
+#include "io/arrow_import.h"
 #include "io/assemble_source.h"
 #include "io/csv/read_csv.h"
 #include "io/file_pieces.h"
 #include "io/find_files.h"
 #include "io/formats.h"
+#include "io/loans.h"
 #include "io/location.h"
 #include "io/mapping/documents.h"
 #include "io/mapping/extract.h"
@@ -312,6 +314,7 @@ Source read_source(const SourceSpec& spec, const ColumnChoice& columns, const Co
                  .message = fmt::format("`query` is for databases, and {} is not one", without_secrets(spec.location)),
                  .hint = "give a URL that starts with postgresql://, or use a view"});
   }
+  if (is_lent(spec.location)) return as_asked(source_from(read_lent_table(request), request));
   ColumnSet column_set(request);
   std::vector<SourceNote> notes;
   std::vector<FileEntry> entries = find_files(request, notes);

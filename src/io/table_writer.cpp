@@ -4,11 +4,13 @@
 
 #include "base/diagnostic.h"
 #include "base/text.h"
+#include "io/loans.h"
 #include "io/write/writers.h"
 
 namespace limno {
 
 TableFormat table_format(const std::filesystem::path& path) {
+  if (is_lent(path)) return TableFormat::parquet;  // whose types it has
   const std::string extension = ascii_lower(path.extension().native());
   if (extension == ".csv") return TableFormat::csv;
   if (extension == ".jsonl") return TableFormat::jsonl;
@@ -20,6 +22,7 @@ TableFormat table_format(const std::filesystem::path& path) {
 
 std::unique_ptr<TableWriter> open_table_writer(const std::filesystem::path& path, std::vector<OutputColumn> columns,
                                                CellStyle style, const Context& context) {
+  if (is_lent(path)) return open_memory_writer(path, std::move(columns), context);
   const TableFormat format = table_format(path);
   if (format == TableFormat::csv) return open_csv_writer(path, columns, style, context);
   if (format == TableFormat::jsonl) return open_jsonl_writer(path, columns, style, context);

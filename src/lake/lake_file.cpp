@@ -10,6 +10,7 @@
 
 #include "base/confinement.h"
 #include "base/text.h"
+#include "io/loans.h"
 #include "io/local_file.h"
 
 namespace limno::lake {
@@ -88,7 +89,7 @@ Source read_lake_table(const fs::path& lake, const std::string& path, const Cont
   if (!glance_at(file)) throw no_such_table(file);
   const std::size_t suffix = table.native().size() - file.native().size();
   SourceSpec spec{.name = path, .location = path.substr(0, path.size() - suffix), .base = lake};
-  if (spec.location == "-") spec.location = "./-";
+  if (spec.location == "-" || is_lent(spec.location)) spec.location.insert(0, "./");
   if (suffix > 0) spec.options.sheet = path.substr(path.size() - suffix + 1);
   spec.options.warn_of_bad_rows = true;
   return read_source(spec, {.all = true}, context);

@@ -4,9 +4,11 @@
 
 #include "base/confinement.h"
 #include "base/text.h"
+#include "io/loans.h"
 #include "learn/model_folder.h"
 #include "learn/model_settings.h"
 #include "match/embedding.h"
+#include "match/lent_classifier.h"
 #include "match/onnx_classifier.h"
 #include "match/trained/model_file.h"
 #include "match/trained/trained_matcher.h"
@@ -41,6 +43,7 @@ MatcherPtr open_classifier(const ModelSpec& spec, const Context& context) {
 }  // namespace
 
 std::string model_version(const ModelSpec& spec, const Context& context) {
+  if (is_lent(spec.location)) return lent_classifier_version(spec, context);
   if (is_one_file(spec)) return fingerprint_model(spec.folder / spec.location, spec.folder / spec.location, context);
   const std::filesystem::path folder = find_model_folder(spec.location, spec.folder, context);
   return fingerprint_model(folder, find_onnx_file(folder), context);
@@ -48,6 +51,7 @@ std::string model_version(const ModelSpec& spec, const Context& context) {
 
 MatcherPtr open_model(const ModelSpec& spec, const Context& context) {
   try {
+    if (is_lent(spec.location)) return open_lent_classifier(spec, context);
     return spec.kind == ModelSpec::Kind::embedding ? open_embedding(spec, context) : open_classifier(spec, context);
   } catch (const Error& error) {
     Diagnostic located = error.diagnostic();

@@ -8,6 +8,7 @@
 
 #include "base/confinement.h"
 #include "base/text.h"
+#include "io/loans.h"
 #include "rules/parser/statements.h"
 #include "rules/sparql/graph_view.h"
 #include "rules/sparql/parse.h"
@@ -22,6 +23,7 @@ using parser::Cursor;
 using parser::TokenKind;
 
 fs::path identity_of(const fs::path& path) {
+  if (is_lent(path)) return path;
   std::error_code failed;
   const fs::path resolved = fs::weakly_canonical(path, failed);
   return failed ? path : resolved;
@@ -37,15 +39,14 @@ Diagnostic name_clash(const syntax::Name& first, const syntax::Name& second) {
 
 class FileParser {
  public:
-  FileParser() = default;
   // Adds the text of each file that it reads to `kept`.
-  explicit FileParser(std::vector<SourceText>* kept) : kept_(kept) {}
+  explicit FileParser(const Loans* loans, std::vector<SourceText>* kept = nullptr) : loans_(loans), kept_(kept) {}
   // Reads those texts in place of the files.
   explicit FileParser(std::span<const SourceText> stored) : stored_(stored) {}
 
   void read_file(const fs::path& path, const SourceRange& named_at) {
     if (!stored_.empty()) return read_stored(path);
-    require_allowed(path, named_at);
+    if (!is_lent(path)) require_allowed(path, named_at);
     const fs::path identity = identity_of(path);
     if (std::ranges::find(open_, identity) != open_.end()) {
       throw Error({.code = "include-cycle",
@@ -60,10 +61,10 @@ class FileParser {
                    .hint = "include the files from one place"});
     }
     if (!read_.insert(identity).second) return;
-    SourceText text{.name = path.string(), .text = read_text_file(path, named_at)};
+    SourceText text{.name = path.string(), .text = read_text_file(path, named_at, loans_)};
     if (kept_ != nullptr) kept_->push_back(text);
     open_.push_back(identity);
-    read_text(std::move(text), path.parent_path());
+    read_text(std::move(text), folder_of_rules(path));
     open_.pop_back();
   }
 
@@ -87,7 +88,7 @@ class FileParser {
   // A file with no text was one that had been read already, by another path.
   void read_stored(const fs::path& path) {
     const auto text = std::ranges::find(stored_, path.string(), &SourceText::name);
-    if (text != stored_.end() && read_.insert(path).second) read_text(*text, path.parent_path());
+    if (text != stored_.end() && read_.insert(path).second) read_text(*text, folder_of_rules(path));
   }
 
   static void guarded(Cursor& in, std::vector<Diagnostic>& mistakes, const std::function<void()>& read) {
@@ -136,7 +137,7 @@ class FileParser {
     const std::string word = in.take().key;
     if (word == "include") {
       const syntax::Name path = in.expect_text("a path");
-      read_file(base / path.text, path.where);
+      read_file(located_from(base, path.text), path.where);
     } else if (word == "prefix") {
       declare_prefix(in, where);
     } else if (word == "source" || word == "target") {
@@ -231,6 +232,7 @@ class FileParser {
     return !clashes(file_.sources) && !clashes(file_.views) && !clashes(file_.models, true);
   }
 
+  const Loans* loans_ = nullptr;
   std::vector<SourceText>* kept_ = nullptr;
   std::span<const SourceText> stored_;
   syntax::File file_;
@@ -243,8 +245,8 @@ class FileParser {
 
 }  // namespace
 
-syntax::File parse_rules_file(const fs::path& path, std::vector<SourceText>* texts) {
-  FileParser parser(texts);
+syntax::File parse_rules_file(const fs::path& path, std::vector<SourceText>* texts, const Loans* loans) {
+  FileParser parser(loans, texts);
   parser.read_file(path, {});
   return std::move(parser).finish();
 }
@@ -261,14 +263,14 @@ std::vector<StatementPlace> statements_in(std::span<const SourceText> texts) {
   return std::move(parser).places();
 }
 
-Inclusion inclusion_of(const fs::path& path) {
-  FileParser parser;
+Inclusion inclusion_of(const fs::path& path, const Loans* loans) {
+  FileParser parser(loans);
   parser.read_file(path, {});
   return parser.inclusion();
 }
 
-syntax::File parse_rules(SourceText text, const fs::path& base) {
-  FileParser parser;
+syntax::File parse_rules(SourceText text, const fs::path& base, const Loans* loans) {
+  FileParser parser(loans);
   parser.read_text(std::move(text), base);
   return std::move(parser).finish();
 }

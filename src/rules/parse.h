@@ -12,8 +12,9 @@
 namespace limno {
 
 // Mistakes are kept in the result, and `bind` hands them all back. Throws Error only if `path` cannot be read.
-// `texts` gets that of the file, and then those that it includes.
-syntax::File parse_rules_file(const std::filesystem::path& path, std::vector<SourceText>* texts = nullptr);
+// `texts` gets that of the file, and then those that it includes. `loans` has any that are in memory.
+syntax::File parse_rules_file(const std::filesystem::path& path, std::vector<SourceText>* texts = nullptr,
+                              const Loans* loans = nullptr);
 
 // The same again from those texts, with no file read.
 syntax::File parse_stored_rules(std::span<const SourceText> texts);
@@ -33,10 +34,10 @@ struct Inclusion {
   std::vector<std::filesystem::path> files;  // it, and all that it includes
   std::vector<Prefix> prefixes;
 };
-Inclusion inclusion_of(const std::filesystem::path& path);
+Inclusion inclusion_of(const std::filesystem::path& path, const Loans* loans = nullptr);
 
 // Includes and the paths of sources start from `base`; empty is the working folder.
-syntax::File parse_rules(SourceText text, const std::filesystem::path& base = {});
+syntax::File parse_rules(SourceText text, const std::filesystem::path& base = {}, const Loans* loans = nullptr);
 
 // What may follow `with`, as in `delimiter = ";", header = false`. Throws Error.
 ReadOptions parse_read_options(SourceText text);

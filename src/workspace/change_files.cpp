@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "io/arrow_import.h"
 #include "io/conform.h"
 #include "io/file_pieces.h"
 #include "io/find_files.h"
+#include "io/loans.h"
 #include "workspace/fold_edits.h"
 #include "workspace/row_picks.h"
 #include "workspace/widen.h"
@@ -35,10 +37,10 @@ bool sets_dialect(const SourceSpec& spec) {
 
 // Whether the file's first row could be read as the source's files are without taking a name for a value or for
 // another.
-bool may_go_by_position(const SourceSpec& spec, std::span<const FilePiece> pieces, const Context& context) {
+bool may_go_by_position(const SourceSpec& spec, const std::function<Source(const SourceSpec&)>& read) {
   const Schema known = spec.reading->schema();
   try {
-    const Schema own = read_pieces({.name = spec.name}, pieces, context).table->schema;
+    const Schema own = read({.name = spec.name, .location = spec.location}).table->schema;
     for (ColumnId id = 0; id < own.size(); ++id) {
       // A blank first cell is given such a name too.
       if (own[id].name.starts_with("column_")) continue;
@@ -51,23 +53,33 @@ bool may_go_by_position(const SourceSpec& spec, std::span<const FilePiece> piece
   return true;
 }
 
-Source read_change_file(SourceSpec spec, const std::string& location, const Context& context) {
-  spec.location = location;
-  const SourceSpec own = with_own_dialect(spec);
+std::vector<FilePiece> pieces_of_change(const SourceSpec& spec, const Context& context) {
   std::vector<SourceNote> unheeded;
   std::vector<FilePiece> pieces;
-  for (FileEntry& entry : find_files(ReadRequest(own, {}, context), unheeded)) {
+  for (FileEntry& entry : find_files(ReadRequest(spec, {}, context), unheeded)) {
     // A pipe can be opened only once.
     if (entry.size == 0) entry.open = [file = entry.open()] { return file; };
     pieces.push_back({std::move(entry)});
   }
+  return pieces;
+}
+
+Source read_change_file(SourceSpec spec, const std::string& location, const Context& context) {
+  spec.location = location;
+  const SourceSpec own = with_own_dialect(spec);
+  const std::vector<FilePiece> pieces = is_lent(location) ? std::vector<FilePiece>() : pieces_of_change(own, context);
+  const auto read = [&](const SourceSpec& how) {
+    if (!is_lent(location)) return read_pieces(how, pieces, context);
+    const ReadRequest request(how, {.all = true}, context);
+    return source_from(read_lent_table(request), request);
+  };
   try {
-    return read_pieces(own, pieces, context);
+    return read(own);
   } catch (const Error& error) {
     // It may be written as the source's files are: with no header, for one.
-    if (!sets_dialect(spec) || !may_go_by_position(spec, pieces, context)) throw;
+    if (!sets_dialect(spec) || !may_go_by_position(spec, read)) throw;
     try {
-      return read_pieces(spec, pieces, context);
+      return read(spec);
     } catch (const Error&) {
       throw Error(error.diagnostic());
     }

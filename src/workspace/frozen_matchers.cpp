@@ -9,6 +9,7 @@
 #include "engine/engine.h"
 #include "engine/join/pair_keys.h"
 #include "match/similarities.h"
+#include "rules/lent_models.h"
 #include "workspace/frozen_rules.h"
 
 namespace limno {
@@ -55,7 +56,7 @@ MatcherPtr stored_tfidf(std::string name, const Store& store) {
 class Freezer {
  public:
   Freezer(const ir::Program& program, const syntax::File& file, const Store& store, const Context& context)
-      : program_(program), file_(file), store_(store), context_(context) {}
+      : program_(program), models_(models_in_force(file, context.loans)), store_(store), context_(context) {}
 
   void freeze(ir::Exprs& exprs) {
     for (ir::ExprPtr& expr : exprs) {
@@ -82,14 +83,14 @@ class Freezer {
 
   const std::string& version_of(const std::string& name) {
     std::string& version = versions_[name];
-    for (const syntax::Model& model : file_.models) {
+    for (const syntax::Model& model : models_) {
       if (version.empty() && model.name.text == name) version = model_version(model.spec, context_);
     }
     return version;
   }
 
   const ir::Program& program_;
-  const syntax::File& file_;
+  std::vector<syntax::Model> models_;
   const Store& store_;
   const Context& context_;
   std::vector<WeightSource> weights_;

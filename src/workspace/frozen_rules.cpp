@@ -111,6 +111,10 @@ FrozenRules bind_definition(const Definition& definition, const syntax::File& fi
   for (const auto& [name, source] : definition.sources) schemas[name] = source.schema;
   FrozenRules rules{.bound = limno::bind(file, schemas, now, context, FrozenGraphViews(definition, now))};
   rules.mistake = first_mistake(rules.bound);
+  // The rules did bind when they were stored.
+  if (rules.mistake && rules.mistake->code == "unknown-function") {
+    rules.mistake->hint = "the workspace was made with a model in memory; pass that to every job on it";
+  }
   if (rules.mistake) return rules;
   rules.weights = freeze_matchers(rules.bound.program, file, store, context);
   rules.maintained = for_maintenance(rules.bound.program);

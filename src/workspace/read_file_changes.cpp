@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "io/file_pieces.h"
+#include "io/loans.h"
 #include "workspace/sync_source.h"
 
 namespace limno {
@@ -16,7 +17,8 @@ bool is_flawed(std::span<const SourceNote> notes) {
       notes, [](const SourceNote& note) { return note.severity != Severity::note && !is_of_misfits(note); });
 }
 
-std::string summarise(const Survey& survey) {
+std::string summarise(const Survey& survey, const SourceSpec& spec) {
+  if (is_lent(spec.location)) return spec.location + " was read again";
   if (survey.is_database) return "the database was read again";
   std::array<std::vector<std::string_view>, 4> names;  // as FileState, with the removed in place of the same
   for (const Survey::File& file : survey.files) {
@@ -46,7 +48,7 @@ class ChangeReader {
 
   FileChanges run() && {
     if (survey_.ledger.read_once) return {.source = spec_.name, .ledger = before_};
-    FileChanges changes{.source = spec_.name, .summary = summarise(survey_)};
+    FileChanges changes{.source = spec_.name, .summary = summarise(survey_, spec_)};
     if (!survey_.finds_no_change()) read(changes);
     survey_.forget_what_changed_since(spec_);
     changes.ledger = std::move(survey_.ledger);

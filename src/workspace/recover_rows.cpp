@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "io/loans.h"
 #include "io/reading.h"
 #include "workspace/merge_rows.h"
 #include "workspace/row_picks.h"
@@ -78,7 +79,10 @@ class Recovery {
   }
 
  private:
-  static std::string name_of(const LedgerFile& file) { return file.name.empty() ? "the database" : file.name; }
+  std::string name_of(const LedgerFile& file) const {
+    if (!file.name.empty()) return file.name;
+    return is_lent(source_.spec.location) ? source_.spec.location : "the database";
+  }
 
   [[noreturn]] void refuse(const std::string& loss, bool files_would_do) const {
     throw Error(

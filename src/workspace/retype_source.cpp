@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "io/loans.h"
 #include "io/reading.h"
 #include "workspace/row_picks.h"
 #include "workspace/sync_source.h"
@@ -55,7 +56,7 @@ RetypedSource retype_source(Workspace& workspace, SourceSpec spec, std::span<con
   const Ledger before = load_ledger(store, spec.name);
   Survey survey = survey_files(spec, before, context);
   TablePtr rows = workspace.table(source);
-  if (survey.ledger.read_once) {
+  if (survey.ledger.read_once || is_absent_loan(spec.location, context)) {
     if (old->graph) return {{.table = rows, .reading = old}};
     spec.reading = nullptr;
     return {retype_rows(*rows, spec, context)};

@@ -4,6 +4,7 @@
 
 #include "base/confinement.h"
 #include "io/find_files.h"
+#include "io/loans.h"
 #include "io/location.h"
 #include "workspace/file_marks.h"
 
@@ -14,8 +15,13 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view file_scheme = "file://";
 
-bool is_database(const SourceSpec& spec) { return is_url(spec.location) && spec.location.starts_with("postgres"); }
-bool is_local(const SourceSpec& spec) { return !is_url(spec.location) || spec.location.starts_with(file_scheme); }
+// A table in memory is like one: it has no files, and is read whole.
+bool is_database(const SourceSpec& spec) {
+  return is_lent(spec.location) || (is_url(spec.location) && spec.location.starts_with("postgres"));
+}
+bool is_local(const SourceSpec& spec) {
+  return !is_lent(spec.location) && (!is_url(spec.location) || spec.location.starts_with(file_scheme));
+}
 
 // A folder may be emptied, but a missing one is likelier a mistake than a wish to delete all its rows.
 bool is_in_a_folder_that_exists(const SourceSpec& spec) {

@@ -91,6 +91,10 @@ Workspace::Workspace(const std::filesystem::path& folder, Store::Access access, 
   if (access == Store::Access::create) return;
   State& s = *state_;
   s.definition = load_definition(s.store, folder);
+  for (const SourceText& stored : s.definition.texts) {
+    if (is_lent(stored.name) && !s.loans.text(lent_name(stored.name)))
+      s.loans.put_text(lent_name(stored.name), stored.text);
+  }
   s.results = load_results(s.store);
   s.syntax = parse_definition(s.definition);
   s.rules = bind_definition(s.definition, s.syntax, s.results.clock, s.store, context);
@@ -106,6 +110,7 @@ const Store& Workspace::store() const { return state_->store; }
 const Definition& Workspace::definition() const { return state_->definition; }
 const syntax::File& Workspace::syntax() const { return state_->syntax; }
 std::span<const Workspace::Source> Workspace::sources() const { return state_->sources; }
+const Loans& Workspace::loans() const { return state_->loans; }
 void Workspace::set_clock(const Value& now) { state_->now = now; }
 
 const BoundProgram& Workspace::bound() const {
@@ -153,7 +158,8 @@ void Workspace::commit() {
 std::optional<std::string> Workspace::edited_rules_file() const {
   for (const SourceText& stored : state_->definition.texts) {
     try {
-      if (read_text_file(state_->definition.home / stored.name) != stored.text) return stored.name;
+      if (read_text_file(located_from(state_->definition.home, stored.name), {}, &loans()) != stored.text)
+        return stored.name;
     } catch (const Error&) {
       return stored.name;
     }

@@ -86,6 +86,8 @@ class Workspace {
 
   // The first of the rules files that is no longer as it is stored, if any.
   std::optional<std::string> edited_rules_file() const;
+  // With which to read the rules as they are now. Those that were in memory, and are not lent now, are as they were.
+  const Loans& loans() const;
 
   // The stored result of a rule. Its tables hold the surroundings of its examples.
   StoredDetection result(std::size_t rule, std::size_t examples) const;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "io/loans.h"
 #include "workspace/frozen_rules.h"
 #include "workspace/records.h"
 #include "workspace/workspace.h"
@@ -32,6 +33,7 @@ struct Workspace::State {
   std::vector<Source> sources;
   StoredResults results;
   bool outdated = false;  // what is stored was made for another layout
+  Loans loans{context.loans};
 
   const ir::Program& program() const { return rules.maintained.program; }
   // Throws Error unless the rules are bound and the stored results are theirs.

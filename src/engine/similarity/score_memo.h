@@ -3,6 +3,7 @@
 #include <shared_mutex>
 
 #include "match/matcher.h"
+#include "match/pair_scores.h"
 
 namespace limno {
 
@@ -16,18 +17,10 @@ class ScoreMemo {
              const Context& context);
 
  private:
-  struct Slot {
-    std::uint64_t key;  // 0 where it is free
-    double score;
-  };
-  std::size_t slot_of(std::uint64_t key) const;
-  void remember(std::span<const std::uint64_t> keys, std::span<const double> scores);
-
   const Scorer& scorer_;
   bool mirrors_;
   std::shared_mutex mutex_;
-  Buffer<Slot> slots_ = Buffer<Slot>::zeroed(16);
-  std::size_t used_ = 0;
+  PairScores known_;
 };
 
 }  // namespace limno

@@ -72,7 +72,7 @@ void ColumnFiller::put_run(const Run& run) {
   if (holds_plain_strings(shape)) {
     put_strings(run);
   } else if (shape.layout == Layout::dictionary && holds_plain_strings(shape.children[1]) &&
-             holds_int(shape.children[0], Layout::integer, 4)) {
+             shape.children[0].width <= 4 && shape.children[0].type.kind == Kind::integer) {
     put_coded_strings(run);
   } else if (holds_int(shape, Layout::integer, 4) || holds_int(shape, Layout::integer, 8)) {
     put_integers(run);
@@ -158,14 +158,20 @@ void ColumnFiller::learn_dictionary(const ArrowShape& shape, const ArrowArray& e
 void ColumnFiller::put_coded_strings(const Run& run) {
   mark_nulls(run);
   learn_dictionary(run.shape->children[1], *run.array->dictionary);
-  const std::uint32_t* const indices = buffer_of<std::uint32_t>(*run.array, 1) + run.array->offset + run.first;
   const std::span<const std::int64_t> known(entry_codes_);
   std::int64_t* const codes = codes_.data();
   std::int64_t signs = 0;
-  for (std::size_t i = 0, count = run.count; i < count; ++i) {
-    codes[i] = indices[i] < known.size() ? known[indices[i]] : no_entry;
-    signs |= codes[i];
-  }
+  const auto look_up = [&](const auto* indices) {
+    indices += run.array->offset + run.first;
+    for (std::size_t i = 0, count = run.count; i < count; ++i) {
+      codes[i] = indices[i] < known.size() ? known[indices[i]] : no_entry;
+      signs |= codes[i];
+    }
+  };
+  const int width = run.shape->children[0].width;
+  if (width == 1) look_up(buffer_of<std::uint8_t>(*run.array, 1));
+  if (width == 2) look_up(buffer_of<std::uint16_t>(*run.array, 1));
+  if (width == 4) look_up(buffer_of<std::uint32_t>(*run.array, 1));
   for (std::size_t i = 0; signs < 0 && i < run.count; ++i) {
     if (codes[i] == no_entry && has_value(i)) throw std::runtime_error("a code is not in its dictionary");
     if (codes[i] < 0) mark(i, State::null);

@@ -6,6 +6,7 @@
 
 #include "base/diagnostic.h"
 #include "base/text.h"
+#include "io/loans.h"
 #include "io/output_file.h"
 #include "table/graph.h"
 
@@ -26,6 +27,7 @@ void append_statement(std::string& out, const Table& table, std::size_t row) {
 }  // namespace
 
 bool is_graph_output(const std::filesystem::path& path) {
+  if (is_lent(path)) return false;
   return extension_of(path) == ".nt" || extension_of(path) == ".nq";
 }
 

@@ -8,12 +8,15 @@
 
 #include "io/find_files.h"
 #include "io/formats.h"
+#include "io/loans.h"
 #include "io/location.h"
 #include "io/output_file.h"
 #include "io/rewrite/column_style.h"
 #include "io/rewrite/copy_names.h"
+#include "io/rewrite/edited_table.h"
 #include "io/rewrite/file_job.h"
 #include "io/rewrite/whole_table.h"
+#include "io/table_writer.h"
 #include "table/graph.h"
 
 namespace limno::rewrite {
@@ -73,12 +76,19 @@ bool rewrite_file(const FileJob& job) {
 
 class SourceCopier {
  public:
-  SourceCopier(const EditedSource& source, const Context& context)
+  SourceCopier(const EditedSource& source, bool to_memory, const Context& context)
       : source_(source),
         table_(*source.source.table),
         request_(source.spec, {.all = true}, context),
-        conversion_(source.conversion) {
-    if (!conversion_.empty()) return;
+        conversion_(source.conversion),
+        is_typed_(to_memory || (is_lent(source.spec.location) && !table_.graph)) {
+    if (to_memory && table_.graph) {
+      throw Error({.code = "needs-disk",
+                   .message = fmt::format("{} is a graph, and its copy cannot be kept in memory", table_.name),
+                   .hint = "give a folder for the copies"});
+    }
+    if (is_typed_) placement_.root = safe_name(table_.name) + (to_memory ? "" : ".parquet");
+    if (is_typed_ || !conversion_.empty()) return;
     try {
       find_originals();
       placement_ = place_files(request_, files_);
@@ -88,11 +98,12 @@ class SourceCopier {
   }
 
   void announce(TopNames& names) const {
-    if (conversion_.empty()) names.expect(placement_.root);
+    if (is_typed_ || conversion_.empty()) names.expect(placement_.root);
   }
 
   SourceCopy write(const fs::path& folder, TopNames& names) {
     const std::vector<Edit*> edits = prepare_edits(source_);
+    if (is_typed_) return write_typed(edits, folder, names.folder_for(placement_.root, table_.name) / placement_.root);
     if (conversion_.empty()) {
       const fs::path own = names.folder_for(placement_.root, table_.name);
       try {
@@ -128,6 +139,12 @@ class SourceCopier {
     if (!std::ranges::equal(files_, read, {}, &FileEntry::name, &Origins::File::name)) {
       refuse_changed(without_secrets(spec.location));
     }
+  }
+
+  SourceCopy write_typed(std::span<Edit* const> edits, const fs::path& folder, const fs::path& path) const {
+    SourceCopy copy{path, {path}, source_.spec, {}, edited_table(source_, edits, request_.context)};
+    write_table(folder / path, *copy.table, CellStyle::faithful, request_.context);
+    return copy;
   }
 
   SourceCopy write_files(std::span<Edit* const> edits, const fs::path& folder, const fs::path& own) const {
@@ -170,6 +187,7 @@ class SourceCopier {
   std::vector<FileEntry> files_;
   Placement placement_;
   std::string conversion_;
+  bool is_typed_;  // it has no file whose bytes could be kept, so its types are
 };
 
 }  // namespace
@@ -180,7 +198,7 @@ std::vector<SourceCopy> write_copies(std::span<const EditedSource> sources, cons
   names.expect(reserved);
   // What opens a file may refer to its copier, which therefore must not move.
   std::deque<SourceCopier> copiers;
-  for (const EditedSource& source : sources) copiers.emplace_back(source, context).announce(names);
+  for (const EditedSource& source : sources) copiers.emplace_back(source, is_lent(folder), context).announce(names);
   std::vector<SourceCopy> copies;
   for (SourceCopier& copier : copiers) copies.push_back(copier.write(folder, names));
   return copies;

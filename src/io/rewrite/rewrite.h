@@ -34,9 +34,11 @@ struct SourceCopy {
   std::vector<std::filesystem::path> files;  // likewise
   SourceSpec spec;                           // reads it as the source was read
   std::string conversion;                    // why it is in another format than the source, if it is
+  TablePtr table;                            // the copy itself, if it or its source is in memory
 };
 
 // Writes a copy of each source into `folder`, which must be empty. No copy takes the name `reserved`.
+// The copy of a table in memory is a Parquet file, unless the folder is in memory too.
 std::vector<SourceCopy> write_copies(std::span<const EditedSource> sources, const std::filesystem::path& folder,
                                      const std::string& reserved, const Context& context);
 

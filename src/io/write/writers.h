@@ -10,5 +10,7 @@ std::unique_ptr<TableWriter> open_jsonl_writer(const std::filesystem::path& path
                                                CellStyle style, const Context& context);
 std::unique_ptr<TableWriter> open_parquet_writer(const std::filesystem::path& path, std::vector<OutputColumn> columns,
                                                  const Context& context);
+std::unique_ptr<TableWriter> open_memory_writer(const std::filesystem::path& location,
+                                                std::vector<OutputColumn> columns, const Context& context);
 
 }  // namespace limno

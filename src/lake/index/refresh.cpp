@@ -7,6 +7,7 @@
 #include <map>
 
 #include "base/confinement.h"
+#include "io/loans.h"
 #include "lake/index/index_folder.h"
 #include "lake/index/lake_contents.h"
 #include "lake/index/segment_writer.h"
@@ -22,6 +23,7 @@ constexpr std::uint64_t megabyte = std::uint64_t{1} << 20U;
 fs::path require_lake(const fs::path& lake, const fs::path& index) {
   require_allowed(lake);
   require_allowed(index);
+  require_on_disk(index);
   std::error_code error;
   if (!fs::is_directory(lake, error)) {
     throw Error({.code = "missing-file",

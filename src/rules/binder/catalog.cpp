@@ -6,7 +6,9 @@
 #include <set>
 
 #include "base/text.h"
+#include "io/loans.h"
 #include "rules/binder/statements.h"
+#include "rules/lent_models.h"
 #include "rules/vocabulary.h"
 
 namespace limno::binder {
@@ -61,7 +63,8 @@ Catalog::Catalog(const syntax::File& file, const SourceSchemas& schemas, BoundPr
       result_(result),
       now_(std::move(now)),
       context_(context),
-      make_graph_view_(make_graph_view) {
+      make_graph_view_(make_graph_view),
+      model_statements_(models_in_force(file, context.loans, &result.mistakes)) {
   for (const auto& [name, schema] : schemas) {
     if (schema && statement_named(file.views, name) == nullptr) add_source(name, *schema);
   }
@@ -74,6 +77,7 @@ Catalog::Catalog(const Catalog& other, BoundProgram& result)
       now_(other.now_),
       context_(other.context_),
       make_graph_view_(other.make_graph_view_),
+      model_statements_(other.model_statements_),
       models_(other.models_),
       entries_(other.entries_) {}
 
@@ -193,7 +197,8 @@ Catalog::Model Catalog::open(const syntax::Model& model) const {
     MatcherPtr matcher = open_model(model.spec, context_);
     if (const auto threshold = model.spec.threshold ? model.spec.threshold : matcher->traits().threshold) {
       // A classifier's scores are chances. One below 0 marks a pair outside its blocking scheme, which never matches.
-      const double least = model.spec.kind == ModelSpec::Kind::classifier ? std::max(*threshold, 0.0) : *threshold;
+      const bool gives_chances = model.spec.kind == ModelSpec::Kind::classifier && !is_lent(model.spec.location);
+      const double least = gives_chances ? std::max(*threshold, 0.0) : *threshold;
       return {.name = model.name.text, .matcher = std::move(matcher), .threshold = least};
     }
     throw Error({.code = "no-threshold",
@@ -207,11 +212,11 @@ Catalog::Model Catalog::open(const syntax::Model& model) const {
 }
 
 const Catalog::Model* Catalog::model(const syntax::Name& called) const {
-  const auto statement =
-      std::ranges::find(file_.models, called.text, [](const syntax::Model& m) { return ascii_lower(m.name.text); });
-  if (statement == file_.models.end()) return nullptr;
-  if (!models_.contains(&*statement)) models_.emplace(&*statement, open(*statement));
-  if (const Model& opened = models_.at(&*statement); opened.matcher) return &opened;
+  const auto statement = std::ranges::find(model_statements_, called.text,
+                                           [](const syntax::Model& m) { return ascii_lower(m.name.text); });
+  if (statement == model_statements_.end()) return nullptr;
+  if (!models_.contains(called.text)) models_.emplace(called.text, open(*statement));
+  if (const Model& opened = models_.at(called.text); opened.matcher) return &opened;
   throw Error({.code = "model-failed",
                .where = called.where,
                .message = fmt::format("the model '{}' has an error", statement->name.text)});
@@ -219,8 +224,8 @@ const Catalog::Model* Catalog::model(const syntax::Name& called) const {
 
 std::vector<std::string> Catalog::model_names() const {
   std::vector<std::string> names;
-  names.reserve(file_.models.size());
-  for (const syntax::Model& model : file_.models) names.push_back(model.name.text);
+  names.reserve(model_statements_.size());
+  for (const syntax::Model& model : model_statements_) names.push_back(model.name.text);
   return names;
 }
 
@@ -236,7 +241,7 @@ Diagnostic Catalog::why_unusable(const syntax::Name& name) const {
     if (entry->second.open) return because("view-cycle", fmt::format("the view '{}' depends on itself", name.text));
     return because("view-failed", fmt::format("the view '{}' has an error", name.text));
   }
-  if (statement_named(file_.models, name.text) != nullptr) {
+  if (statement_named(model_statements_, name.text) != nullptr) {
     return because("argument-count", fmt::format("the model '{}' compares two things", name.text),
                    fmt::format("write {0}(a.name, b.name), {0}(a[name, city], b[name, city]) or {0}(a, b)", name.text));
   }

@@ -74,7 +74,8 @@ class Catalog {
   Value now_;
   const Context& context_;
   const GraphViewMaker& make_graph_view_;
-  mutable std::map<const syntax::Model*, Model> models_;
+  std::vector<syntax::Model> model_statements_;  // with those that the caller's classifiers stand for
+  mutable std::map<std::string, Model> models_;
   std::map<std::string, Entry> entries_;
   std::size_t open_views_ = 0;
 };
