@@ -10,9 +10,9 @@
 #include <thread>
 
 #include "base/text.h"
+#include "io/certificates.h"
 #include "io/output_file.h"
 #include "learn/shared_library.h"
-#include "learn/user_settings.h"
 
 #undef curl_easy_setopt
 #undef curl_easy_getinfo
@@ -48,9 +48,9 @@ class Request {
     set(CURLOPT_XFERINFOFUNCTION, &on_progress);
     set(CURLOPT_XFERINFODATA, this);
     set(CURLOPT_NOPROGRESS, 0L);
-    // libcurl reads the proxy variables itself, but not these.
-    if (const auto file = environment_variable("SSL_CERT_FILE"); !file.empty()) set(CURLOPT_CAINFO, file.c_str());
-    if (const auto folder = environment_variable("SSL_CERT_DIR"); !folder.empty()) set(CURLOPT_CAPATH, folder.c_str());
+    const Certificates trusted = trusted_certificates();
+    if (!trusted.file.empty()) set(CURLOPT_CAINFO, trusted.file.c_str());
+    if (!trusted.folder.empty()) set(CURLOPT_CAPATH, trusted.folder.c_str());
     if (!download.token.empty() && origin_of(url) == origin_of(download.url)) {
       set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
       set(CURLOPT_XOAUTH2_BEARER, download.token.c_str());

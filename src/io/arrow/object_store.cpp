@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "io/arrow/module.h"
+#include "io/certificates.h"
 
 namespace limno {
 namespace {
@@ -22,6 +23,9 @@ std::shared_ptr<arrow::fs::FileSystem> connect_to_s3(const std::string& url, std
   options.retry_strategy = arrow::fs::S3RetryStrategy::GetAwsStandardRetryStrategy(/*max_attempts=*/3);
   // And a busy store is given up on after three seconds.
   options.request_timeout = 60;
+  const Certificates trusted = trusted_certificates();
+  options.tls_ca_file_path = trusted.file;
+  options.tls_ca_dir_path = trusted.folder;
   return must(arrow::fs::S3FileSystem::Make(options));
 }
 

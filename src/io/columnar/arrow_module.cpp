@@ -3,43 +3,24 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
-#include <filesystem>
 #include <new>
 
 #include "base/context.h"
 #include "base/diagnostic.h"
 #include "base/text.h"
+#include "io/own_libraries.h"
 
 namespace limno {
 namespace {
 
-constexpr std::string_view module_name = "limno_arrow.so";
-
-// Of the shared library that holds this code, if one does, and of the program.
-std::vector<std::filesystem::path> own_folders() {
-  std::vector<std::filesystem::path> folders;
-  Dl_info self{};
-  const bool named = dladdr(module_name.data(), &self) != 0 && self.dli_fname != nullptr && *self.dli_fname == '/';
-  for (const char* binary : {named ? self.dli_fname : "", "/proc/self/exe"}) {
-    std::error_code error;
-    const auto path = std::filesystem::canonical(binary, error);
-    if (!error) folders.push_back(path.parent_path());
-  }
-  return folders;
-}
-
 const ArrowModule& load_module() {
-  std::string cause = fmt::format("{} is neither beside the program nor in ../lib", module_name);
-  for (const auto& folder : own_folders()) {
-    for (const auto& path : {folder / module_name, folder.parent_path() / "lib" / module_name}) {
-      std::error_code error;
-      if (!std::filesystem::exists(path, error)) continue;
-      // Lazy, since few of the many thousand functions in these libraries are ever called.
-      void* const library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
-      const void* const table = library != nullptr ? dlsym(library, "limno_arrow_module") : nullptr;
-      if (table != nullptr) return *static_cast<const ArrowModule*>(table);
-      cause = dlerror();  // NOLINT(concurrency-mt-unsafe): its text belongs to the thread
-    }
+  std::string cause = "limno_arrow.so is neither beside Limno's library nor in the folder `limno` there";
+  if (const auto path = own_library("limno_arrow.so")) {
+    // Lazy, since few of the many thousand functions in these libraries are ever called.
+    void* const library = dlopen(path->c_str(), RTLD_LAZY | RTLD_LOCAL);
+    const void* const table = library != nullptr ? dlsym(library, "limno_arrow_module") : nullptr;
+    if (table != nullptr) return *static_cast<const ArrowModule*>(table);
+    cause = dlerror();  // NOLINT(concurrency-mt-unsafe): its text belongs to the thread
   }
   throw Error({.code = "no-arrow-module",
                .message = "cannot load the module for Parquet, Arrow and object stores: " + cause,

@@ -10,12 +10,13 @@
 #include <chrono>
 
 #include "base/text.h"
+#include "io/own_libraries.h"
 
 namespace limno {
 namespace {
 
 void* libpq_symbol(const char* name) {
-  static void* const library = dlopen("libpq.so.5", RTLD_LAZY | RTLD_LOCAL);
+  static void* const library = open_library("libpq.so.5");
   void* const symbol = library != nullptr ? dlsym(library, name) : nullptr;
   if (symbol == nullptr) throw PostgresFailure("cannot load libpq.so.5", "install libpq 17 or later");
   return symbol;
