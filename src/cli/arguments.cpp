@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "cli/completions.h"
 #include "cli/help.h"
 
 namespace limno::cli {
@@ -75,7 +76,7 @@ struct Common {
 
   std::vector<Argument> arguments() {
     return {
-        {"--format", "FORMAT", "text (the default) or json", &format},
+        one_of("text json", {"--format", "FORMAT", "text (the default) or json", &format}),
         {"--threads", "N", "Threads to use (default: one for each core)", &threads},
         {"--memory", "SIZE", "A budget for memory, such as 512MB or 4GB", &invocation.job.memory},
         {"--now", "TIMESTAMP", "What now() reads, such as 2025-01-31T09:00:00Z", &invocation.job.now},
@@ -124,6 +125,13 @@ Invocation parse_command(const Command& command, int count, const char* const* w
   }
 }
 
+Invocation parse_completions(std::span<const Command> commands, int count, const char* const* words) {
+  const std::string shell = count == 2 ? words[1] : "";
+  if (shell == "--help" || shell == "-h") return {.help = command_help(completions_command(), {})};
+  if (auto script = completion_script(shell, commands, Common().arguments())) return {.help = *std::move(script)};
+  return misuse("limno completions", "name one shell: bash, zsh or fish");
+}
+
 }  // namespace
 
 Invocation parse_arguments(std::span<const Command> commands, int count, const char* const* words) {
@@ -131,6 +139,7 @@ Invocation parse_arguments(std::span<const Command> commands, int count, const c
   const std::string first = words[1];
   if (first == "--version") return {.help = "limno " + std::string(version()) + "\n"};
   if (first == "--help" || first == "-h" || first == "help") return {.help = program_help(commands)};
+  if (first == "completions") return parse_completions(commands, count - 1, words + 1);
   std::string names;
   for (const Command& command : commands) {
     if (command.name == first) return parse_command(command, count - 1, words + 1);

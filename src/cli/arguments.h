@@ -10,7 +10,7 @@ namespace limno::cli {
 // What the command line asks for.
 struct Invocation {
   const Command* command = nullptr;  // with its arguments filled in; null when there is only `help` or a `mistake`
-  std::string help;                  // or the version
+  std::string help;                  // or the version, or a completion script
   std::string mistake;
 
   JobOptions job;

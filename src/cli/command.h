@@ -24,6 +24,7 @@ struct Argument {
   std::string help;
   Target target;
   bool required = false;
+  std::string choices;  // the words that a shell offers for it, with spaces between
 
   bool positional() const { return !names.starts_with('-'); }
   bool takes_many() const {
@@ -51,6 +52,11 @@ std::vector<Command> workspace_commands();
 
 Command augment_command();
 Command serve_command();
+
+inline Argument one_of(std::string choices, Argument argument) {
+  argument.choices = std::move(choices);
+  return argument;
+}
 
 inline Argument rules_argument(std::filesystem::path& rules) { return {"RULES", "", "The rules file", &rules, true}; }
 

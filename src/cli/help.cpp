@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cli/completions.h"
+
 namespace limno::cli {
 namespace {
 
@@ -51,6 +53,8 @@ std::string examples(std::string_view lines) {
 std::string program_help(std::span<const Command> commands) {
   std::string text = "Limno finds what is wrong in your data.\n\nUsage: limno COMMAND [ARGUMENTS]\n\nCommands:\n";
   for (const Command& command : commands) text += entry(command.name, command.summary);
+  const Command completions = completions_command();
+  text += entry(completions.name, completions.summary);
   text += "\nOptions:\n" + entry("-h, --help", "Print this help") + entry("--version", "Print the version");
   return text + examples("limno check accounts.limno\nlimno check --help") +
          "\nExit codes: 0 all is well, 1 a rule failed, 2 the job could not be done.\n";
@@ -58,7 +62,8 @@ std::string program_help(std::span<const Command> commands) {
 
 std::string command_help(const Command& command, std::span<const Argument> common) {
   return command.summary + ".\n\nUsage: " + usage(command) + "\n" + section("Arguments", command.arguments, true) +
-         section("Options", command.arguments, false) + section("Common options", common, false) +
+         section("Options", command.arguments, false) +
+         (common.empty() ? "\nOptions:\n" : section("Common options", common, false)) +
          entry("-h, --help", "Print this help") + examples(command.examples);
 }
 

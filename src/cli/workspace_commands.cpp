@@ -116,7 +116,9 @@ Command decide_command() {
       .arguments =
           {
               workspace_argument(options->workspace),
-              {"WORD", "", "keep, edit, delete, confirm, reject PLACE…; undo [STEP]; history", &options->words, true},
+              one_of("keep edit delete confirm reject undo history",
+                     {"WORD", "", "keep, edit, delete, confirm, reject PLACE…; undo [STEP]; history", &options->words,
+                      true}),
               {"--note", "TEXT", "Keep this with the step", &options->note},
               violations_argument(options->violations),
           },
