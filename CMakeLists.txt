@@ -10,6 +10,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+set(LIMNO_CACHE $ENV{LIMNO_CACHE} CACHE PATH "The folder in which scripts/env keeps the environment")
+
 include(cmake/Layers.cmake)
 
 add_subdirectory(web)
@@ -20,6 +22,7 @@ option(LIMNO_PYTHON "Build the Python module" ON)
 if(LIMNO_PYTHON)
   add_subdirectory(python)
 endif()
+add_subdirectory(packaging)
 if(LIMNO_TESTS)
   add_subdirectory(tests/faults)
   add_subdirectory(tests/reference)

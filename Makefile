@@ -3,7 +3,7 @@ ENV := scripts/env
 PRESET ?= release
 export LIMNO_BUILD := $(CURDIR)/build/$(PRESET)
 .NOTPARALLEL:
-.PHONY: build all configure demo test bench lint format accept sanitize help
+.PHONY: build all configure dist demo test bench lint format accept sanitize help
 
 build: configure ## Build the program, build/release/limno
 	$(ENV) cmake --build --preset $(PRESET) --target limno
@@ -13,6 +13,9 @@ all: configure ## Build the tests too
 
 configure:
 	$(ENV) cmake --preset $(PRESET) --log-level=WARNING
+
+dist: configure ## Make the archive and the wheel, in dist/
+	$(ENV) python packaging/dist.py dist archive wheel
 
 demo: build ## Run the examples
 	$(ENV) bash examples/demo.sh

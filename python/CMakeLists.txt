@@ -1,17 +1,4 @@
 # Builds the package `limno` in this folder's build folder: the module _core, and links to the Python sources.
-# To build the module for another interpreter, against a library that is already built:
-#   cmake -S python -B FOLDER -DLIMNO_LIBRARY=build/release/liblimno.so -DPython_EXECUTABLE=… -Dnanobind_ROOT=…
-cmake_minimum_required(VERSION 3.29)
-if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
-  project(LimnoPython LANGUAGES CXX)
-  set(LIMNO_LIBRARY "" CACHE FILEPATH "The liblimno.so to link")
-  add_library(limno_shared SHARED IMPORTED)
-  set_target_properties(limno_shared PROPERTIES IMPORTED_LOCATION ${LIMNO_LIBRARY})
-  target_include_directories(limno_shared INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/../include)
-  target_compile_features(limno_shared INTERFACE cxx_std_20)
-  set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-endif()
-
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module OPTIONAL_COMPONENTS Development.SABIModule)
 if(NOT nanobind_ROOT)
   execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
@@ -48,6 +35,23 @@ get_target_property(libraries limno_python LINK_LIBRARIES)
 list(FILTER libraries INCLUDE REGEX "^nanobind")
 target_compile_options(${libraries} PRIVATE -w)
 
+# Older versions need a module each, which only a wheel asks for. packaging/wheel_file.py fetches their headers.
+foreach(minor 10 11)
+  set(older limno_python3.${minor})
+  add_library(${older} MODULE EXCLUDE_FROM_ALL ${sources} ${CMAKE_CURRENT_BINARY_DIR}/add_all.cpp
+              ${NB_DIR}/src/nb_combined.cpp)
+  set_target_properties(${older} PROPERTIES
+    PREFIX "" OUTPUT_NAME _core.cpython-3${minor}-${CMAKE_SYSTEM_PROCESSOR}-linux-gnu
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/3.${minor} EXPORT_COMPILE_COMMANDS OFF)
+  target_include_directories(${older} SYSTEM PRIVATE
+    ${LIMNO_CACHE}/python-headers/3.${minor} ${NB_DIR}/include ${NB_DIR}/ext/robin_map/include)
+  target_compile_definitions(${older} PRIVATE NB_DOMAIN=limno NB_COMPACT_ASSERTIONS)
+  target_compile_options(${older} PRIVATE -Os -fno-strict-aliasing -ffunction-sections -fdata-sections)
+  target_link_options(${older} PRIVATE LINKER:--gc-sections)
+  target_link_libraries(${older} PRIVATE limno_shared)
+endforeach()
+set_source_files_properties(${NB_DIR}/src/nb_combined.cpp PROPERTIES COMPILE_OPTIONS -w)
+
 file(MAKE_DIRECTORY ${package})
 file(GLOB links ${package}/*)
 foreach(link IN LISTS links)
@@ -61,7 +65,5 @@ foreach(entry IN LISTS entries)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/limno/${entry} ${package}/${entry} SYMBOLIC)
 endforeach()
 # Where the package looks for the program.
-if(TARGET limno)
-  file(MAKE_DIRECTORY ${package}/bin)
-  file(CREATE_LINK ${PROJECT_BINARY_DIR}/limno ${package}/bin/limno SYMBOLIC)
-endif()
+file(MAKE_DIRECTORY ${package}/bin)
+file(CREATE_LINK ${PROJECT_BINARY_DIR}/limno ${package}/bin/limno SYMBOLIC)
