@@ -108,5 +108,5 @@ def has_one_type(column: Any) -> bool:
     if column.dtype != object or pandas.api.types.infer_dtype(column, skipna=True) == "string":
         return True
     kinds = set(map(type, column.dropna()))
-    numeric = all(issubclass(kind, numbers.Real | decimal.Decimal) and kind is not bool for kind in kinds)
+    numeric = bool not in kinds and all(issubclass(kind, numbers.Real | decimal.Decimal) for kind in kinds)
     return len(kinds) <= 1 or numeric or all(kind.__name__ in ("datetime", "Timestamp") for kind in kinds)

@@ -64,7 +64,7 @@ atexit.register(process.stop_jobs)
 class Call:
     """A call that one thread makes for another."""
 
-    def __init__(self, function: Callable[[], Any], handed_on: type[BaseException] | tuple[()]) -> None:
+    def __init__(self, function: Callable[[], Any], *handed_on: type[BaseException]) -> None:
         self.function = function
         self.handed_on = handed_on  # the exceptions that go to the thread that asked
         self.value: Any = None
@@ -151,7 +151,7 @@ class Job:
         def relay(*arguments: P.args, **options: P.kwargs) -> T:
             if threading.get_ident() == self._caller:
                 return function(*arguments, **options)
-            call = Call(lambda: function(*arguments, **options), () if ends_job else Exception)
+            call = Call(lambda: function(*arguments, **options), *([] if ends_job else [Exception]))
             self._calls.put(call)
             while self._caller is not None and not call.done.wait(POLL_SECONDS):
                 pass

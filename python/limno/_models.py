@@ -31,8 +31,6 @@ class Model:
             `NAME_left` and then `NAME_right`.
     """
 
-    __module__ = "limno"
-
     model: Any
     _: KW_ONLY
     threshold: float | None = None

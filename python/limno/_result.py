@@ -138,7 +138,7 @@ IN_MEMORY = "output=None"
 class CheckResult(Result):
     """Of `check`, and of the jobs on a workspace. `table` is `rules`."""
 
-    _lists: ClassVar = {"rules": RULES, "sources": SOURCES}
+    _lists: ClassVar = {"rules": RULES, "sources": SOURCES, "history": columns("commit:int time violations")}
     _asked_by: ClassVar = {"violations": "violations=True", **dict.fromkeys(["good", "bad", "reasons"], "split=True")}
     _main = "rules"
 
