@@ -251,3 +251,15 @@ def test_pipelines_of_version_1_predict_as_they_did(limno, root, name):
     report = limno.json("predict", folder / f"{name}.pipeline", folder / "new.csv", "-o", "out.csv", code=0)
     assert [join["changed"] for join in report["joins"]] == [False]
     pd.testing.assert_frame_equal(pd.read_csv(limno.folder / "out.csv"), pd.read_csv(folder / f"{name}.csv"), rtol=1e-9)
+
+
+def test_features_are_the_models_inputs_with_or_without_predictions(shops):
+    fit(shops)
+    shops.write("new.csv", "shop,size,kind,opened,prediction\n0001,7,x,02/01/1970,1\nnone,,new,,2\n")
+    report = shops.json("predict", "p.pipeline", "new.csv", "--features", "inputs.csv", code=0)
+    assert (report["output"], report["features"]) == (None, "inputs.csv")
+    known, unknown = as_written(shops, "inputs.csv").to_dict("records")
+    assert (float(known["size"]), known["kind"], float(known["opened"])) == (7, "x", 1)
+    assert float(known["visits.rows"]) == 2
+    assert {unknown[name] for name in ("size", "kind", "opened", "visits.spent_mean")} == {""}
+    assert "-o FILE" in shops.json("predict", "p.pipeline", "new.csv", code=2)["errors"][0]["hint"]
