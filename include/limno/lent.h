@@ -24,7 +24,7 @@ struct Classifier {
   // The least score of a match. When it is unset, that of the `model` statement, or else 0.5.
   std::optional<double> threshold;
 
-  // A promise that swapping the sides changes no score. A pair of rows of one table then counts once, and not twice.
+  // A promise that swapping the sides changes no score. Each pair is then asked for in one order only.
   bool symmetric = false;
 
   // A workspace keeps its results, so it takes only a model that has a version. A new one has them worked out again.

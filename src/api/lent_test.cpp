@@ -259,7 +259,7 @@ TEST_F(Lending, EachPairIsScoredOnceAndAfterCheaperConditions) {
 TEST_F(Lending, ASymmetricModelSeesOneOrder) {
   lend_initials({.symmetric = true});
   check_text(one_city);
-  EXPECT_EQ(lines("found").size(), 1 + 2 * 4);
+  EXPECT_EQ(lines("found").size(), 1 + 2 * 8);
   EXPECT_LE(asked.size(), 6);
 }
 
