@@ -83,7 +83,7 @@ def test_each_arrow_type_reads_as_from_a_file(case, tmp_path):
         assert (tmp_path / "of_memory.jsonl").read_text() == (tmp_path / "of_file.jsonl").read_text()
         limno.convert(table, output="t.parquet")
         found, stored = limno.convert(table).to_arrow(), pq.read_table("t.parquet")
-        assert repr(found.cast(stored.schema).columns[0].combine_chunks()) == repr(stored.columns[0].combine_chunks())
+        assert str(found.cast(stored.schema)["x"].combine_chunks()) == str(stored["x"].combine_chunks())
 
 
 @pytest.mark.parametrize("index", [pa.int8(), pa.uint8(), pa.int16(), pa.uint32(), pa.int64()], ids=str)
@@ -241,7 +241,7 @@ def test_a_frame_changes_a_source_of_files(tmp_path):
 @every_form
 def test_train_and_entities(form):
     chance = random.Random(2)
-    names = ["".join(chance.choices("abcdefghijklmnop", k=12)) for _ in range(60)]
+    names = [" ".join("".join(chance.choices("abcdefghijklmnop", k=6)) for _ in range(3)) for _ in range(60)]
     left = pa.table({"id": range(60), "name": names})
     right = pa.table({"id": range(100, 160), "name": [name[:-1] for name in names]})
     pairs = [{"a": i, "b": 100 + (i + step) % 60, "label": step == 0} for i in range(60) for step in (0, 1)]
@@ -260,7 +260,9 @@ def test_exchange_and_reconcile(form):
     sale = limno.exchange(rules, orders=form(ORDERS)).tables["sale"].to_arrow()
     assert sale.to_pylist() == ORDERS.select(["id", "total"]).to_pylist()
     # Other names have it read a second time, by position.
-    result = limno.reconcile(rules, orders=form(ORDERS), sale=form(sale.slice(2).rename_columns("ab")), findings=True)
+    result = limno.reconcile(
+        rules, orders=form(ORDERS), sale=form(sale.slice(2).rename_columns(["a", "b"])), findings=True
+    )
     assert (result["targets"][0]["missing"], len(result.findings)) == (2, 2)
 
 
@@ -271,14 +273,14 @@ def test_search_augment_and_predict(form, tmp_path):
     (tmp_path / "lake").mkdir()
     saved(pa.table({"name": list(sizes), "size": list(sizes.values())}), "lake/towns.parquet")
     limno.index("lake", "index")
-    base = pa.table({"town": list(sizes) * 3, "y": [10 * size for size in sizes.values()] * 3})
+    base = pa.table({"town": list(sizes) * 3, "y": [10 * size + chance.gauss() for size in [*sizes.values()] * 3]})
     assert limno.search("index", form(base), on="town").candidates["table"] == ["towns.parquet"]
     options = {"on": "town", "target": "y", "model": "linear"}
     result = limno.augment("index", form(base), save="p.pipeline", **options)
-    assert result.score == limno.augment("index", saved(base), **options).score > 0.9
+    assert result.score == limno.augment("index", saved(base), **options).score > 0.7
     assert len(result.table) == len(base)
     predicted = limno.predict("p.pipeline", form(base.drop("y"))).table["prediction"]
-    assert predicted == pytest.approx(base["y"].to_pylist(), abs=0.5)
+    assert predicted == pytest.approx([10 * size for size in sizes.values()] * 3, abs=1.5)
 
 
 @every_form

@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "io/reading.h"
 #include "table/unite_columns.h"
@@ -21,6 +22,18 @@ ColumnPtr typed_as_column(ColumnPtr texts, const EditedSource& source, ColumnId 
   return retype_rows(loose, spec, context).table->columns[id];
 }
 
+// No text is read as a duration, but a suggestion is as a rule the value of another row.
+std::map<std::string, RowId> rows_with_durations(const Column& column, std::span<Edit* const> edits) {
+  std::map<std::string, RowId> rows;
+  if (column.type.kind != Kind::duration) return rows;
+  std::set<std::string_view> wanted;
+  for (const Edit* edit : edits) wanted.insert(edit->text);
+  for (RowId row = 0; row < column.size && !wanted.empty(); ++row) {
+    if (std::string spelling = column.spelling(row); wanted.erase(spelling) > 0) rows[std::move(spelling)] = row;
+  }
+  return rows;
+}
+
 ColumnPtr edited_column(const EditedSource& source, ColumnId id, std::span<Edit* const> edits,
                         std::span<const RowId> kept, const Context& context) {
   const ColumnPtr& old = source.source.table->columns[id];
@@ -30,10 +43,14 @@ ColumnPtr edited_column(const EditedSource& source, ColumnId id, std::span<Edit*
   const std::optional<Type> type = common_type(both);
   const bool fits = type && type->kind == old->type.kind;
 
+  const std::map<std::string, RowId> durations = rows_with_durations(*old, edits);
+
   Buffer<RowId> places(old->size);
   std::iota(places.begin(), places.end(), 0);
   for (std::size_t i = 0; i < edits.size(); ++i) {
-    if (fits && fresh->state(i) != State::misfit) {
+    if (const auto other = durations.find(edits[i]->text); other != durations.end()) {
+      places[edits[i]->row] = other->second;
+    } else if (fits && fresh->state(i) != State::misfit) {
       places[edits[i]->row] = static_cast<RowId>(old->size + i);
     } else {
       edits[i]->refusal = "the column's type cannot hold the new value";
