@@ -68,3 +68,46 @@ sync: _Command
 tabulate: _Command
 train: _Command
 update: _Command
+
+# cluster.cpp
+def run_task(
+    job: Job,
+    task: bytes,
+    records: list[tuple[int, Any]],
+    stream: object,
+    partition: int,
+    take_batch: Callable[[object], bool] | None,
+    /,
+) -> list[tuple[int, bytes]]: ...
+def read_failure(record: bytes, /) -> tuple[str, str, str]: ...
+def confine(job: Job, folders: list[bytes], /) -> None: ...
+
+# cluster_jobs.cpp
+class ClusterRun:
+    def result(self) -> Result: ...
+    def has_findings(self) -> bool: ...
+    def figures(self) -> tuple[int, int, int, int]: ...
+
+def cluster_check(
+    job: Job,
+    cluster: object,
+    rules: bytes,
+    data: list[tuple[bytes, bytes]],
+    only: list[str],
+    examples: int | None,
+    reports: list[bytes],
+    switches: dict[str, bool],
+    /,
+) -> ClusterRun: ...
+def cluster_update(
+    job: Job,
+    cluster: object,
+    earlier: ClusterRun,
+    inserts: list[tuple[bytes, bytes]],
+    deletes: list[tuple[bytes, bytes]],
+    examples: int | None,
+    reports: list[bytes],
+    /,
+) -> ClusterRun: ...
+def cluster_violations(job: Job, cluster: object, run: ClusterRun, /) -> tuple[Result, int]: ...
+def cluster_suspects(job: Job, cluster: object, run: ClusterRun, /) -> tuple[Result, int]: ...

@@ -21,11 +21,10 @@ void Cluster::fail(std::string code, std::string message, std::string hint) {
 
 void Cluster::cancel() { throw Cancelled(); }
 
-std::string failure_record(std::string code, std::string message, std::string hint) {
-  return to_wire(Diagnostic{.code = std::move(code), .message = std::move(message), .hint = std::move(hint)});
+Failure read_failure(std::string_view record) {
+  const auto diagnostic = from_wire<Diagnostic>(record);
+  return {diagnostic.code, diagnostic.message, diagnostic.hint};
 }
-
-std::string describe_failure(std::string_view record) { return render(from_wire<Diagnostic>(record)); }
 
 void abandon_task() { throw Cancelled(); }
 

@@ -58,7 +58,7 @@ class LIMNO_API Cluster {
   // Each record goes to partition `key % partitions`, and keeps its key.
   virtual Dataset shuffle(Dataset input, std::size_t partitions) = 0;
 
-  // The partitions of them all, side by side.
+  // The partitions of them all, side by side. They may all be from `tabulate`, with one schema.
   virtual Dataset unite(const std::vector<Dataset>& inputs) = 0;
 
   // The records with first <= key <= last. It takes no task, so one kept dataset can hold both rows and a summary.
@@ -121,9 +121,12 @@ class LIMNO_API TaskOutput {
 // Returns false if it was cancelled.
 LIMNO_API bool run_task(std::string_view task, const TaskInput& input, TaskOutput& output, const JobOptions& options);
 
-// The bytes of a failure's record, from an executor that cannot run a task; and those bytes for a person.
-LIMNO_API std::string failure_record(std::string code, std::string message, std::string hint);
-LIMNO_API std::string describe_failure(std::string_view record);
+struct Failure {
+  std::string code, message, hint;
+};
+
+// For a task of `tabulate`, whose failure nothing collects.
+LIMNO_API Failure read_failure(std::string_view record);
 
 // For TaskOutput::batch: ends the task as cancelled.
 [[noreturn]] LIMNO_API void abandon_task();

@@ -1,0 +1,5 @@
+"""Limno on Spark, for data beyond one machine. The answers are those that one machine would give."""
+
+from ._detection import Figures, Findings, check, update
+
+__all__ = ["Figures", "Findings", "check", "update"]
