@@ -22,6 +22,10 @@ T = TypeVar("T")
 OLDEST_SPARK = (4, 1)
 
 
+class Located(list[tuple[bytes, bytes]]):
+    """Names, which may be empty, and locations, as the command line gives them."""
+
+
 def cluster_for(spark: Any, *given: Any) -> Cluster[Any]:
     """On the session `spark`, or else on that of the DataFrames among the data, or else on the active one."""
     if isinstance(spark, Cluster):
@@ -76,6 +80,8 @@ class ClusterJob:
 
     def data(self, data: Any, sources: Mapping[str, Any] | None = None) -> list[tuple[bytes, bytes]]:
         """Names and locations."""
+        if isinstance(data, Located):
+            return list(data)
         if self.cluster.is_frame(data) or _frames.is_frame(data):
             data = {"data": data}
         if isinstance(data, Mapping):
