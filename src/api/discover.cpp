@@ -5,6 +5,7 @@
 #include "api/discover_sources.h"
 #include "api/discover_subject.h"
 #include "api/keep_edits.h"
+#include "api/remote_data.h"
 #include "api/rules_text.h"
 #include "api/run_job.h"
 #include "discover/families.h"
@@ -36,8 +37,13 @@ std::string include_statement(const std::string& path) {
 
 class Discoverer {
  public:
-  Discoverer(const DiscoverOptions& options, const Job& job, DiscoverReport& report)
-      : options_(options), job_(job), report_(report) {}
+  Discoverer(const DiscoverOptions& options, RemoteData* remote, const Job& job, DiscoverReport& report)
+      : options_(options),
+        remote_(remote),
+        job_(job),
+        report_(report),
+        // A cluster's rules in memory are bound for some other place.
+        seen_from_(remote != nullptr && is_lent(options.output) ? "" : options.output) {}
 
   void run() {
     const Stopwatch watch;
@@ -49,40 +55,60 @@ class Discoverer {
     const Settings settings = discovery_settings(options_);
     subject_.known = read_known_rules(options_.rules, job_.context, report_);
     if (!report_.errors.empty()) return;
-    read_sources();
+    read_sources(settings.seed);
     if (subject_.sources.empty()) return;
     if (!prepare_subject()) return;
 
     Findings findings = discover_rules(subject_, settings, job_.context);
-    const std::string known = options_.rules.empty() ? "" : path_from(options_.output, options_.rules);
+    const std::string known = options_.rules.empty() ? "" : path_from(seen_from_, options_.rules);
     job_.context.check_cancelled();
     if (const auto kept = keep_edits(options_.output)) {
       findings.notes.push_back(
           fmt::format("{} was not as `discover` wrote it, so it was saved as {}; --rules builds on such a file",
                       options_.output.string(), kept->string()));
     }
-    write_rules_text(options_.output, rules_file_text(include_statement(known), sections_, findings.rules),
+    const std::string remark = findings.sampling.empty() ? "" : "These were " + findings.sampling + ".";
+    write_rules_text(options_.output, rules_file_text(include_statement(known), sections_, findings.rules, remark),
                      job_.context);
     describe(findings);
     report_.seconds = watch.seconds();
   }
 
  private:
-  void read_sources() {
-    std::vector<SourceToSearch> sources = sources_to_search(options_, subject_.known, job_.context);
+  std::vector<ExcerptedSource> read_whole(std::span<const SourceSpec> specs) const {
+    std::vector<ExcerptedSource> read;
     const auto snapshots = new_database_snapshots();
+    for (SourceSpec spec : specs) {
+      spec.snapshots = snapshots;
+      ExcerptedSource& one = read.emplace_back();
+      one.report.error = attempt([&] {
+        const Source source = read_source(spec, {.all = true}, job_.context);
+        one = {{spec.name, source.table}, describe_source(spec.name, source)};
+      });
+    }
+    return read;
+  }
+
+  void read_sources(std::uint64_t seed) {
+    std::vector<SourceToSearch> sources = sources_to_search(options_, seen_from_, subject_.known, job_.context);
+    std::vector<SourceSpec> specs;
+    for (const SourceToSearch& one : sources) {
+      if (!one.error) specs.push_back(one.spec);
+    }
+    const std::vector<ExcerptedSource> all =
+        remote_ != nullptr ? remote_->excerpts(specs, seed, job_) : read_whole(specs);
+    std::size_t next = 0;
     for (SourceToSearch& one : sources) {
-      one.spec.snapshots = snapshots;
-      Source source;
-      if (!one.error) one.error = attempt([&] { source = read_source(one.spec, {.all = true}, job_.context); });
+      const ExcerptedSource* const read = one.error ? nullptr : &all[next++];
+      if (read != nullptr) one.error = read->report.error;
       if (one.error) {
         report_.skipped.push_back({without_secrets(one.spec.location), one.error->message});
         if (!one.from_folder) report_.add_error(*one.error);
         continue;
       }
-      subject_.sources.push_back({one.spec.name, source.table});
+      subject_.sources.push_back(read->source);
       sections_.push_back({one.spec.name, one.statement});
-      report_.sources.push_back(describe_source(one.spec.name, source));
+      report_.sources.push_back(read->report);
       if (!one.argument.empty()) report_.arguments.push_back(one.argument);
     }
     if (!subject_.sources.empty() || !report_.errors.empty()) return;
@@ -96,7 +122,9 @@ class Discoverer {
   bool prepare_subject() {
     std::string opening = include_statement(options_.rules.string());
     for (const FileSection& section : sections_) opening += section.statement + '\n';
-    stand_beside({"the discovered rules", opening}, {}, job_, subject_);
+    const SourceText text{"the discovered rules", opening};
+    stand_beside(text, {}, job_, subject_);
+    if (remote_ != nullptr) remote_->measure_for(subject_, text, job_);
 
     const BoundProgram known = subject_.bind("", subject_.sources, job_.context).bound;
     std::vector<Diagnostic> mistakes = known.mistakes;
@@ -132,20 +160,31 @@ class Discoverer {
     report_.timed_out = findings.timed_out;
     report_.has_known_rules = !subject_.known.rules.empty();
     report_.output = options_.output.string();
+    report_.on_cluster = remote_ != nullptr;
+    for (const NamedTable& source : subject_.sources) {
+      report_.mined_rows.push_back(source.table->rows);
+    }
   }
 
   const DiscoverOptions& options_;
+  RemoteData* remote_;
   const Job& job_;
   DiscoverReport& report_;
+  std::filesystem::path seen_from_;
   Subject subject_;
   std::vector<FileSection> sections_;
 };
 
 }  // namespace
 
-Result discover(const DiscoverOptions& options) {
+Result discover_in(const DiscoverOptions& options, RemoteData* remote, const std::string& shown_output) {
   const auto report = std::make_shared<DiscoverReport>();
-  return run_job(options.job, report, [&](const Job& job) { Discoverer(options, job, *report).run(); });
+  return run_job(options.job, report, [&](const Job& job) {
+    Discoverer(options, remote, job, *report).run();
+    if (report->output && !shown_output.empty()) report->output = shown_output;
+  });
 }
+
+Result discover(const DiscoverOptions& options) { return discover_in(options, nullptr, ""); }
 
 }  // namespace limno

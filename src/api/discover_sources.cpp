@@ -46,8 +46,13 @@ FileGuard guard_known(const fs::path& path, const syntax::File& known, const Con
 
 class SourceLister {
  public:
-  SourceLister(const DiscoverOptions& options, const syntax::File& known, const Context& context)
-      : options_(options), known_(known), context_(context), with_(fmt::format("{}", fmt::join(options.with, ", "))) {
+  SourceLister(const DiscoverOptions& options, const fs::path& seen_from, const syntax::File& known,
+               const Context& context)
+      : options_(options),
+        seen_from_(seen_from),
+        known_(known),
+        context_(context),
+        with_(fmt::format("{}", fmt::join(options.with, ", "))) {
     if (!with_.empty()) read_ = parse_read_options({"--with", with_});
     for (const syntax::Model& model : known.models) taken_.insert(model.name.text);
     for (const syntax::View& view : known.views) taken_.insert(view.name.text);
@@ -140,7 +145,7 @@ class SourceLister {
       spec.name = discovery::claim_name(spec.name, taken_);
       source = &sources_.emplace_back();
     }
-    source->statement = source_statement(spec, options_.output, with_);
+    source->statement = source_statement(spec, seen_from_, with_);
     if (!can_be_written(spec.location)) source->argument = argument_for(spec);
     source->from_folder = from_folder;
     const syntax::File parsed = parse_rules({options_.output.string(), source->statement});
@@ -151,6 +156,7 @@ class SourceLister {
   }
 
   const DiscoverOptions& options_;
+  const fs::path& seen_from_;
   const syntax::File& known_;
   const Context& context_;
   std::string with_;
@@ -164,6 +170,7 @@ class SourceLister {
 
 std::string path_from(const fs::path& output, const fs::path& path) {
   if (is_lent(path)) return path;
+  if (output.empty()) return fs::absolute(path);
   std::error_code ignored;
   const bool is_device = fs::exists(output, ignored) && !fs::is_regular_file(output, ignored);
   const fs::path from =
@@ -182,9 +189,9 @@ std::string path_from(const fs::path& output, const fs::path& path) {
   return is_lent(way) ? "." / way : way;
 }
 
-std::vector<SourceToSearch> sources_to_search(const DiscoverOptions& options, const syntax::File& known,
-                                              const Context& context) {
-  return SourceLister(options, known, context).run();
+std::vector<SourceToSearch> sources_to_search(const DiscoverOptions& options, const fs::path& seen_from,
+                                              const syntax::File& known, const Context& context) {
+  return SourceLister(options, seen_from, known, context).run();
 }
 
 }  // namespace limno

@@ -19,10 +19,11 @@ struct SourceToSearch {
 };
 
 // Those of the known rules, and then the data. Throws Error if the output would be written over one of them.
-std::vector<SourceToSearch> sources_to_search(const DiscoverOptions& options, const syntax::File& known,
-                                              const Context& context);
+// `seen_from` is for path_from.
+std::vector<SourceToSearch> sources_to_search(const DiscoverOptions& options, const std::filesystem::path& seen_from,
+                                              const syntax::File& known, const Context& context);
 
-// A path from the working folder, as the rules file `output` has to write it.
+// A path from the working folder, as the rules file `output` has to write it. With no `output` it is absolute.
 std::string path_from(const std::filesystem::path& output, const std::filesystem::path& path);
 
 }  // namespace limno

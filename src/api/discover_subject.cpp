@@ -22,7 +22,7 @@ constexpr double longest_time = 7 * 24 * 3600;
 BoundText bind_text(const syntax::File& file, std::span<const NamedTable> sources, const Job& job) {
   LoadedRules loaded;
   SourceSchemas schemas;
-  for (const auto& [name, table] : sources) {
+  for (const auto& [name, table, excerpt] : sources) {
     loaded.sources.push_back({.name = name, .source = {.table = table}});
     schemas[name] = table->schema;
   }

@@ -8,6 +8,7 @@
 #include "api/discover_subject.h"
 #include "api/draft_data.h"
 #include "api/proposals_file.h"
+#include "api/remote_data.h"
 #include "api/rules_text.h"
 #include "discover/families.h"
 #include "discover/statements.h"
@@ -111,8 +112,23 @@ std::vector<SourceNeed> chosen_sources(const syntax::File& file, const std::vect
   return needs;
 }
 
+std::vector<discovery::NamedTable> excerpts_to_propose_for(std::span<const SourceNeed> needs, RemoteData& remote,
+                                                           const Job& job) {
+  std::vector<SourceSpec> specs;
+  for (const SourceNeed& need : needs) {
+    if (need.unset_variable) throw Error(*need.unset_variable);
+    if (!need.spec.location.empty()) specs.push_back(need.spec);
+  }
+  std::vector<discovery::NamedTable> sources;
+  for (ExcerptedSource& one : remote.excerpts(specs, 0, job)) {
+    if (one.report.error) throw Error(*one.report.error);
+    sources.push_back(std::move(one.source));
+  }
+  return sources;
+}
+
 // A rule of the file that cannot be bound, as one on a source that was not chosen, is only not heeded.
-discovery::Findings search(const ProposeOptions& options, const Job& job, DiscoveryRun& run) {
+discovery::Findings search(const ProposeOptions& options, RemoteData* remote, const Job& job, DiscoveryRun& run) {
   discovery::Settings settings = discovery_settings({.kinds = options.kinds,
                                                      .top = options.top,
                                                      .min_confidence = options.min_confidence,
@@ -121,15 +137,22 @@ discovery::Findings search(const ProposeOptions& options, const Job& job, Discov
   settings.max_rules = SIZE_MAX;
   const SourceText text = read_rules_text(options.setting.rules);
   discovery::Subject subject;
-  stand_beside({text.name, text.text + '\n'}, options.setting.rules.parent_path(), job, subject);
+  const SourceText known{text.name, text.text + '\n'};
+  stand_beside(known, options.setting.rules.parent_path(), job, subject);
   subject.prefixes = inclusion_of(options.setting.rules).prefixes;
 
-  const DraftData data(options.setting, job);
-  for (const LoadedSource& source : data.load(chosen_sources(subject.known, options.sources))) {
-    if (source.error) throw Error(*source.error);
-    subject.sources.push_back({source.name, source.source.table});
-    run.sources.push_back(source.name);
+  std::vector<SourceNeed> needs = chosen_sources(subject.known, options.sources);
+  std::optional<DraftData> data;
+  if (remote != nullptr) {
+    subject.sources = excerpts_to_propose_for(needs, *remote, job);
+    remote->measure_for(subject, known, job);
+  } else {
+    for (const LoadedSource& source : data.emplace(options.setting, job).load(std::move(needs))) {
+      if (source.error) throw Error(*source.error);
+      subject.sources.push_back({source.name, source.source.table});
+    }
   }
+  for (const discovery::NamedTable& source : subject.sources) run.sources.push_back(source.name);
   if (subject.sources.empty()) {
     throw Error({.code = "no-path", .message = "there is no data to search", .hint = "add a source first"});
   }
@@ -140,12 +163,12 @@ discovery::Findings search(const ProposeOptions& options, const Job& job, Discov
   return discovery::discover_rules(subject, settings, job.context);
 }
 
-void run_proposing(const ProposeOptions& options, const Job& job, Proposals& proposals) {
+void run_proposing(const ProposeOptions& options, RemoteData* remote, const Job& job, Proposals& proposals) {
   const Stopwatch watch;
   // Damage is better told before the search than after it.
   proposals = current_proposals(options.proposals, Editor(read_rules_text(options.setting.rules)));
   DiscoveryRun run{.time = to_text(job.now)};
-  const discovery::Findings findings = search(options, job, run);
+  const discovery::Findings findings = search(options, remote, job, run);
   job.context.check_cancelled();
 
   // Others may have decided meanwhile.
@@ -243,10 +266,12 @@ void run_review(const ProposalsOptions& options, Proposals& shown) {
 
 }  // namespace
 
-Result propose_rules(const ProposeOptions& options) {
+Result propose_rules_in(const ProposeOptions& options, RemoteData* remote) {
   const auto report = std::make_shared<ProposalsReport>();
-  return run_job(options.job, report, [&](const Job& job) { run_proposing(options, job, report->proposals); });
+  return run_job(options.job, report, [&](const Job& job) { run_proposing(options, remote, job, report->proposals); });
 }
+
+Result propose_rules(const ProposeOptions& options) { return propose_rules_in(options, nullptr); }
 
 Result review_proposals(const ProposalsOptions& options) {
   const auto report = std::make_shared<ProposalsReport>();

@@ -83,17 +83,43 @@ BoundCandidates bind_what_is_new(const Subject& subject, const Settings& setting
   return bind_candidates(subject, subject.sources, std::move(rest), context);
 }
 
+bool is_judged_by_column(const Candidate& candidate) {
+  return candidate.kind == Family::dependency || candidate.kind == Family::conditional;
+}
+
 bool is_reliable(const FoundRule& found, const ir::Rule& rule, const Settings& settings) {
   const Candidate& candidate = found.candidate;
   if (found.measures.support == 0) return false;
   if (candidate.declared) return true;
   // The violations of a matching rule are the duplicates that it is there to find, and a dependency was judged a column
   // at a time.
-  const bool judged = (rule.kind == ir::RuleKind::duplicate && candidate.kind == Family::matching) ||
-                      candidate.kind == Family::dependency || candidate.kind == Family::conditional;
+  const bool judged =
+      (rule.kind == ir::RuleKind::duplicate && candidate.kind == Family::matching) || is_judged_by_column(candidate);
   const double bar =
       settings.min_confidence.value_or(candidate.least_confidence.value_or(judged ? 0 : default_confidence));
   return found.measures.confidence + 1e-12 >= bar;
+}
+
+void file_verdict(BoundCandidate& one, const ir::Rule& rule, const Measured& measured, const Settings& settings,
+                  std::vector<Verified>& verified, Findings& findings) {
+  if (measured.failure) {
+    findings.notes.push_back(fmt::format("left out the rule `{}`: {}", one.candidate.body, *measured.failure));
+    return;
+  }
+  FoundRule found{std::move(one.candidate), measured.measures};
+  if (is_reliable(found, rule, settings)) {
+    verified.push_back({std::move(found), one.rule});
+  } else {
+    ++findings.unreliable;
+  }
+}
+
+Measured try_measuring(Measurer& measurer, const ir::Rule& rule) {
+  try {
+    return {measurer.measure(rule)};
+  } catch (const Error& error) {
+    return {.failure = error.what()};
+  }
 }
 
 void verify(BoundCandidates& bound, const Settings& settings, const Context& context, std::vector<Verified>& verified,
@@ -111,17 +137,29 @@ void verify(BoundCandidates& bound, const Settings& settings, const Context& con
     context.check_cancelled();
     context.progress("verifying rules", done++, bound.candidates.size());
     const ir::Rule& rule = program.rules[one.rule];
-    try {
-      const Measures measures = measurer.measure(rule);
-      FoundRule found{std::move(one.candidate), measures};
-      if (is_reliable(found, rule, settings)) {
-        verified.push_back({std::move(found), one.rule});
-      } else {
-        ++findings.unreliable;
-      }
-    } catch (const Error& error) {
-      findings.notes.push_back(fmt::format("left out the rule `{}`: {}", one.candidate.body, error.what()));
+    file_verdict(one, rule, try_measuring(measurer, rule), settings, verified, findings);
+  }
+}
+
+void verify_remotely(const Subject& subject, BoundCandidates& bound, const Settings& settings, const Context& context,
+                     std::vector<Verified>& verified, Findings& findings) {
+  if (bound.candidates.empty()) return;
+  const ir::Program& program = bound.text.bound.program;
+  std::vector<std::string> names;
+  for (const BoundCandidate& one : bound.candidates) names.push_back(program.rules[one.rule].name);
+  const std::vector<Measured> measured = subject.measure_remotely(bound.statements, names);
+
+  Engine engine(program, bound.text.tables, context);
+  Measurer measurer(program, engine);
+  for (std::size_t at = 0; at < names.size(); ++at) {
+    BoundCandidate& one = bound.candidates[at];
+    const ir::Rule& rule = program.rules[one.rule];
+    // A dependency has no bar of its own, so one that the miner saw only in an excerpt must do about as well in all.
+    const auto source = std::ranges::find(subject.sources, one.candidate.table, &NamedTable::name);
+    if (is_judged_by_column(one.candidate) && source != subject.sources.end() && source->excerpt) {
+      one.candidate.least_confidence = default_confidence * try_measuring(measurer, rule).measures.confidence;
     }
+    file_verdict(one, rule, measured[at], settings, verified, findings);
   }
 }
 
@@ -153,7 +191,7 @@ void rank(std::vector<Verified>& rules) {
 
 // So that a file on a table with no pattern still runs, and says what it can.
 void add_headers(const Subject& subject, Findings& findings) {
-  for (const auto& [name, table] : subject.sources) {
+  for (const auto& [name, table, excerpt] : subject.sources) {
     if (table->graph || table->schema.empty()) continue;
     std::vector<ColumnId> columns(table->schema.size());
     for (ColumnId column = 0; column < columns.size(); ++column) columns[column] = column;
@@ -162,7 +200,7 @@ void add_headers(const Subject& subject, Findings& findings) {
                                .body = fmt::format("columns {}{}", name, columns_text(*table, columns)),
                                .english = fmt::format("The table {} must keep its columns.", name),
                                .table = name},
-                              {.support = table->rows}});
+                              {.support = excerpt ? excerpt->source_rows : table->rows}});
   }
   if (!findings.rules.empty())
     findings.notes.emplace_back("no rule was found with enough evidence, so the file only lists the columns");
@@ -183,6 +221,16 @@ std::string plain_name(std::string_view wanted) {
   }
   if (name.ends_with('_')) name.pop_back();
   return name;
+}
+
+std::string sampling_sentence(const Subject& subject) {
+  std::string samples;
+  for (const auto& [name, table, excerpt] : subject.sources) {
+    if (!excerpt) continue;
+    samples += fmt::format("{}{} of the {} of {}", samples.empty() ? "" : "; ", with_commas(table->rows),
+                           counted(excerpt->source_rows, table->graph ? "triple" : "row"), name);
+  }
+  return samples.empty() ? "" : "mined on a sample (" + samples + "), and verified on all the data";
 }
 
 void name_rules(const Subject& subject, Findings& findings) {
@@ -211,7 +259,11 @@ Findings discover_rules(const Subject& subject, const Settings& settings, const 
 
   std::vector<Verified> rules;
   const auto step = [&](const Context& limited) { verify(bound, settings, limited, rules, findings); };
-  if (!run_until(after(settings.seconds), context, step)) findings.timed_out = true;
+  if (subject.measure_remotely) {
+    verify_remotely(subject, bound, settings, context, rules, findings);
+  } else if (!run_until(after(settings.seconds), context, step)) {
+    findings.timed_out = true;
+  }
   drop_implied(rules, bound, findings);
   rank(rules);
   for (Verified& one : rules) findings.rules.push_back(std::move(one.found));
@@ -221,6 +273,8 @@ Findings discover_rules(const Subject& subject, const Settings& settings, const 
   findings.cut = findings.rules.size() - std::min(findings.rules.size(), settings.max_rules);
   findings.rules.resize(findings.rules.size() - findings.cut);
   name_rules(subject, findings);
+  findings.sampling = sampling_sentence(subject);
+  if (!findings.sampling.empty()) findings.notes.insert(findings.notes.begin(), findings.sampling);
   if (findings.timed_out) {
     findings.notes.push_back(
         fmt::format("the time limit of {:g} s cut the work short, so another run may find other rules; raise --time",

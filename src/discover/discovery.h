@@ -15,7 +15,13 @@ namespace limno::discovery {
 
 struct NamedTable {
   std::string name;
-  TablePtr table;  // with every column read
+  TablePtr table;                          // with every column read
+  std::shared_ptr<const Excerpt> excerpt;  // null if `table` is all of the source
+};
+
+struct Measured {
+  Measures measures;
+  std::optional<std::string> failure;  // why there are none
 };
 
 struct BoundText {
@@ -42,6 +48,8 @@ struct Subject {
   std::function<std::vector<SuspectCell>(const ir::Program&, Engine&, std::span<const Detection* const> detections,
                                          const Context&)>
       suspects;
+  // Set where the data lies on a cluster: measures the rules of these names in `text`, on all of it and all at once.
+  std::function<std::vector<Measured>(const std::string& text, std::span<const std::string> rules)> measure_remotely;
 };
 
 constexpr double default_confidence = 0.9;
@@ -67,6 +75,7 @@ struct Findings {
   // What became of the other candidates.
   std::size_t unreliable = 0, implied = 0, known = 0, cut = 0;
   std::vector<std::string> notes;
+  std::string sampling;    // the note that names the excerpts, if there were any
   bool timed_out = false;  // so another run may find other rules
 };
 

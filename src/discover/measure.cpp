@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_map>
 
 #include "engine/plan/normal_form.h"
 #include "rules/derivation.h"
@@ -62,47 +63,92 @@ ir::RelationId source_under(const ir::Program& program, ir::RelationId id) {
   return id;
 }
 
-// For each relation, the violations that each of its rows is in.
-using Degrees = std::map<ir::RelationId, std::vector<float>>;
+RuleScope scope_of_answers(ir::Query query) {
+  std::string name;
+  for (const ir::Atom& atom : query.atoms) name += std::to_string(atom.var) + ':' + std::to_string(atom.relation) + ' ';
+  for (const ir::ExprPtr& condition : query.conditions) name += ir::fingerprint(*condition);
+  return {
+      ir::Rule{.name = name, .form = ir::Form::denial, .premise = std::move(query), .breaches = {ir::Rule::Breach()}}};
+}
 
-Degrees degrees_of(const ir::Rule& rule, const Detection& detection) {
-  Degrees degrees;
+DegreeCounts degree_counts_of(const ir::Rule& rule, const Detection& detection) {
+  std::map<ir::RelationId, std::vector<double>> degrees;
   for (std::size_t atom = 0; atom < detection.row_counts.size(); ++atom) {
-    std::vector<float>& of_rows = degrees[rule.premise.atoms[atom].relation];
+    std::vector<double>& of_rows = degrees[rule.premise.atoms[atom].relation];
     of_rows.resize(detection.row_counts[atom].table_rows());
-    detection.row_counts[atom].for_each([&](RowId row, Count count) { of_rows[row] += static_cast<float>(count); });
+    detection.row_counts[atom].for_each([&](RowId row, Count count) { of_rows[row] += static_cast<double>(count); });
   }
-  return degrees;
+  DegreeCounts counts;
+  for (const auto& [relation, of_rows] : degrees) {
+    std::map<Count, std::uint64_t>& rows = counts[relation];
+    for (const double degree : of_rows) {
+      if (degree > 0) ++rows[rounded_degree(static_cast<Count>(degree))];
+    }
+  }
+  return counts;
+}
+
+// One wrong cell puts all its partners in a violation, so each violation is charged to just one of its rows: that
+// which accounts for most violations at the least share of its table.
+RowsByRelation charge_listed(const ir::Rule& rule, const RuleTally& tally) {
+  const std::vector<ir::Atom>& atoms = rule.premise.atoms;
+  std::map<ir::RelationId, std::unordered_map<std::uint64_t, double>> degrees;
+  for (std::size_t atom = 0; atom < atoms.size(); ++atom) {
+    auto& of_rows = degrees[atoms[atom].relation];
+    for (const std::uint64_t row : tally.listed[atom]) ++of_rows[row];
+  }
+  const auto weight = [&](std::size_t atom, std::size_t violation) {
+    const ir::RelationId relation = atoms[atom].relation;
+    const std::uint64_t row = tally.listed[atom][violation];
+    return std::tuple(degrees[relation][row] * static_cast<double>(tally.covered.at(relation)), relation, row);
+  };
+  std::set<std::pair<ir::RelationId, std::uint64_t>> seen;
+  for (std::size_t violation = 0; violation < tally.listed[0].size(); ++violation) {
+    auto heaviest = weight(0, violation);
+    for (std::size_t atom = 1; atom < atoms.size(); ++atom) heaviest = std::max(heaviest, weight(atom, violation));
+    seen.emplace(std::get<1>(heaviest), std::get<2>(heaviest));
+  }
+  RowsByRelation charged;
+  for (const auto& [relation, row] : seen) ++charged[relation];
+  return charged;
+}
+
+// The fewest rows whose counts add up to the violations.
+RowsByRelation charge_by_degrees(const RuleTally& tally) {
+  std::vector<std::tuple<double, ir::RelationId, Count, std::uint64_t>> classes;
+  for (const auto& [relation, counts] : tally.degrees) {
+    const auto covered = static_cast<double>(tally.covered.at(relation));
+    for (const auto& [degree, rows] : counts) {
+      classes.emplace_back(static_cast<double>(degree) * covered, relation, degree, rows);
+    }
+  }
+  std::ranges::sort(classes, std::greater());
+  RowsByRelation charged;
+  Count left = tally.violations;
+  for (const auto& [weight, relation, degree, rows] : classes) {
+    if (left == 0) break;
+    const Count taken = std::min<Count>(rows, (left - 1) / degree + 1);
+    charged[relation] += static_cast<std::uint64_t>(taken);
+    left -= std::min(left, taken * degree);
+  }
+  return charged;
+}
+
+RowsByRelation rows_to_change(const ir::Rule& rule, const RuleTally& tally) {
+  const TallyDetail detail = detail_needed(rule, tally.violations);
+  if (detail == TallyDetail::none) return {{rule.premise.atoms[0].relation, tally.excess}};
+  return detail == TallyDetail::listed ? charge_listed(rule, tally) : charge_by_degrees(tally);
 }
 
 }  // namespace
 
-Measurer::Rows Measurer::rows_in_answers(const ir::Query& query) {
-  std::string identity;
-  for (const ir::Atom& atom : query.atoms)
-    identity += std::to_string(atom.var) + ':' + std::to_string(atom.relation) + ' ';
-  for (const ir::ExprPtr& condition : query.conditions) identity += ir::fingerprint(*condition);
-  if (const auto known = known_scopes_.find(identity); known != known_scopes_.end()) return known->second;
-
-  const ir::Rule scope{.form = ir::Form::denial, .premise = query, .breaches = {ir::Rule::Breach()}};
-  const Detection answers = engine_.detect(scope, 0);
-  Rows rows;
-  const ir::RelationId first = query.atoms.front().relation;
-  if (std::ranges::all_of(query.atoms, [&](const ir::Atom& atom) { return atom.relation == first; })) {
-    rows[first] = answers.rows;
-  } else {
-    for (const auto& [relation, degrees] : degrees_of(scope, answers)) {
-      rows[relation] = std::ranges::count_if(degrees, [](float degree) { return degree > 0; });
-    }
-  }
-  return known_scopes_[identity] = rows;
-}
-
-Measurer::Rows Measurer::covered_rows(const ir::Rule& rule) {
+std::vector<RuleScope> scopes_of(const ir::Program& program, const ir::Rule& rule,
+                                 const std::function<bool(ir::RelationId, ColumnId)>& may_be_null) {
   const std::vector<ir::Atom>& atoms = rule.premise.atoms;
+  if (atoms.empty()) return {};
   // A view that must be empty holds only what is wrong, and what it tests is its source.
   if (rule.form == ir::Form::denial && atoms.size() == 1 && rule.premise.conditions.empty()) {
-    return {{atoms[0].relation, engine_.table(source_under(program_, atoms[0].relation))->rows}};
+    return {{.relation = atoms[0].relation, .like = source_under(program, atoms[0].relation)}};
   }
   ir::Query scope{.atoms = atoms, .conditions = choosing_conditions(rule)};
   const bool joined =
@@ -111,97 +157,103 @@ Measurer::Rows Measurer::covered_rows(const ir::Rule& rule) {
   Cells needed = needed_cells(*ir::condition(Op::all, rule.consequence));
   for (const ir::ExprPtr& condition : rule.premise.conditions) needed.merge(needed_cells(*condition));
   for (const auto& [var, column] : needed) {
-    const ColumnPtr cells = engine_.table(std::ranges::find(atoms, var, &ir::Atom::var)->relation)->columns[column];
-    if (cells->nulls == 0) continue;
-    const ir::ExprPtr is_null = ir::condition(Op::is_null, {ir::column(var, column, cells->type)});
-    scope.conditions.push_back(ir::condition(Op::negation, {is_null}));
+    const ir::RelationId relation = std::ranges::find(atoms, var, &ir::Atom::var)->relation;
+    if (!may_be_null(relation, column)) continue;
+    const Type type = program.relations[relation].schema[column].type;
+    scope.conditions.push_back(
+        ir::condition(Op::negation, {ir::condition(Op::is_null, {ir::column(var, column, type)})}));
   }
 
   if (joined) {
     if (atoms.size() == 2 && atoms[0].relation == atoms[1].relation) {
       scope.conditions.push_back(ir::condition(Op::not_equal, {ir::row(atoms[0].var), ir::row(atoms[1].var)}));
     }
-    return rows_in_answers(scope);
+    return {scope_of_answers(std::move(scope))};
   }
-  Rows rows;
+  std::vector<RuleScope> scopes;
   for (const ir::Atom& atom : atoms) {
     ir::Query own{.atoms = {atom}};
     for (const ir::ExprPtr& condition : scope.conditions) {
       if (ir::free_variables(*condition) == std::vector{atom.var}) own.conditions.push_back(condition);
     }
-    const std::uint64_t count =
-        own.conditions.empty() ? engine_.table(atom.relation)->rows : rows_in_answers(own).at(atom.relation);
-    rows[atom.relation] = std::max(rows[atom.relation], count);
+    scopes.push_back(own.conditions.empty() ? RuleScope{.relation = atom.relation, .like = atom.relation}
+                                            : scope_of_answers(std::move(own)));
   }
-  return rows;
+  return scopes;
 }
 
-// One wrong cell puts all its partners in a violation, so each violation is charged to just one of its rows: that
-// which accounts for most violations at the least share of its table.
-Measurer::Rows Measurer::rows_to_change(const ir::Rule& rule, const Detection& detection, const Rows& covered) {
-  const std::vector<ir::Atom>& atoms = rule.premise.atoms;
-  if (atoms.size() == 1 || rule.dependency) return {{atoms[0].relation, detection.excess}};
+Count rounded_degree(Count violations) {
+  constexpr Count exact_up_to = 4096;
+  unsigned shift = 0;
+  for (; violations > exact_up_to; ++shift) violations = (violations >> 1U) + (violations & 1U);
+  return violations << shift;
+}
 
-  const Degrees degrees = degrees_of(rule, detection);
-  const auto weight = [&](const RowRef& row) {
-    return std::pair(degrees.at(row.relation)[row.row] * static_cast<double>(covered.at(row.relation)), row);
-  };
-  Rows charged;
-  if (detection.violations <= most_listed_violations) {
-    std::map<ir::RelationId, std::vector<bool>> seen;
-    for (const auto& [relation, of_rows] : degrees) seen[relation].resize(of_rows.size());
-    engine_.list(rule, detection, [&](const ViolationBatch& batch) {
-      for (std::size_t at = 0; at < batch.size; ++at) {
-        auto heaviest = weight({atoms[0].relation, batch.rows[0][at]});
-        for (std::size_t atom = 1; atom < atoms.size(); ++atom) {
-          heaviest = std::max(heaviest, weight({atoms[atom].relation, batch.rows[atom][at]}));
-        }
-        seen[heaviest.second.relation][heaviest.second.row] = true;
-      }
-    });
-    for (const auto& [relation, marks] : seen) charged[relation] = std::count(marks.begin(), marks.end(), true);
-    return charged;
+TallyDetail detail_needed(const ir::Rule& rule, Count violations) {
+  if (violations == 0 || rule.premise.atoms.size() < 2 || rule.dependency) return TallyDetail::none;
+  return violations <= most_listed_violations ? TallyDetail::listed : TallyDetail::degrees;
+}
+
+Measures measures_of(const ir::Rule& rule, RuleTally tally) {
+  Measures measures{.violations = tally.violations};
+  if (rule.premise.atoms.empty()) {
+    measures.support = 1;
+    measures.exceptions = tally.violations > 0 ? 1 : 0;
+    measures.confidence = tally.violations > 0 ? 0 : 1;
+    return measures;
   }
+  for (const ir::Atom& atom : rule.premise.atoms) tally.cover(atom.relation, 0);
+  for (const auto& [relation, rows] : rows_to_change(rule, tally)) {
+    if (rows == 0) continue;
+    tally.cover(relation, rows);
+    measures.exceptions += rows;
+    measures.confidence -= static_cast<double>(rows) / static_cast<double>(tally.covered[relation]);
+  }
+  for (const auto& [relation, rows] : tally.covered) measures.support += rows;
+  measures.confidence = std::max(measures.confidence, 0.0);
+  return measures;
+}
 
-  // Too many to list: the fewest rows whose counts add up to the violations.
-  std::vector<std::pair<double, RowRef>> heap;
-  for (const auto& [relation, of_rows] : degrees) {
-    for (RowId row = 0; row < of_rows.size(); ++row) {
-      if (of_rows[row] > 0) heap.push_back(weight({relation, row}));
+const RowsByRelation& Measurer::rows_in_answers(const ir::Rule& scope) {
+  if (const auto known = known_scopes_.find(scope.name); known != known_scopes_.end()) return known->second;
+  const Detection answers = engine_.detect(scope, 0);
+  const std::vector<ir::Atom>& atoms = scope.premise.atoms;
+  RowsByRelation rows;
+  if (std::ranges::all_of(atoms, [&](const ir::Atom& atom) { return atom.relation == atoms[0].relation; })) {
+    rows[atoms[0].relation] = answers.rows;
+  } else {
+    for (const auto& [relation, counts] : degree_counts_of(scope, answers)) {
+      for (const auto& [degree, count] : counts) rows[relation] += count;
     }
   }
-  std::ranges::make_heap(heap);
-  for (auto left = static_cast<double>(detection.violations); left > 0 && !heap.empty(); heap.pop_back()) {
-    const RowRef row = heap.front().second;
-    left -= degrees.at(row.relation)[row.row];
-    ++charged[row.relation];
-    std::ranges::pop_heap(heap);
-  }
-  return charged;
+  return known_scopes_[scope.name] = rows;
 }
 
 Measures Measurer::measure(const ir::Rule& rule) {
   const Detection detection = engine_.detect(rule, 0);
-  Measures measures{.violations = detection.violations};
-  if (rule.premise.atoms.empty()) {
-    measures.support = 1;
-    measures.exceptions = detection.violations > 0 ? 1 : 0;
-    measures.confidence = detection.violations > 0 ? 0 : 1;
-    return measures;
-  }
-  Rows covered = covered_rows(rule);
-  for (const ir::Atom& atom : rule.premise.atoms) covered.try_emplace(atom.relation, 0);
-  if (detection.violations > 0) {
-    for (const auto& [relation, rows] : rows_to_change(rule, detection, covered)) {
-      if (rows == 0) continue;
-      covered[relation] = std::max(covered[relation], rows);
-      measures.exceptions += rows;
-      measures.confidence -= static_cast<double>(rows) / static_cast<double>(covered[relation]);
+  RuleTally tally{.violations = detection.violations, .excess = detection.excess};
+  const auto has_nulls = [&](ir::RelationId relation, ColumnId column) {
+    return engine_.table(relation)->columns[column]->nulls > 0;
+  };
+  for (const RuleScope& scope : scopes_of(program_, rule, has_nulls)) {
+    if (!scope.answers) {
+      tally.cover(scope.relation, engine_.table(scope.like)->rows);
+      continue;
     }
+    for (const auto& [relation, rows] : rows_in_answers(*scope.answers)) tally.cover(relation, rows);
   }
-  for (const auto& [relation, rows] : covered) measures.support += rows;
-  measures.confidence = std::max(measures.confidence, 0.0);
-  return measures;
+  const TallyDetail detail = detail_needed(rule, tally.violations);
+  if (detail == TallyDetail::degrees) tally.degrees = degree_counts_of(rule, detection);
+  if (detail == TallyDetail::listed) {
+    tally.listed.resize(rule.premise.atoms.size());
+    engine_.list(rule, detection, [&](const ViolationBatch& batch) {
+      for (std::size_t atom = 0; atom < tally.listed.size(); ++atom) {
+        const std::span<const RowId> rows = batch.rows[atom].first(batch.size);
+        tally.listed[atom].insert(tally.listed[atom].end(), rows.begin(), rows.end());
+      }
+    });
+  }
+  return measures_of(rule, std::move(tally));
 }
 
 }  // namespace limno::discovery

@@ -15,6 +15,14 @@
 // seed and any number of threads. Each candidate is then bound, verified on the engine and compared with the others.
 namespace limno::discovery {
 
+// Of a source that is too large to hold, what is known beside some of its rows. See excerpt.h.
+struct Excerpt {
+  std::uint64_t source_rows = 0;
+  std::vector<RowId> uniform;  // the rows that were drawn at random, in random order; the others came for their values
+  // By column, in order: the prints (links/prints.h) of values all of whose rows are here.
+  std::vector<std::vector<std::uint64_t>> whole_groups;
+};
+
 // A table that is not a graph, with every column read and at least one row.
 struct MinedTable {
   std::string name;  // of its source, as a rule writes it
@@ -25,9 +33,11 @@ struct MinedTable {
   Sample sample;
   // Other uniform rows, on which to validate what the sample suggests. It has no rows if the sample has them all.
   Sample held_out;
-  AsideCells aside;  // in the second round; both samples have them marked already
+  AsideCells aside;                        // in the second round; both samples have them marked already
+  std::shared_ptr<const Excerpt> excerpt;  // null if `table` is all of the source
 
-  bool is_whole() const { return sample.size() == table->rows; }
+  std::uint64_t source_rows() const { return excerpt ? excerpt->source_rows : table->rows; }
+  bool is_whole() const { return sample.size() == source_rows(); }
   const Field& field(ColumnId column) const { return table->schema[column]; }
   Value value(const Sample& of, ColumnId column, Code code) const {
     return table->columns[column]->value(of.columns[column].examples[code]);

@@ -60,11 +60,11 @@ std::string confidence_text(double confidence) {
 }
 
 std::string rules_file_text(const std::string& includes, std::span<const FileSection> sections,
-                            std::span<const FoundRule> rules) {
+                            std::span<const FoundRule> rules, std::string_view remark) {
   Declarations declarations;
   std::string opening = includes;
   for (const FoundRule& rule : rules) opening += declarations.prefixes_of(rule.candidate);
-  std::string text = std::string(heading) + (opening.empty() ? "" : '\n' + opening);
+  std::string text = std::string(heading) + comment(remark) + (opening.empty() ? "" : '\n' + opening);
   for (const FileSection& section : sections) {
     const auto is_here = [&](const FoundRule& rule) { return rule.candidate.table == section.source; };
     if (section.statement.empty() && std::ranges::none_of(rules, is_here)) continue;

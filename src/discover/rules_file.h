@@ -13,9 +13,10 @@ struct FileSection {
   std::string statement;  // empty if the known rules declare it
 };
 
-// `includes` follows the heading. Each source has a section with its rules, in the order given.
+// `remark`, which may be empty, ends the heading, and `includes` follows. Each source has a section with its rules, in
+// the order given.
 std::string rules_file_text(const std::string& includes, std::span<const FileSection> sections,
-                            std::span<const FoundRule> rules);
+                            std::span<const FoundRule> rules, std::string_view remark = {});
 
 // Whether `text` is just as rules_file_text gave it, by the checksum on its last line.
 bool is_unedited(std::string_view text);

@@ -17,24 +17,6 @@ constexpr std::size_t most_sampled_rows = 10'000, fewest_sampled_rows = 2'000, m
 // For each second of the time limit. Most calls of a large lake use little of their share.
 constexpr double steps_for_one_call = 8e6, steps_for_all_calls = 1e9;
 
-MinedTable sample_table(const NamedTable& source, std::uint64_t seed, const Context& context) {
-  const Table& table = *source.table;
-  const std::size_t wanted =
-      std::clamp(most_sampled_cells / table.schema.size(), fewest_sampled_rows, most_sampled_rows);
-  Random random(seed);
-  std::vector<RowId> rows = draw_rows(table.rows, 2 * wanted, random), held_out;
-  if (rows.size() < table.rows) {
-    held_out.assign(rows.begin() + static_cast<std::ptrdiff_t>(wanted), rows.end());
-    rows.resize(wanted);
-  }
-  std::ranges::sort(rows);
-  std::ranges::sort(held_out);
-  return {.name = source.name,
-          .table = source.table,
-          .sample = code_rows(table, std::move(rows), {}, context),
-          .held_out = code_rows(table, std::move(held_out), {}, context)};
-}
-
 TablePtr rows_of(const Table& table, std::span<const RowId> rows) {
   Table part{.name = table.name, .rows = rows.size(), .schema = table.schema};
   for (const ColumnPtr& column : table.columns) part.columns.push_back(share(column->take(rows)));
@@ -49,7 +31,7 @@ MinedGraph unite(std::span<const NamedTable> graphs, const Context& context) {
   std::vector<TablePtr> tables;
   std::vector<ir::RelationId> parts;
   std::string names;
-  for (const auto& [name, table] : graphs) {
+  for (const auto& [name, table, excerpt] : graphs) {
     parts.push_back(static_cast<ir::RelationId>(parts.size()));
     program.relations.push_back({.name = name, .schema = table->schema});
     tables.push_back(table);
@@ -242,6 +224,27 @@ class Search {
 };
 
 }  // namespace
+
+MinedTable sample_table(const NamedTable& source, std::uint64_t seed, const Context& context) {
+  const Table& table = *source.table;
+  const std::size_t most = std::clamp(most_sampled_cells / table.schema.size(), fewest_sampled_rows, most_sampled_rows);
+  Random random(seed);
+  std::vector<RowId> rows = source.excerpt ? source.excerpt->uniform : draw_rows(table.rows, 2 * most, random);
+  std::vector<RowId> held_out;
+  if (source.excerpt || rows.size() < table.rows) {
+    const std::size_t wanted = std::min(most, rows.size() / 2);
+    const auto rest = std::span(rows).subspan(wanted, wanted);
+    held_out.assign(rest.begin(), rest.end());
+    rows.resize(wanted);
+  }
+  std::ranges::sort(rows);
+  std::ranges::sort(held_out);
+  return {.name = source.name,
+          .table = source.table,
+          .sample = code_rows(table, std::move(rows), {}, context),
+          .held_out = code_rows(table, std::move(held_out), {}, context),
+          .excerpt = source.excerpt};
+}
 
 Candidates search(const Subject& subject, const Settings& settings, Budget::Clock::time_point deadline,
                   const Context& context, Findings& findings) {

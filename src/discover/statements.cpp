@@ -139,7 +139,7 @@ BoundCandidates bind_candidates(const Subject& subject, std::span<const NamedTab
     text += fmt::format("rule {}: {}\n", names.back(), candidate.body);
   }
 
-  BoundCandidates result{.text = subject.bind(text, sources, context)};
+  BoundCandidates result{.statements = text, .text = subject.bind(text, sources, context)};
   const std::vector<BoundRule>& rules = result.text.bound.rules;
   std::map<std::string_view, const BoundRule*> by_name;
   for (const BoundRule& rule : rules) by_name[rule.name] = &rule;

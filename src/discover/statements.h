@@ -34,6 +34,7 @@ struct BoundCandidate {
 };
 
 struct BoundCandidates {
+  std::string statements;
   BoundText text;
   std::size_t known_rules = 0;  // they come first in the program
   std::vector<BoundCandidate> candidates;

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "discover/rules_file.h"
+#include "io/location.h"
 #include "report/wording.h"
 
 namespace limno {
@@ -119,8 +120,9 @@ void DiscoverReport::write_text(TextWriter& out) const {
   if (cut > 0) totals += fmt::format(" · {} past --top", cut);
   out.end_line();
   out.paragraph(totals + " · " + seconds_text(seconds));
-  if (rules.empty() && !has_known_rules) return;
-  std::string command = "limno suspects " + shell_word(*output);
+  // Rules are read from a path, and not from a URL.
+  if ((rules.empty() && !has_known_rules) || (on_cluster && is_url(*output))) return;
+  std::string command = (on_cluster ? "python -m limno.spark check " : "limno suspects ") + shell_word(*output);
   for (const std::string& argument : arguments) command += ' ' + shell_word(argument);
   out.put("Next: ", Tone::faint).put(command, Tone::strong).end_line();
 }
@@ -128,7 +130,9 @@ void DiscoverReport::write_text(TextWriter& out) const {
 void DiscoverReport::write_fields(JsonWriter& out) const {
   out.field("output", output).key("sources").begin_array();
   for (const SourceReport& source : sources) {
-    out.begin_object().field("name", source.name).field("rows", source.rows).key("notes").begin_array();
+    out.begin_object().field("name", source.name).field("rows", source.rows);
+    if (on_cluster) out.field("mined_rows", mined_rows[static_cast<std::size_t>(&source - sources.data())]);
+    out.key("notes").begin_array();
     for (const SourceNote& note : source.notes) out.value(note.text);
     out.end().end();
   }

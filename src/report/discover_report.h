@@ -20,6 +20,8 @@ struct DiscoverReport final : Report {
   };
 
   std::vector<SourceReport> sources;
+  std::vector<std::uint64_t> mined_rows;  // as `sources`
+  bool on_cluster = false;
   std::vector<Skipped> skipped;
   std::vector<Rule> rules;                                      // best first
   std::size_t unreliable = 0, implied = 0, known = 0, cut = 0;  // candidates that are not among them

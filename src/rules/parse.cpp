@@ -275,6 +275,12 @@ syntax::File parse_rules(SourceText text, const fs::path& base, const Loans* loa
   return std::move(parser).finish();
 }
 
+std::vector<SourceText> with_included_texts(const SourceText& text, const Loans* loans) {
+  std::vector<SourceText> texts = {text};
+  FileParser(loans, &texts).read_text(text, folder_of_rules(text.name));
+  return texts;
+}
+
 ReadOptions parse_read_options(SourceText text) {
   Cursor in(std::move(text));
   syntax::Source source;

@@ -39,6 +39,9 @@ Inclusion inclusion_of(const std::filesystem::path& path, const Loans* loans = n
 // Includes and the paths of sources start from `base`; empty is the working folder.
 syntax::File parse_rules(SourceText text, const std::filesystem::path& base = {}, const Loans* loans = nullptr);
 
+// For parse_stored_rules: `text`, as if it stood in the file that it is named after, and then all that it includes.
+std::vector<SourceText> with_included_texts(const SourceText& text, const Loans* loans);
+
 // What may follow `with`, as in `delimiter = ";", header = false`. Throws Error.
 ReadOptions parse_read_options(SourceText text);
 

@@ -29,7 +29,7 @@ bool is_serial(const MinedTable& table, ColumnId column) {
   // then a sample has repeats.
   const double span = 2 * (value(coded.distinct() * 3 / 4) - value(coded.distinct() / 4));
   const bool repeats = coded.distinct() < 0.999 * static_cast<double>(coded.values());
-  if (span <= 1.25 * static_cast<double>(table.table->rows) && (table.is_whole() || !repeats)) return true;
+  if (span <= 1.25 * static_cast<double>(table.source_rows()) && (table.is_whole() || !repeats)) return true;
   std::size_t falls = 0;
   Code last = 0;
   for (const Code code : coded.codes) {

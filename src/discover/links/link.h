@@ -14,6 +14,12 @@ struct ParentKey {
   const MinedTable* table;
   std::vector<ColumnId> columns;
   RowsByPrint rows;
+
+  // How many values it has in the whole source.
+  double values() const {
+    return static_cast<double>(rows.distinct()) *
+           (static_cast<double>(table->source_rows()) / static_cast<double>(table->table->rows));
+  }
 };
 
 // A foreign key.
@@ -37,6 +43,9 @@ std::vector<ParentKey> find_parent_keys(std::span<const MinedTable> tables, Mini
 
 // Each set of a child's columns has one link at most, to the best parent.
 std::vector<Link> find_links(std::span<const MinedTable> tables, std::span<const ParentKey> keys, Mining& mining);
+
+// All that `weigh` may look up in a key of one column, for a link from this one.
+std::vector<Print> prints_sought(const MinedTable& child, ColumnId column);
 
 // Fills in the evidence of a link whose names are judged. False if the values lack a parent, or may have one by chance.
 bool weigh(Link& link, double min_confidence, double tries);

@@ -19,13 +19,32 @@ struct Household {
   std::vector<RowId> children;
 };
 
+// Of an excerpt, only some parents have all of their children at hand.
+std::vector<RowId> draw_parents(const Link& link, Random& random) {
+  const Table& parents = *link.key->table->table;
+  const Excerpt* const excerpt = link.child->excerpt.get();
+  if (excerpt == nullptr) return draw_rows(parents.rows, most_parents, random);
+  std::vector<RowId> complete;
+  for (RowId row = 0; row < parents.rows; ++row) {
+    for (std::size_t at = 0; at < link.columns.size(); ++at) {
+      const Print print = print_of(*parents.columns[link.key->columns[at]], row);
+      if (!std::ranges::binary_search(excerpt->whole_groups[link.columns[at]], print)) continue;
+      complete.push_back(row);
+      break;
+    }
+  }
+  std::vector<RowId> drawn = draw_rows(complete.size(), most_parents, random);
+  for (RowId& row : drawn) row = complete[row];
+  return drawn;
+}
+
 // Some parents in random order, each with all of its children.
 std::vector<Household> draw_households(const Link& link, std::uint64_t seed) {
   Random random(seed);
   const std::size_t parents = link.key->table->table->rows;
   std::vector<Household> households;
   std::vector<RowId> household_of(parents, no_row);
-  for (const RowId parent : draw_rows(parents, most_parents, random)) {
+  for (const RowId parent : draw_parents(link, random)) {
     household_of[parent] = static_cast<RowId>(households.size());
     households.push_back({parent, {}});
   }

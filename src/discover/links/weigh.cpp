@@ -69,16 +69,27 @@ struct Spread {
   bool from_the_start = false;  // they begin at 0 or 1, as counters do
 };
 
+// Of some of the column's whole numbers.
+std::vector<Print> neighbours_of(const MinedTable& table, ColumnId column) {
+  const CodedColumn& coded = table.sample.columns[column];
+  const IntVector& numbers = table.table->columns[column]->ints;
+  std::vector<Print> prints;
+  const std::size_t stride = coded.distinct() / 200 + 1;
+  for (std::size_t code = 0; code < coded.distinct(); code += stride) {
+    for (const int step : {-10, -2, -1, 1, 2, 10}) {
+      prints.push_back(print_of_integer(numbers[coded.examples[code]] + step));
+    }
+  }
+  return prints;
+}
+
 Spread spread_of(const Link& link) {
   const CodedColumn& coded = link.child->sample.columns[link.columns[0]];
   const IntVector& numbers = link.child->table->columns[link.columns[0]]->ints;
   double hits = 0, trials = 0;
-  const std::size_t stride = coded.distinct() / 200 + 1;
-  for (std::size_t code = 0; code < coded.distinct(); code += stride) {
-    for (const int step : {-10, -2, -1, 1, 2, 10}) {
-      ++trials;
-      hits += link.key->rows.find(print_of_integer(numbers[coded.examples[code]] + step)) != no_row ? 1 : 0;
-    }
+  for (const Print neighbour : neighbours_of(*link.child, link.columns[0])) {
+    ++trials;
+    hits += link.key->rows.find(neighbour) != no_row ? 1 : 0;
   }
   // Orphans do not count towards the span.
   const auto has_parent = [&](RowId row) { return link.key->rows.find(print_of_integer(numbers[row])) != no_row; };
@@ -89,7 +100,7 @@ Spread spread_of(const Link& link) {
   const double density = (hits + 1) / (trials + 2);
   return {.density = density,
           .own_density = static_cast<double>(coded.distinct()) / span,
-          .reach = span * density / static_cast<double>(link.key->rows.distinct()),
+          .reach = span * density / link.key->values(),
           .from_the_start = low == 0 || low == 1};
 }
 
@@ -144,6 +155,15 @@ std::optional<double> judge_combinations(const Link& link, const Containment& fo
 
 }  // namespace
 
+std::vector<Print> prints_sought(const MinedTable& child, ColumnId column) {
+  std::vector<Print> prints;
+  if (child.field(column).type.kind == Kind::integer) prints = neighbours_of(child, column);
+  for (const RowId row : child.sample.columns[column].examples) {
+    prints.push_back(print_of(*child.table->columns[column], row));
+  }
+  return prints;
+}
+
 bool weigh(Link& link, double min_confidence, double tries) {
   const Field& field = link.child->field(link.columns[0]);
   const bool simple = link.columns.size() == 1;
@@ -153,7 +173,7 @@ bool weigh(Link& link, double min_confidence, double tries) {
   // A copy of the key is no reference to it.
   if (!found || 2 * found->own_row > found->rows) return false;
   link.contained = found->rows_found / found->rows;
-  link.coverage = found->values_found / static_cast<double>(link.key->rows.distinct());
+  link.coverage = found->values_found / link.key->values();
 
   std::optional<double> log_chance;
   if (!simple) {

@@ -24,7 +24,7 @@ bool numbers_rows(const MinedTable& table, ColumnId column) {
   if (table.field(column).type.kind != Kind::integer || coded.commonest > 1) return false;
   const Int128 least = table.value(table.sample, column, 0).units;
   const Int128 greatest = table.value(table.sample, column, static_cast<Code>(coded.distinct() - 1)).units;
-  return static_cast<double>(greatest) - static_cast<double>(least) < 4 * static_cast<double>(table.table->rows);
+  return static_cast<double>(greatest) - static_cast<double>(least) < 4 * static_cast<double>(table.source_rows());
 }
 
 bool tells_apart(const MinedTable& table, ColumnId column) {

@@ -31,7 +31,7 @@ class Search {
     random_ = pairing_.random_pairs();
     if (!mark_close(random_.pairs, ~redundant_)) return {};
     for (auto& [column, block] : blocks_) try_equality(column, block);
-    if (std::max(pairing_.left.table->rows, pairing_.right.table->rows) <= most_rows_without_equality) {
+    if (std::max(pairing_.left.source_rows(), pairing_.right.source_rows()) <= most_rows_without_equality) {
       for (const Likeness& likeness : likenesses_) try_alone(likeness);
     }
     return choose();
