@@ -102,6 +102,7 @@ def serve(
     port: int | None = None,
     host: str | None = None,
     max_upload: int | None = None,
+    spark: str | None = None,
     threads: int | None = None,
     memory: Memory = None,
     now: Now = None,
@@ -114,11 +115,13 @@ def serve(
         port: The port, or 0 for any; by default 7431 if that is free.
         host: The name or address to listen on; 127.0.0.1 by default.
         max_upload: The largest upload in MB; 4096 by default.
+        spark: A master, such as "spark://head:7077", on which the page checks and discovers.
         threads, memory, now: As for every job; see `help(limno)`.
     """
     folders = [allow] if isinstance(allow, str | os.PathLike) else allow or []
     clock = now.isoformat() if isinstance(now, datetime.date) else now
     flags = {"port": port, "host": host, "max-upload": max_upload, "threads": threads, "memory": memory, "now": clock}
+    flags["spark"] = spark
     words = [f"--{flag}={value}" for flag, value in flags.items() if value is not None]
     words += [f"--allow={os.fsdecode(location_of(folder))}" for folder in folders]
     return Server(["serve", "--format=json", *words, "--", os.fsdecode(location_of(workspace))])

@@ -48,6 +48,7 @@ Command serve_command() {
               {"--port", "N", "The port, or 0 for any (default: 7431 if it is free)", &options->port},
               {"--host", "HOST", "The name or address to listen on (default: 127.0.0.1)", &options->host},
               {"--max-upload", "MB", "The largest upload (default: 4096)", &options->max_upload},
+              {"--spark", "MASTER", "Check and discover on this Spark cluster", &options->spark},
           },
       .attend =
           [options](const JobOptions& common, bool json, bool quiet) {

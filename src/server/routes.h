@@ -120,6 +120,8 @@ class Served {
   virtual ~Served() = default;
 
   virtual const Paths& paths() const = 0;
+  // Empty without --spark.
+  virtual const std::string& spark_master() const = 0;
 
   // For a call made within a handler: confined to the folders, and cancelled when the server stops.
   virtual JobOptions job_options() const = 0;

@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
 #include <chrono>
+#include <nlohmann/json.hpp>
 
 #include "limno/proposals.h"
 #include "limno/rules_file.h"
+#include "server/spark_jobs.h"
 #include "server/waiting.h"
 
 namespace limno::server {
@@ -64,12 +66,21 @@ Response show_rule_offers(Served& served, const Request& request) {
       draft_time_limit);
 }
 
+Json spark_arguments(const ProposeOptions& options) {
+  Json arguments = {{"proposals", options.proposals.string()}, {"sources", options.sources}, {"kinds", options.kinds}};
+  if (options.top) arguments["top"] = *options.top;
+  if (options.min_confidence) arguments["min_confidence"] = *options.min_confidence;
+  if (options.seconds) arguments["seconds"] = *options.seconds;
+  return arguments;
+}
+
 Response start_discovery(Served& served, const Request& request) {
   const Fields body = request.body();
   ProposeOptions options{draft_setting(served), proposals_path(served), body.texts("sources"), body.texts("kinds")};
   if (body.has("top")) options.top = body.count("top");
   if (body.has("min_confidence")) options.min_confidence = body.number("min_confidence");
   if (body.has("seconds")) options.seconds = body.number("seconds");
+  if (!served.spark_master().empty()) return start_spark_job(served, "discover", spark_arguments(options));
   return served.start_job("discover", Access::reads, [options](const JobOptions& job) mutable {
     options.job = job;
     return propose_rules(options);

@@ -17,6 +17,7 @@ struct ServeOptions {
   std::optional<std::size_t> port;           // 0 for any; none for the usual one if it is free, else any
   std::vector<std::filesystem::path> allow;  // more folders that may be read
   std::optional<std::size_t> max_upload;     // in MB
+  std::string spark;                         // the master that checks and discovery are submitted to; empty for none
 
   // Every job's threads, memory and clock. Its `cancel` stops the server.
   JobOptions job;

@@ -28,7 +28,8 @@ Response describe_served(const ServedWorkspace& served) {
                         {"folders", std::move(folders)},
                         {"commit", facts->commit},
                         {"revision", rules_revision(paths.rules)},
-                        {"upload_limit", served.upload_limit()}});
+                        {"upload_limit", served.upload_limit()},
+                        {"spark", served.spark_master().empty() ? Json() : Json(served.spark_master())}});
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ void run_server(const ServeOptions& options, const std::function<bool(const List
   HttpServer http;
   const Gate gate(options.host, take_port(http, options.host, options.port));
   ServedWorkspace served(prepare_folders(options), options.job,
-                         options.max_upload.value_or(usual_upload_megabytes) * megabyte);
+                         options.max_upload.value_or(usual_upload_megabytes) * megabyte, options.spark);
   remove_unfinished_uploads(served.paths());
   const HttpSetting site = site_of(gate, served);
   if (!announce({gate.url(), served.paths().folders, gate.loopback()})) return;

@@ -15,10 +15,11 @@ JobOptions confined_to(const Paths& paths, JobOptions options) {
 
 }  // namespace
 
-ServedWorkspace::ServedWorkspace(Paths paths, JobOptions options, std::uint64_t upload_limit)
+ServedWorkspace::ServedWorkspace(Paths paths, JobOptions options, std::uint64_t upload_limit, std::string spark_master)
     : paths_(std::move(paths)),
       options_(confined_to(paths_, std::move(options))),
       upload_limit_(upload_limit),
+      spark_master_(std::move(spark_master)),
       jobs_(options_, turn_) {}
 
 std::filesystem::path ServedWorkspace::readable(const std::filesystem::path& path) const {

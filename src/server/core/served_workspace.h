@@ -10,9 +10,10 @@ namespace limno::server {
 
 class ServedWorkspace final : public Served {
  public:
-  ServedWorkspace(Paths paths, JobOptions options, std::uint64_t upload_limit);
+  ServedWorkspace(Paths paths, JobOptions options, std::uint64_t upload_limit, std::string spark_master = {});
 
   const Paths& paths() const override { return paths_; }
+  const std::string& spark_master() const override { return spark_master_; }
   JobOptions job_options() const override { return options_; }
   std::filesystem::path readable(const std::filesystem::path& path) const override;
   std::unique_lock<std::timed_mutex> take_turn() override { return std::unique_lock(turn_); }
@@ -27,6 +28,7 @@ class ServedWorkspace final : public Served {
   const Paths paths_;
   const JobOptions options_;
   const std::uint64_t upload_limit_;
+  const std::string spark_master_;
   std::timed_mutex turn_;
   std::mutex states_mutex_;
   std::map<std::type_index, std::shared_ptr<void>> states_;

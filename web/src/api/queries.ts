@@ -22,6 +22,8 @@ export interface Workspace {
   commit: number;
   revision: string;
   upload_limit: number;
+  /** The master that checks and discovery are submitted to. */
+  spark: string | null;
 }
 
 const liveQueries = { queryKey: ["live"] };

@@ -13,6 +13,7 @@ import { ThemeSwitch } from "./ThemeSwitch";
 import { Toaster } from "./Toaster";
 
 function Sidebar({ workspace, current }: { workspace?: Workspace; current?: Area }) {
+  const isOffered = ({ name }: Area): boolean => name !== "spark" || Boolean(workspace?.spark);
   return (
     <aside className="sidebar">
       <div className="sidebar-brand" title={workspace?.path}>
@@ -30,7 +31,7 @@ function Sidebar({ workspace, current }: { workspace?: Workspace; current?: Area
                 {label}
               </p>
             )}
-            {areas.map(({ name, label, icon: Icon }) => (
+            {areas.filter(isOffered).map(({ name, label, icon: Icon }) => (
               <a
                 key={name}
                 href={href(`/${name}`)}

@@ -5,6 +5,7 @@ import {
   GitCompareArrows,
   LayoutDashboard,
   ListChecks,
+  Network,
   ScanSearch,
   Waves,
 } from "lucide-react";
@@ -26,7 +27,7 @@ function area(name: string, label: string, icon: LucideIcon): Area {
 }
 
 export const sections: { label?: string; areas: Area[] }[] = [
-  { areas: [area("overview", "Overview", LayoutDashboard)] },
+  { areas: [area("overview", "Overview", LayoutDashboard), area("spark", "Spark", Network)] },
   { label: "Define", areas: [area("sources", "Sources", Database), area("rules", "Rules", ListChecks)] },
   {
     label: "Clean",

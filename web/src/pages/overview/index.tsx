@@ -3,7 +3,7 @@ import "./overview.css";
 import { Play, SlidersHorizontal } from "lucide-react";
 import { useState } from "react";
 
-import { useApi, useJob } from "../../api";
+import { useApi, useJob, useWorkspace } from "../../api";
 import { href, navigate } from "../../router";
 import {
   Button,
@@ -71,6 +71,7 @@ export default function Overview() {
   const statements = useApi<{ statements: Statement[] }>("/rules");
   const sources = useApi<{ sources: unknown[] }>("/sources");
   const job = useJob<RunResult>("run");
+  const spark = useWorkspace().data?.spark;
   const [choosing, setChoosing] = useState(false);
 
   async function run(request: RunRequest): Promise<void> {
@@ -102,6 +103,18 @@ export default function Overview() {
       <Diagnostics error={job.error} />
       {job.job?.state === "cancelled" && (
         <Notice tone="neutral">The run was cancelled, and nothing was changed.</Notice>
+      )}
+      {spark && (
+        <Notice
+          tone="neutral"
+          action={
+            <LinkButton size="small" href={href("/spark")}>
+              Go to Spark
+            </LinkButton>
+          }
+        >
+          A run here copies the rows into the workspace, for review. Check larger data on Spark.
+        </Notice>
       )}
       <Loaded query={status}>
         {(data) => (

@@ -66,6 +66,9 @@ export function trendOf(history: Update[], rule: string): number[] {
 
 const urgency: Record<Verdict, number> = { error: 0, fail: 1, warn: 2, not_run: 3, pass: 4 };
 
+export const byUrgency = (a: RuleState, b: RuleState): number =>
+  urgency[a.status] - urgency[b.status] || b.violations - a.violations;
+
 /** The rules that have been run and those that await their first run, the most urgent first. */
 export function allRules(status: Status, statements: Statement[]): RuleState[] {
   const written = new Map(statements.filter(({ kind }) => kind === "rule").map((rule) => [rule.name, rule]));
@@ -75,7 +78,5 @@ export function allRules(status: Status, statements: Statement[]): RuleState[] {
       const description = written.get(name)?.description || (written.get(name)?.english ?? "");
       return { name, description, kind: "conflict", status: "not_run", violations: 0, rows: 0 };
     });
-  return [...status.rules, ...waiting].sort(
-    (a, b) => urgency[a.status] - urgency[b.status] || b.violations - a.violations,
-  );
+  return [...status.rules, ...waiting].sort(byUrgency);
 }

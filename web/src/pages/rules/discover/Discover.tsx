@@ -1,7 +1,7 @@
 import { Settings2, Sparkles } from "lucide-react";
 import { useState } from "react";
 
-import { useApi, useJob } from "../../../api";
+import { useApi, useJob, useWorkspace } from "../../../api";
 import {
   Button,
   capitalise,
@@ -22,6 +22,7 @@ import { ProposalList } from "./ProposalList";
 export function Discover({ outline }: { outline: Outline }) {
   const found = useApi<Proposals>("/discover");
   const job = useJob<Proposals>("discover");
+  const spark = useWorkspace().data?.spark;
   const [choosing, setChoosing] = useState(false);
   const start = (options?: DiscoverOptions): void => {
     setChoosing(false);
@@ -77,7 +78,7 @@ export function Discover({ outline }: { outline: Outline }) {
 
   return (
     <>
-      <JobProgress label="Discovering rules" job={job} />
+      <JobProgress label={spark ? "Discovering rules on Spark" : "Discovering rules"} job={job} />
       <Diagnostics error={job.error} />
       {found.data ? results(found.data) : <Loaded query={found}>{results}</Loaded>}
       {choosing && (
