@@ -83,7 +83,9 @@ class Discoverer {
       ExcerptedSource& one = read.emplace_back();
       one.report.error = attempt([&] {
         const Source source = read_source(spec, {.all = true}, job_.context);
-        one = {{spec.name, source.table}, describe_source(spec.name, source)};
+        one.report = describe_source(spec.name, source);
+        one.source.name = spec.name;
+        one.source.table = source.table;
       });
     }
     return read;
