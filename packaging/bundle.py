@@ -14,7 +14,7 @@ from pathlib import Path
 from elf import Elf
 from licences import third_party_licences
 from project import BUILD, CACHE, PREFIX, ROOT, VERSION, locked, run
-from relocate import carried_name, is_third_party, relocate
+from relocate import carried_name, relocate, to_carry
 
 LOADED_ON_FIRST_USE = ["libcurl.so.4", "lib_lightgbm.so", "libonnxruntime.so.1", "libpq.so.5", "libsqlite3.so.0"]
 # oneTBB opens this file by its own name.
@@ -31,7 +31,7 @@ KEEP_UNUSED_SECONDS = 24 * 3600
 def with_dependencies(libraries: list[str]) -> list[str]:
     found = list(libraries)
     for library in found:
-        found += [name for name in Elf(PREFIX / "lib" / library).needed() if is_third_party(name) and name not in found]
+        found += [name for name in to_carry(Elf(PREFIX / "lib" / library)) if name not in found]
     return found
 
 
@@ -67,8 +67,8 @@ def gather(roots: list[str], tree: Path) -> None:
 
 def carried_tree() -> Path:
     """Its parent may hold more that is made from it alone."""
-    linked = {name for built in ("limno", "liblimno.so", "limno_arrow.so") for name in Elf(BUILD / built).needed()}
-    roots = sorted({*filter(is_third_party, linked), *LOADED_ON_FIRST_USE, TBB_ALLOCATOR})
+    linked = {name for built in ("limno", "liblimno.so", "limno_arrow.so") for name in to_carry(Elf(BUILD / built))}
+    roots = sorted({*linked, *LOADED_ON_FIRST_USE, TBB_ALLOCATOR})
     inputs = [ROOT / "web" / "package.json", ROOT / "packaging" / "zones.cpp", *sorted(ROOT.glob("packaging/*.py"))]
     environment = sorted(path.name for path in (PREFIX / "conda-meta").glob("*.json"))
     key = hashlib.sha256(repr([roots, environment, [path.read_text() for path in inputs]]).encode()).hexdigest()

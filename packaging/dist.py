@@ -25,7 +25,7 @@ def main() -> None:
     run("cmake", "--build", BUILD, "--target", "limno")
     with tempfile.TemporaryDirectory() as scratch:
         installed = Path(scratch)
-        run("cmake", "--install", BUILD, "--prefix", installed)
+        run("cmake", "--install", BUILD, "--prefix", installed, quiet=True)
         carried = carried_tree()
         if "archive" in options.kinds:
             print(write_archive(options.folder, installed, carried))

@@ -16,9 +16,9 @@ PREFIX = Path(os.environ["LIMNO_PREFIX"])
 VERSION: str = re.findall(r"project\(Limno VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[0]
 
 
-def run(*command: str | Path) -> None:
+def run(*command: str | Path, quiet: bool = False) -> None:
     """Standard output is kept for the paths that these scripts answer with."""
-    if subprocess.run(command, cwd=ROOT, stdout=sys.stderr).returncode != 0:
+    if subprocess.run(command, cwd=ROOT, stdout=subprocess.DEVNULL if quiet else sys.stderr).returncode != 0:
         sys.exit(f"error: this failed: {' '.join(map(str, command))[:300]}")
 
 

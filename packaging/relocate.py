@@ -24,11 +24,15 @@ SYSTEM_PATHS = {
     "/var": "/var",
     "": "/usr",
 }
-NEWEST_COMMON_LIBGCC = (7, 0, 0)
+COMMON_LIBGCC_VERSION = re.compile(r"GCC_[3-7]\..*")
 
 
-def is_third_party(library: str) -> bool:
-    return not SYSTEM.fullmatch(library) and not library.startswith("liblimno.")
+def to_carry(binary: Elf) -> list[str]:
+    """Those of the libraries that it needs which are neither the system's nor Limno's."""
+    libraries = [name for name in binary.needed() if not SYSTEM.fullmatch(name) and not name.startswith("liblimno.")]
+    # Highway uses arithmetic that only a recent libgcc has. The system's is loaded first, and does all unwinding.
+    versions = [version.name for version in binary.versions() if version.library == "libgcc_s.so.1"]
+    return libraries if all(map(COMMON_LIBGCC_VERSION.fullmatch, versions)) else [*libraries, "libgcc_s.so.1"]
 
 
 def carried_name(library: str) -> str:
@@ -55,7 +59,7 @@ def relocate(source: Path, target: Path, search_path: str, soname: str | None = 
     target.chmod(0o755)
     run("strip", "--strip-unneeded", target)
     options = ["--force-rpath", "--set-rpath", search_path] if search_path else ["--remove-rpath"]
-    for library in filter(is_third_party, Elf(target).needed()):
+    for library in to_carry(Elf(target)):
         options += ["--replace-needed", library, carried_name(library)]
     run("patchelf", *options, *(["--set-soname", soname] if soname else []), target)
 
@@ -80,10 +84,8 @@ def platform_tag(paths: Iterable[Path]) -> str:
         for version in binary.versions():
             if not version.library or version.library in present:
                 continue
-            family, _, number = version.name.partition("_")
-            parts = tuple(map(int, number.split("."))) if number[0].isdigit() else None
-            if family == "GLIBC" and parts:
-                glibc = max(glibc, parts[1])
-            elif family != "GCC" or not parts or parts > NEWEST_COMMON_LIBGCC:
+            if release := re.fullmatch(r"GLIBC_2\.(\d+)[.\d]*", version.name):
+                glibc = max(glibc, int(release[1]))
+            elif not COMMON_LIBGCC_VERSION.fullmatch(version.name):
                 sys.exit(f"error: {path.name} needs {version.name}, which a manylinux system may lack")
     return f"manylinux_2_{glibc}_{platform.machine()}"
