@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-DYNAMIC, DYNSYM, VERDEF, VERNEED = 6, 11, 0x6FFFFFFD, 0x6FFFFFFE
+DYNAMIC, DYNSYM, VERDEF, VERNEED, VERSYM = 6, 11, 0x6FFFFFFD, 0x6FFFFFFE, 0x6FFFFFFF
 NEEDED = 1
 WEAK, UNIQUE = 2, 10
+NO_VERSION = 1
 SYMBOL_SIZE = 24
 
 
@@ -86,6 +87,7 @@ class Elf:
         """Leaves a function to whichever other library defines it."""
         [at] = [at for at in self._symbols() if self._string(self._read("<I", at)[0]) == name]
         struct.pack_into("<HQQ", self.data, at + 6, 0, 0, 0)
+        struct.pack_into("<H", self.data, self._sections[VERSYM].offset + 2 * self._symbols().index(at), NO_VERSION)
 
     def _symbols(self) -> range:
         section = self._sections[DYNSYM]
