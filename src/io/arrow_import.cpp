@@ -128,14 +128,46 @@ void read_parts(ColumnarFile& file, std::span<const Leaf> leaves, const ReadRequ
   });
 }
 
-Content read_file(const Input& input, const ReadRequest& request, ColumnarFormat format) {
+// The row groups whose middles lie in one of several equal stretches of a file's rows.
+class SliceOfGroups final : public ColumnarFile {
+ public:
+  SliceOfGroups(std::unique_ptr<ColumnarFile> file, Slice slice) : file_(std::move(file)), slice_(slice) {}
+
+  const ArrowSchema& schema() const override { return file_->schema(); }
+
+  std::vector<std::int64_t> prepare(const std::vector<int>& fields) override {
+    std::vector<std::int64_t> all = file_->prepare(fields);
+    if (std::ranges::any_of(all, [](std::int64_t rows) { return rows < 0; })) return all;
+    const Int128 total = std::accumulate(all.begin(), all.end(), Int128{1});
+    std::vector<std::int64_t> own;
+    Int128 before = 0;
+    for (const std::int64_t rows : all) {
+      const Int128 slice = (before + rows / 2) * slice_.count / total;
+      if (slice < slice_.index) ++first_;
+      if (slice == slice_.index) own.push_back(rows);
+      before += rows;
+    }
+    return own;
+  }
+
+  void read(std::size_t part, std::span<const int> path, const TakeCells& take) const override {
+    file_->read(first_ + part, path, take);
+  }
+
+ private:
+  std::unique_ptr<ColumnarFile> file_;
+  Slice slice_;
+  std::size_t first_ = 0;
+};
+
+Content read_file(const Input& input, const ReadRequest& request, ColumnarFormat format, Slice slice = {}) {
   Content content;
   const auto what =
       fmt::format("cannot read {} as {}", input.name(), format == ColumnarFormat::parquet ? "Parquet" : "Arrow");
   call_arrow("bad-file", what,
              "if it is cut short or damaged, fetch it again; if it is in another format, set `format`", [&] {
-               const auto file = arrow_module().open_columnar(input.random_access(request.context), format);
-               read_parts(*file, leaves_of(file->schema(), input.name(), content.notes), request, content.parts);
+               SliceOfGroups file(arrow_module().open_columnar(input.random_access(request.context), format), slice);
+               read_parts(file, leaves_of(file.schema(), input.name(), content.notes), request, content.parts);
              });
   return content;
 }
@@ -198,6 +230,10 @@ class HeldBatches final : public ColumnarFile {
 
 Content read_parquet(const Input& input, const ReadRequest& request) {
   return read_file(input, request, ColumnarFormat::parquet);
+}
+
+Content read_parquet_slice(const Input& input, Slice slice, const ReadRequest& request) {
+  return read_file(input, request, ColumnarFormat::parquet, slice);
 }
 
 Content read_arrow_ipc(const Input& input, const ReadRequest& request) {

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "io/file_slice.h"
 #include "io/part.h"
 
 struct ArrowArrayStream;
@@ -12,6 +13,7 @@ struct ArrowSchema;
 namespace limno {
 
 Content read_parquet(const Input& input, const ReadRequest& request);
+Content read_parquet_slice(const Input& input, Slice slice, const ReadRequest& request);
 Content read_arrow_ipc(const Input& input, const ReadRequest& request);
 
 // Consumes and releases `stream`, a million rows or so at a time. Needs no Arrow library.

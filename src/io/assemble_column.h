@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "io/findings.h"
 #include "io/loaded_file.h"
-#include "table/clean_text.h"
 
 namespace limno {
 
@@ -17,13 +17,14 @@ struct Share {
 };
 
 struct AssembledColumn {
-  Field field;
   ColumnPtr cells;
-  CleanUps clean_ups;
-  std::vector<SourceNote> notes;
-  char decimal_mark = '.';
-  bool month_first = false;
+  ColumnFindings findings;
 };
+
+// For cells whose type the format gave. `type` is the one that holds them all, if there is one.
+CellMethod method_for_stored(std::optional<Type> type, bool has_misfits, const TypeOptions& asked);
+// Those by which cells that are not kept are read.
+TypeOptions options_for(CellMethod method, const TypeOptions& asked);
 
 // Types and unites the shares, which it empties. `origins` gives the notes their places.
 AssembledColumn assemble_column(const std::string& name, CellStore& store, std::span<const Share> shares,

@@ -18,66 +18,13 @@ struct Occurrences {
   std::vector<std::pair<std::size_t, BlockColumn*>> in_blocks;
 };
 
-std::string list_names(std::span<const std::string> names) {
-  constexpr std::size_t shown = 5;
-  std::string list = names.size() == 1 ? "column" : "columns";
-  for (std::size_t i = 0; i < std::min(names.size(), shown); ++i)
-    list += fmt::format("{} '{}'", i == 0 ? "" : ",", names[i]);
-  return names.size() > shown ? fmt::format("{} and {} more", list, with_commas(names.size() - shown)) : list;
-}
-
-// What many files have in common is said once, and there is an end to what they do not.
-void add_notes_of_files(std::span<const LoadedFile> files, std::vector<SourceNote>& notes) {
-  struct Group {
-    const LoadedFile* first = nullptr;
-    Severity severity = Severity::note;
-    std::string_view text;  // after the file's name, if it starts with that
-    std::size_t others = 0;
-  };
-  std::vector<Group> groups;
-  std::unordered_map<std::string_view, std::size_t> places;
-  for (const LoadedFile& file : files) {
-    for (const SourceNote& note : file.notes) {
-      const bool named = note.text.starts_with(file.name + ": ");
-      const std::string_view text = std::string_view(note.text).substr(named ? file.name.size() : 0);
-      const auto [place, is_new] = places.emplace(text, groups.size());
-      if (is_new) groups.push_back({named ? &file : nullptr, note.severity, text});
-      if (!is_new) ++groups[place->second].others;
-    }
-  }
-  constexpr std::size_t most = 40;
-  if (groups.size() > most) std::ranges::stable_sort(groups, std::greater(), &Group::severity);
-  for (const Group& group : std::span(groups).first(std::min(groups.size(), most))) {
-    std::string subject = group.first != nullptr ? group.first->name : "";
-    if (group.first != nullptr && group.others > 0) subject += " and " + counted(group.others, "other file");
-    notes.push_back({group.severity, subject + std::string(group.text)});
-  }
-  if (groups.size() > most) {
-    notes.push_back({groups[most].severity, counted(groups.size() - most, "more note") + " on single files not shown"});
-  }
-}
-
-void note_broken_rows(const ReadOptions& options, Source& source) {
-  if (source.broken.empty()) return;
-  constexpr std::size_t shown = 5;
-  std::string list;
-  for (const BrokenRow& row : std::span(source.broken).first(std::min(source.broken.size(), shown))) {
-    list += fmt::format("{}{}:{} ({})", list.empty() ? "" : ", ", row.file, row.line, row.cause);
-  }
-  source.notes.push_back(
-      {options.warn_of_bad_rows ? Severity::warn : Severity::fail,
-       fmt::format("{} left out: {}{}{}", counted(source.broken.size(), "broken row was", "broken rows were"), list,
-                   source.broken.size() > shown ? " and more" : "",
-                   options.warn_of_bad_rows ? "" : R"(; bad_rows = "warn" lets the source pass)")});
-}
-
 // Exports that were joined end to end have their header again among the rows.
-void note_repeated_header(const Table& table, std::vector<SourceNote>& notes) {
+std::optional<CellPlace> find_repeated_header(const Table& table) {
   std::vector<ColumnId> read;
   for (ColumnId id = 0; id < table.columns.size(); ++id) {
     if (table.columns[id]) read.push_back(id);
   }
-  if (read.empty() || table.rows == 0 || !table.origins.line(0)) return;
+  if (read.empty() || table.rows == 0 || !table.origins.line(0)) return std::nullopt;
   // A name would be a text or a misfit. The column with the fewest of those rules it out soonest.
   const auto texts_of = [&](ColumnId id) {
     const Column& column = *table.columns[id];
@@ -86,37 +33,36 @@ void note_repeated_header(const Table& table, std::vector<SourceNote>& notes) {
   const ColumnId probe =
       std::ranges::min(read, {}, [&](ColumnId id) { return texts_of(id) ? texts_of(id)->size() : 0; });
   const Dictionary* texts = texts_of(probe);
-  if (texts == nullptr) return;
+  if (texts == nullptr) return std::nullopt;
   std::size_t code = 0;
   while (code < texts->size() && (*texts)[code] != table.schema[probe].name) ++code;
-  if (code == texts->size()) return;
+  if (code == texts->size()) return std::nullopt;
 
   const Column& column = *table.columns[probe];
   const IntVector& codes = column.type.kind == Kind::text ? column.ints : column.spelling_codes;
   for (RowId row = 0; row < codes.size(); ++row) {
     const auto holds_name = [&](ColumnId id) { return table.columns[id]->spelling(row) == table.schema[id].name; };
     if (codes[row] != code || !std::ranges::all_of(read, holds_name)) continue;
-    notes.push_back(
-        {.text = fmt::format("{}:{} looks like the header again, and is read as data; give exports that were "
-                             "joined as a folder of files instead",
-                             table.origins.file(row), table.origins.line(row).value_or(0))});
-    return;
+    return CellPlace{row, table.origins.file(row), table.origins.line(row).value_or(0)};
   }
+  return std::nullopt;
 }
 
 class Assembly {
  public:
-  Assembly(std::span<LoadedFile> files, ColumnSet& columns) : columns_(columns), request_(columns.request()) {
+  Assembly(std::span<LoadedFile> files, ColumnSet& columns)
+      : files_(files), columns_(columns), request_(columns.request()) {
     table_.name = request_.spec.name;
     for (LoadedFile& file : files) {
       if (!file.name.empty()) table_.origins.start_file(static_cast<RowId>(table_.rows), file.name);
       for (Block& block : file.blocks) add_block(file, block);
     }
-    columns.check_options_apply_to(table_.schema);
     table_.columns.resize(table_.schema.size());
   }
 
-  Table finish(std::vector<SourceNote>& notes, Reading& reading) && {
+  const Schema& schema() const { return table_.schema; }
+
+  Table finish(SourceFindings& findings) && {
     std::vector<AssembledColumn> made(occurrences_.size());
     const auto make = [&](std::size_t column, unsigned) { made[column] = make_column(occurrences_[column]); };
     // Long columns are made one at a time, by all threads, so that only one is ever held twice.
@@ -126,25 +72,18 @@ class Assembly {
       for (std::size_t column = 0; column < made.size(); ++column) make(column, 0);
     }
 
-    note_missing_columns(notes);
-    std::vector<std::string> trimmed;
-    std::vector<std::string> normalised;
-    for (std::size_t column = 0; column < made.size(); ++column) {
-      AssembledColumn& own = made[column];
-      reading.columns.push_back({own.cells ? own.field : table_.schema[column], own.decimal_mark, own.month_first});
-      if (!own.cells) continue;
-      if (own.clean_ups.trimmed) trimmed.push_back(own.field.name);
-      if (own.clean_ups.normalised) normalised.push_back(own.field.name);
-      std::ranges::move(own.notes, std::back_inserter(notes));
-      table_.schema[column] = std::move(own.field);
-      table_.columns[column] = std::move(own.cells);
+    for (std::size_t id = 0; id < made.size(); ++id) {
+      ColumnFindings& column = findings.columns.emplace_back(std::move(made[id].findings));
+      if (!column.is_read) column.reading.field = table_.schema[id];
+      column.key = occurrences_[id].first->key;
+      for (const auto& occurrence : occurrences_[id].in_blocks) {
+        const auto file = static_cast<std::uint32_t>(blocks_[occurrence.first].file - files_.data());
+        if (column.files.empty() || column.files.back() != file) column.files.push_back(file);
+      }
+      table_.schema[id] = column.reading.field;
+      table_.columns[id] = std::move(made[id].cells);
     }
-    if (!trimmed.empty())
-      notes.push_back({.text = list_names(trimmed) + ": outer spaces were trimmed; trim = false keeps them"});
-    if (!normalised.empty()) {
-      notes.push_back(
-          {.text = list_names(normalised) + ": text was brought to Unicode's NFC; trim = false keeps it as it is"});
-    }
+    findings.repeated_header = find_repeated_header(table_);
     return std::move(table_);
   }
 
@@ -184,41 +123,7 @@ class Assembly {
     return made;
   }
 
-  // Columns that the same files lack share a note.
-  void note_missing_columns(std::vector<SourceNote>& notes) const {
-    std::vector<const LoadedFile*> files;
-    for (const Share& block : blocks_) {
-      if (files.empty() || files.back() != block.file) files.push_back(block.file);
-    }
-    std::vector<std::pair<std::string, std::vector<std::string>>> groups;
-    bool any_in_all = false;
-    for (const Occurrences& column : occurrences_) {
-      std::vector<const LoadedFile*> having;
-      for (const auto& occurrence : column.in_blocks) having.push_back(blocks_[occurrence.first].file);
-      having.erase(std::ranges::unique(having).begin(), having.end());
-      any_in_all = any_in_all || having.size() == files.size();
-      if (having.size() == files.size()) continue;
-      std::string lacking = (*std::ranges::mismatch(files, having).in1)->name;
-      if (files.size() - having.size() > 1)
-        lacking += " and " + counted(files.size() - having.size() - 1, "other file");
-      if (groups.empty() || groups.back().first != lacking)
-        groups.emplace_back(std::move(lacking), std::vector<std::string>());
-      groups.back().second.push_back(column.first->name);
-    }
-    constexpr std::size_t most = 10;
-    for (const auto& [lacking, names] : std::span(groups).first(std::min(groups.size(), most))) {
-      notes.push_back({.text = fmt::format("{}: missing from {}, and null there", list_names(names), lacking)});
-    }
-    if (groups.size() > most) {
-      notes.push_back({.text = counted(groups.size() - most, "more note") + " on missing columns not shown"});
-    }
-    if (!any_in_all && groups.size() > 1) {
-      notes.push_back({.text = fmt::format("{} were read as one table, though no column is in all of them; if they "
-                                           "are different tables, give each as a source of its own",
-                                           counted(files.size(), "file"))});
-    }
-  }
-
+  std::span<const LoadedFile> files_;
   ColumnSet& columns_;
   const ReadRequest& request_;
   Table table_;
@@ -229,19 +134,40 @@ class Assembly {
 
 }  // namespace
 
-Source gather_findings(std::span<LoadedFile> files, const ReadOptions& options, std::vector<SourceNote> notes) {
+SourceFindings findings_of_files(std::span<const LoadedFile> files) {
+  SourceFindings findings;
+  for (const LoadedFile& file : files) {
+    FileFindings& found = findings.files.emplace_back(FileFindings{.name = file.name, .notes = file.notes});
+    for (const Block& block : file.blocks) found.rows += block.rows;
+    const std::size_t wanted = SourceFindings::broken_shown - findings.first_broken.size();
+    std::ranges::copy_n(file.broken.begin(), static_cast<std::ptrdiff_t>(std::min(wanted, file.broken.size())),
+                        std::back_inserter(findings.first_broken));
+    findings.broken += file.broken.size();
+  }
+  return findings;
+}
+
+Source gather_findings(std::span<LoadedFile> files, const SourceFindings& findings, const ReadOptions& options,
+                       std::vector<SourceNote> notes) {
   Source source{.notes = std::move(notes)};
   for (LoadedFile& file : files) std::ranges::move(file.broken, std::back_inserter(source.broken));
-  note_broken_rows(options, source);
-  add_notes_of_files(files, source.notes);
+  note_files(findings, options, source.notes);
   return source;
 }
 
+Table assemble_portion(std::span<LoadedFile> files, ColumnSet& columns, SourceFindings& findings) {
+  return Assembly(files, columns).finish(findings);
+}
+
 Source assemble_source(std::vector<LoadedFile> files, ColumnSet& columns, std::vector<SourceNote> notes) {
-  Source source = gather_findings(files, columns.request().options, std::move(notes));
+  SourceFindings findings = findings_of_files(files);
+  Source source = gather_findings(files, findings, columns.request().options, std::move(notes));
   Reading reading = reading_of_files(files, columns.request().spec);
-  Table table = Assembly(files, columns).finish(source.notes, reading);
-  note_repeated_header(table, source.notes);
+  Assembly assembly(files, columns);
+  columns.check_options_apply_to(assembly.schema());
+  Table table = std::move(assembly).finish(findings);
+  for (const ColumnFindings& column : findings.columns) reading.columns.push_back(column.reading);
+  note_table(findings, source.notes);
   if (columns.request().spec.reading) conform(table, reading, files, columns.request());
   source.table = std::make_shared<const Table>(std::move(table));
   source.reading = std::make_shared<const Reading>(std::move(reading));

@@ -1,9 +1,9 @@
 #include "io/file_pieces.h"
 
 #include <algorithm>
-#include <atomic>
 
 #include "io/csv/record_scanner.h"
+#include "io/file_slice.h"
 
 namespace limno {
 namespace {
@@ -24,22 +24,6 @@ class FileWithGap final : public File {
   FilePtr file_;
   std::uint64_t begin_, gap_;
 };
-
-std::uint64_t count_lines(const File& file, std::uint64_t size, const Context& context) {
-  constexpr std::size_t block_bytes = std::size_t{1} << 18U;
-  std::vector<Buffer<char>> buffers(context.threads);
-  std::atomic<std::uint64_t> lines = 0;
-  parallel_for(context, (size + block_bytes - 1) / block_bytes, [&](std::size_t block, unsigned worker) {
-    const std::uint64_t offset = block * block_bytes;
-    Buffer<char>& bytes = buffers[worker];
-    // With a byte more, since the two of a line's end may lie in two blocks.
-    bytes.resize(std::min<std::uint64_t>(block_bytes + 1, size - offset));
-    const std::string_view text(bytes.data(), file.read_at(offset, bytes));
-    const bool splits_end = text.size() > block_bytes && text.ends_with("\r\n");
-    lines += csv::count_line_ends(text.substr(0, block_bytes)) - (splits_end ? 1 : 0);
-  });
-  return lines;
-}
 
 }  // namespace
 

@@ -239,6 +239,19 @@ std::vector<FileEntry> find_files(const ReadRequest& request, std::vector<Source
   return files;
 }
 
+FileEntry found_file(const ReadRequest& request, const std::string& name, std::uint64_t size) {
+  if (const std::optional<RemoteFiles> remote = open_remote_files(request)) {
+    for (FileEntry& entry : remote->list(name)) {
+      if (entry.name == name) return std::move(entry);
+    }
+    refuse_missing(request.spec, name + " is gone", "run the job again when nothing writes there");
+  }
+  const auto open = [path = request.spec.base / name, name, &context = request.context] {
+    return open_local_file(path, name, context);
+  };
+  return {name, size, open};
+}
+
 Likelihood likelihood_of(std::string_view file) {
   const std::string extension = data_extension(file);
   const auto claims = [&](const Format& format) { return std::ranges::count(format.extensions, extension) > 0; };

@@ -12,6 +12,9 @@ namespace limno {
 // The files of a source, in name order: at least one. A note names what a folder holds that is not data.
 std::vector<FileEntry> find_files(const ReadRequest& request, std::vector<SourceNote>& notes);
 
+// One of those again, perhaps in another process, without listing the others.
+FileEntry found_file(const ReadRequest& request, const std::string& name, std::uint64_t size);
+
 // Throws Error if the job is confined, and the location is anything but a path in its folders.
 void require_allowed_source(const SourceSpec& spec);
 

@@ -11,6 +11,7 @@
 #include "io/file_pieces.h"
 #include "io/find_files.h"
 #include "io/formats.h"
+#include "io/load_files.h"
 #include "io/loans.h"
 #include "io/location.h"
 #include "io/mapping/documents.h"
@@ -65,35 +66,6 @@ Block to_block(Part part, const std::string& file, ColumnSet& columns) {
   return block;
 }
 
-LoadedFile to_loaded_file(Content content, const std::string& name, ColumnSet& columns) {
-  LoadedFile file{.name = name, .notes = std::move(content.notes), .broken = std::move(content.broken)};
-  for (Part& part : content.parts) file.blocks.push_back(to_block(std::move(part), name, columns));
-  return file;
-}
-
-// A column of the file's own outranks a folder of the same name, and an inner folder an outer one.
-void add_partitions(LoadedFile& file, ColumnSet& columns, CellScratch& scratch) {
-  const auto partitions = hive_partitions(file.name);
-  for (Block& block : file.blocks) {
-    const auto own_columns = std::ssize(block.columns);
-    for (auto partition = partitions.rbegin(); partition != partitions.rend(); ++partition) {
-      BlockColumn column = columns.enrol_partition(partition->first);
-      if (std::ranges::count(block.columns, column.key, &BlockColumn::key) > 0) continue;
-      const std::string padded = partition->second + std::string(cell_padding, '\0');
-      const std::vector<std::string_view> cells(std::min(block.rows, morsel_rows),
-                                                {padded.data(), partition->second.size()});
-      for (std::size_t row = 0; column.store != nullptr && row < block.rows; row += cells.size()) {
-        // All but the last are alike, and can share their memory.
-        const std::size_t rows = std::min(cells.size(), block.rows - row);
-        const bool repeats = row > 0 && rows == cells.size();
-        column.segments.push_back(repeats ? column.segments[0]
-                                          : column.store->add(std::span(cells).first(rows), scratch));
-      }
-      block.columns.insert(block.columns.begin() + own_columns, std::move(column));
-    }
-  }
-}
-
 // Null where the file is read as a table.
 rdf::GraphReader graph_reader_for(const Format* format) { return format != nullptr ? format->read_graph : nullptr; }
 
@@ -128,8 +100,11 @@ LoadedFile load_graph(const Input& input, rdf::GraphReader read, std::string bla
 }
 
 // A file that was read before keeps its blank nodes, and one that is new gets others.
-std::string blank_scope_of(std::span<const FileEntry> entries, std::size_t index, const SourceSpec& spec) {
-  if (!spec.reading) return rdf::blank_scope(spec.name, index, entries.size());
+std::string blank_scope_of(std::span<const FileEntry> entries, std::size_t index, OtherFiles others,
+                           const SourceSpec& spec) {
+  if (!spec.reading) {
+    return rdf::blank_scope(spec.name, others.before + index, others.before + entries.size() + others.after);
+  }
   if (spec.reading->change) return rdf::blank_scope(spec.name, 0, 1);
   if (const FileReading* known = spec.reading->file(entries[index].name)) return known->blank_scope;
   const std::size_t place = spec.reading->files.size() + index;
@@ -167,14 +142,14 @@ std::optional<Source> read_documents(std::span<FileEntry> entries, const ReadReq
   return std::move(documents).to_graph(std::move(notes));
 }
 
-LoadedFile load_file(std::span<const FileEntry> entries, std::size_t index, ColumnSet& columns,
+LoadedFile load_file(std::span<const FileEntry> entries, std::size_t index, OtherFiles others, ColumnSet& columns,
                      std::span<csv::Workspace> workspaces) {
   const ReadRequest& request = columns.request();
   const FileEntry& entry = entries[index];
   const Input input(entry.name, entry.open());
   const Format* format = choose_format(input, request.spec);
   if (const rdf::GraphReader read = graph_reader_for(format)) {
-    LoadedFile graph = load_graph(input, read, blank_scope_of(entries, index, request.spec), request);
+    LoadedFile graph = load_graph(input, read, blank_scope_of(entries, index, others, request.spec), request);
     graph.reading.format = format->name;
     return graph;
   }
@@ -189,47 +164,6 @@ LoadedFile load_file(std::span<const FileEntry> entries, std::size_t index, Colu
     file.notes.push_back({Severity::warn, entry.name + ": `sheet` does not apply, since this is not a workbook"});
   }
   return file;
-}
-
-// Each thread takes whole files, but for those so large that the others would be left waiting.
-std::vector<LoadedFile> load_files(std::span<const FileEntry> entries, ColumnSet& columns) {
-  const Context& context = columns.request().context;
-  std::vector<csv::Workspace> workspaces(context.threads);
-  for (unsigned worker = 0; worker < context.threads; ++worker) workspaces[worker].cells.worker = worker;
-  std::uint64_t total = 0;
-  for (const FileEntry& entry : entries) total += entry.size;
-  const auto is_large = [&](const FileEntry& entry) { return entry.size * 8 * context.threads >= total; };
-
-  const std::string step = "reading " + columns.request().spec.name;
-  std::vector<LoadedFile> files(entries.size());
-  std::atomic<std::uint64_t> done = 0;
-  for (std::size_t first = 0; first < entries.size();) {
-    if (is_large(entries[first])) {
-      files[first] = load_file(entries, first, columns, workspaces);
-      done += entries[first++].size;
-      continue;
-    }
-    const auto end = static_cast<std::size_t>(std::ranges::find_if(entries.subspan(first), is_large) - entries.begin());
-    parallel_for(context, end - first, [&](std::size_t task, unsigned worker) {
-      files[first + task] = load_file(entries, first + task, columns, std::span(workspaces).subspan(worker, 1));
-      context.progress(step, done += entries[first + task].size, total);
-    });
-    first = end;
-  }
-  return files;
-}
-
-// Throws Error if only some of them are.
-bool are_graphs(std::span<const LoadedFile> files, const SourceSpec& spec) {
-  const auto is_graph = [](const LoadedFile& file) { return file.graph.has_value(); };
-  const auto graph = std::ranges::find_if(files, is_graph);
-  const auto table = std::ranges::find_if_not(files, is_graph);
-  if (graph == files.end() || table == files.end()) return graph != files.end();
-  throw Error({.code = "mixed-source",
-               .where = spec.where,
-               .message = fmt::format("{} mixes graphs and tables: {} holds triples, and {} holds rows",
-                                      without_secrets(spec.location), graph->name, table->name),
-               .hint = "make each kind a source of its own, with a pattern such as *.nt"});
 }
 
 void move_lines_down(LoadedFile& file, std::uint64_t lines) {
@@ -248,6 +182,79 @@ Source assemble(std::vector<LoadedFile> files, ColumnSet& columns, std::vector<S
 }
 
 }  // namespace
+
+LoadedFile to_loaded_file(Content content, const std::string& name, ColumnSet& columns) {
+  LoadedFile file{.name = name, .notes = std::move(content.notes), .broken = std::move(content.broken)};
+  for (Part& part : content.parts) file.blocks.push_back(to_block(std::move(part), name, columns));
+  return file;
+}
+
+// A column of the file's own outranks a folder of the same name, and an inner folder an outer one.
+void add_partitions(LoadedFile& file, ColumnSet& columns, CellScratch& scratch) {
+  const auto partitions = hive_partitions(file.name);
+  for (Block& block : file.blocks) {
+    const auto own_columns = std::ssize(block.columns);
+    for (auto partition = partitions.rbegin(); partition != partitions.rend(); ++partition) {
+      BlockColumn column = columns.enrol_partition(partition->first);
+      if (std::ranges::count(block.columns, column.key, &BlockColumn::key) > 0) continue;
+      const std::string padded = partition->second + std::string(cell_padding, '\0');
+      const std::vector<std::string_view> cells(std::min(block.rows, morsel_rows),
+                                                {padded.data(), partition->second.size()});
+      for (std::size_t row = 0; column.store != nullptr && row < block.rows; row += cells.size()) {
+        // All but the last are alike, and can share their memory.
+        const std::size_t rows = std::min(cells.size(), block.rows - row);
+        const bool repeats = row > 0 && rows == cells.size();
+        column.segments.push_back(repeats ? column.segments[0]
+                                          : column.store->add(std::span(cells).first(rows), scratch));
+      }
+      block.columns.insert(block.columns.begin() + own_columns, std::move(column));
+    }
+  }
+}
+
+// Each thread takes whole files, but for those so large that the others would be left waiting.
+std::vector<LoadedFile> load_files(std::span<const FileEntry> entries, ColumnSet& columns, OtherFiles others) {
+  const Context& context = columns.request().context;
+  std::vector<csv::Workspace> workspaces(context.threads);
+  for (unsigned worker = 0; worker < context.threads; ++worker) workspaces[worker].cells.worker = worker;
+  std::uint64_t total = 0;
+  for (const FileEntry& entry : entries) total += entry.size;
+  const auto is_large = [&](const FileEntry& entry) { return entry.size * 8 * context.threads >= total; };
+
+  const std::string step = "reading " + columns.request().spec.name;
+  std::vector<LoadedFile> files(entries.size());
+  std::atomic<std::uint64_t> done = 0;
+  for (std::size_t first = 0; first < entries.size();) {
+    if (is_large(entries[first])) {
+      files[first] = load_file(entries, first, others, columns, workspaces);
+      done += entries[first++].size;
+      continue;
+    }
+    const auto end = static_cast<std::size_t>(std::ranges::find_if(entries.subspan(first), is_large) - entries.begin());
+    parallel_for(context, end - first, [&](std::size_t task, unsigned worker) {
+      files[first + task] = load_file(entries, first + task, others, columns, std::span(workspaces).subspan(worker, 1));
+      context.progress(step, done += entries[first + task].size, total);
+    });
+    first = end;
+  }
+  return files;
+}
+
+bool are_graphs(std::span<const LoadedFile> files, const SourceSpec& spec) {
+  const auto is_graph = [](const LoadedFile& file) { return file.graph.has_value(); };
+  const auto graph = std::ranges::find_if(files, is_graph);
+  const auto table = std::ranges::find_if_not(files, is_graph);
+  if (graph == files.end() || table == files.end()) return graph != files.end();
+  refuse_graphs_with_tables(spec, graph->name, table->name);
+}
+
+void refuse_graphs_with_tables(const SourceSpec& spec, const std::string& graph, const std::string& table) {
+  throw Error({.code = "mixed-source",
+               .where = spec.where,
+               .message = fmt::format("{} mixes graphs and tables: {} holds triples, and {} holds rows",
+                                      without_secrets(spec.location), graph, table),
+               .hint = "make each kind a source of its own, with a pattern such as *.nt"});
+}
 
 const Format* choose_format(const Input& input, const SourceSpec& spec) {
   const std::string head = input.head(4096);

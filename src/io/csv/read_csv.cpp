@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "io/csv/chunk_reader.h"
 #include "io/csv/layout.h"
+#include "io/csv/slice_body.h"
 #include "io/encoding.h"
 
 namespace limno::csv {
@@ -46,24 +47,6 @@ void refuse_first_departure(const std::string& file, const Findings& findings) {
   if (first) refuse_departure(file, first->first, first->second);
 }
 
-void note_findings(const Findings& findings, LoadedFile& file) {
-  const auto note = [&](const Sightings& sightings, Severity severity, std::string_view noun,
-                        std::string_view outcome) {
-    if (sightings.count == 0) return;
-    file.notes.push_back({severity, fmt::format("{}: {} {} ({}){}", file.name, counted(sightings.count, "row"), noun,
-                                                list_lines(sightings), outcome)});
-  };
-  if (findings.rows == 0 && !findings.broken.empty()) {
-    file.notes.push_back({.text = file.name + ": no row fits the header; `skip` or `delimiter` may be what it needs"});
-  }
-  note(findings.short_rows, Severity::warn, "with too few fields", ", padded with nulls");
-  note(findings.odd_trailing_separators, Severity::warn, "with empty fields past the last column",
-       ", read without them");
-  note(findings.stray_quotes, Severity::warn, "with a lone quote inside a quoted field",
-       ", read as written; see `quote` and `escape`");
-  note(findings.blank_rows, Severity::note, "left blank", ", skipped; strict = true skips none");
-}
-
 SourceSpec with_known_dialect(SourceSpec spec, const std::string& file) {
   const FileReading* const known = spec.reading ? spec.reading->file(file) : nullptr;
   if (known == nullptr || known->delimiter.empty()) return spec;
@@ -88,14 +71,19 @@ FileReading reading_of(const Layout& layout, const Encoding& encoding) {
 // One pass over a file, in one encoding.
 class Pass {
  public:
-  Pass(const Input& input, ColumnSet& columns, std::size_t chunk_bytes)
-      : input_(input), columns_(columns), request_(columns.request()), chunk_bytes_(chunk_bytes) {}
+  Pass(const Input& input, ColumnSet& columns, std::size_t chunk_bytes, Oddities& oddities, Slice slice = {})
+      : input_(input),
+        columns_(columns),
+        request_(columns.request()),
+        chunk_bytes_(chunk_bytes),
+        oddities_(oddities),
+        slice_(slice) {}
 
   // Nothing if bytes turn up that are not UTF-8, unless the encoding is `settled`: then their rows are broken.
   std::optional<LoadedFile> run(const Encoding& encoding, bool settled, std::span<Workspace> workspaces) && {
     settled_ = settled;
     file_.name = input_.name();
-    const StreamPtr stream = decoded_stream(input_, encoding);
+    StreamPtr stream = decoded_stream(input_, encoding);
     layout_ = read_layout(*stream, file_.name, with_known_dialect(request_.spec, file_.name), file_.notes);
     file_.reading = reading_of(layout_, encoding);
     if (!std::ranges::all_of(layout_.names, is_utf8)) {
@@ -110,8 +98,12 @@ class Pass {
 
     // Each column has a cost for each chunk, which needs enough rows to bear it.
     chunk_bytes_ *= std::clamp<std::size_t>(wanted_.size() / 128, 1, 64);
-    ChunkReader reader(std::string_view(layout_.head).substr(layout_.body_start), *stream, layout_.dialect,
-                       chunk_bytes_);
+    std::string_view start = std::string_view(layout_.head).substr(layout_.body_start);
+    if (slice_.count > 1) {
+      stream = Input(file_.name, slice_of_body(input_.random_access(request_.context), layout_, slice_)).stream();
+      start = {};
+    }
+    ChunkReader reader(start, *stream, layout_.dialect, chunk_bytes_);
     std::vector<Chunk> chunks = read_chunks(reader, workspaces);
     if (not_utf8_) return std::nullopt;
     join(std::move(chunks), reader.met_overlong_row());
@@ -180,7 +172,7 @@ class Pass {
 
   void join(std::vector<Chunk> chunks, bool met_overlong_row) {
     Block& block = file_.blocks[0];
-    Findings findings{.lines = layout_.body_line};
+    Findings findings{.lines = slice_.index == 0 ? layout_.body_line : 1};
     std::optional<std::size_t> totals;
     for (Chunk& chunk : chunks) {
       if (chunk.totals) totals = findings.rows + *chunk.totals;
@@ -192,13 +184,16 @@ class Pass {
     if (request_.options.strict) refuse_first_departure(file_.name, findings);
     if (met_overlong_row) refuse_overlong_row(file_.name, findings.lines);
 
-    note_findings(findings, file_);
-    if (totals && *totals > 0 && *totals + rows_that_may_be_totals >= findings.rows && layout_.shape.columns > 1) {
+    oddities_ = {.rows = findings.rows,
+                 .lines = findings.lines - 1,
+                 .any_broken = !findings.broken.empty(),
+                 .short_rows = findings.short_rows,
+                 .odd_trailing_separators = findings.odd_trailing_separators,
+                 .stray_quotes = findings.stray_quotes,
+                 .blank_rows = findings.blank_rows};
+    if (totals && layout_.shape.columns > 1) {
       const LineMark mark = *std::prev(std::ranges::upper_bound(findings.marks, *totals, {}, &LineMark::row));
-      file_.notes.push_back(
-          {.text = fmt::format(
-               "{}: line {} looks like a row of totals, and was read as data; a view or `where` can leave it out",
-               file_.name, mark.line + (*totals - mark.row))});
+      oddities_.totals = LineMark{*totals, mark.line + (*totals - mark.row)};
     }
     block.rows = findings.rows;
     block.marks = std::move(findings.marks);
@@ -211,6 +206,8 @@ class Pass {
   ColumnSet& columns_;
   const ReadRequest& request_;
   std::size_t chunk_bytes_;
+  Oddities& oddities_;
+  Slice slice_;
   bool settled_ = false;
   Layout layout_;
   std::vector<std::size_t> wanted_;
@@ -225,11 +222,59 @@ LoadedFile read_csv(const Input& input, ColumnSet& columns, std::span<Workspace>
   std::vector<SourceNote> notes;
   std::optional<Encoding> encoding = evident_encoding(input, request.spec, notes);
   for (;; encoding = guess_encoding(input, request.context, notes)) {
-    std::optional<LoadedFile> file =
-        Pass(input, columns, chunk_bytes).run(encoding.value_or(Encoding()), encoding.has_value(), workspaces);
+    Oddities oddities;
+    std::optional<LoadedFile> file = Pass(input, columns, chunk_bytes, oddities)
+                                         .run(encoding.value_or(Encoding()), encoding.has_value(), workspaces);
     if (!file) continue;
     file->notes.insert(file->notes.begin(), notes.begin(), notes.end());
+    oddities.note(file->name, file->notes);
     return std::move(*file);
+  }
+}
+
+std::optional<LoadedFile> read_csv_slice(const Input& input, Slice slice, ColumnSet& columns,
+                                         std::span<Workspace> workspaces, Oddities& oddities) {
+  std::vector<SourceNote> none;
+  const bool settled = evident_encoding(input, columns.request().spec, none).has_value();
+  std::optional<LoadedFile> file =
+      Pass(input, columns, usual_chunk_bytes, oddities, slice).run({}, settled, workspaces);
+  // The quote may close in the next slice, which then starts within a record.
+  const bool is_sure = file && (slice.index + 1 == slice.count ||
+                                std::ranges::count(file->broken, unclosed_quote_cause, &BrokenRow::cause) == 0);
+  return is_sure ? std::move(file) : std::nullopt;
+}
+
+void Oddities::add(const Oddities& later) {
+  for (const auto kind :
+       {&Oddities::short_rows, &Oddities::odd_trailing_separators, &Oddities::stray_quotes, &Oddities::blank_rows}) {
+    (this->*kind).add(later.*kind, lines);
+  }
+  if (later.totals) totals = LineMark{rows + later.totals->row, lines + later.totals->line};
+  any_broken = any_broken || later.any_broken;
+  rows += later.rows;
+  lines += later.lines;
+}
+
+void Oddities::note(const std::string& file, std::vector<SourceNote>& notes) const {
+  const auto note = [&](const Sightings& sightings, Severity severity, std::string_view noun,
+                        std::string_view outcome) {
+    if (sightings.count == 0) return;
+    notes.push_back({severity, fmt::format("{}: {} {} ({}){}", file, counted(sightings.count, "row"), noun,
+                                           list_lines(sightings), outcome)});
+  };
+  if (rows == 0 && any_broken) {
+    notes.push_back({.text = file + ": no row fits the header; `skip` or `delimiter` may be what it needs"});
+  }
+  note(short_rows, Severity::warn, "with too few fields", ", padded with nulls");
+  note(odd_trailing_separators, Severity::warn, "with empty fields past the last column", ", read without them");
+  note(stray_quotes, Severity::warn, "with a lone quote inside a quoted field",
+       ", read as written; see `quote` and `escape`");
+  note(blank_rows, Severity::note, "left blank", ", skipped; strict = true skips none");
+  if (totals && totals->row > 0 && totals->row + rows_that_may_be_totals >= rows) {
+    notes.push_back(
+        {.text = fmt::format(
+             "{}: line {} looks like a row of totals, and was read as data; a view or `where` can leave it out", file,
+             totals->line)});
   }
 }
 

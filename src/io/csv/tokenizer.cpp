@@ -113,7 +113,7 @@ void Tokenizer::add_record(const Record& record, std::string_view text, bool che
 
   std::string cause;
   if (record.status == Record::Status::unclosed) {
-    cause = "a quote is not closed";
+    cause = unclosed_quote_cause;
   } else if (filled > shape_.columns) {
     cause = fmt::format("{} fields for {}", count, counted(shape_.columns, "column"));
   } else if (check_utf8 && !is_utf8(text)) {

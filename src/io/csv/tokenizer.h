@@ -11,6 +11,8 @@
 
 namespace limno::csv {
 
+constexpr std::string_view unclosed_quote_cause = "a quote is not closed";
+
 // The lines on which something was found.
 struct Sightings {
   static constexpr std::size_t kept = 5;

@@ -139,19 +139,18 @@ class DocumentMapping {
     const BlockColumn enrolled = columns.enrol({&schema_[name].name, 1}, request_.spec.name)[0];
     AssembledColumn made = assemble(*enrolled.store);
     // JSON has numbers and booleans of its own, so a string that looks like one was meant as a string.
-    if (!property.has_text && !property.declared && !is_temporal(made.field.type.kind)) {
-      if (made.field.type.kind != Kind::text) {
-        TypeOptions options = enrolled.store->options();
-        options.declared = Kind::text;
-        CellStore store(std::move(options), request_.context.threads);
-        made = assemble(store);
-      }
-      made.notes.clear();
+    if (property.has_text || property.declared || is_temporal(made.cells->type.kind)) {
+      note_column(made.findings, notes);
+    } else if (made.cells->type.kind != Kind::text) {
+      TypeOptions options = enrolled.store->options();
+      options.declared = Kind::text;
+      CellStore store(std::move(options), request_.context.threads);
+      made = assemble(store);
     }
     columns.release(enrolled.key);
-    if (made.clean_ups.trimmed || made.clean_ups.normalised) cleaned_.push_back(schema_[name].name);
-    std::ranges::move(made.notes, std::back_inserter(notes));
-    schema_[name] = std::move(made.field);
+    const CleanUps clean_ups = made.findings.clean_ups;
+    if (clean_ups.trimmed || clean_ups.normalised) cleaned_.push_back(schema_[name].name);
+    schema_[name] = std::move(made.findings.reading.field);
     property.typed = std::move(made.cells);
     property.origins = {};
   }

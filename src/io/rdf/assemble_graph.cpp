@@ -33,7 +33,7 @@ class GraphAssembly {
     }
   }
 
-  TablePtr finish(std::vector<SourceNote>& notes) && {
+  TablePtr finish(SourceFindings& findings) && {
     std::array<Column, 4> columns;
     {
       const MergedDictionaries nodes = merge(&TripleBlock::nodes);
@@ -45,7 +45,7 @@ class GraphAssembly {
 
     const Buffer<RowId> repeats = find_repeated_rows(columns, request_.context);
     Table table{.name = request_.spec.name, .rows = starts_.back() - repeats.size()};
-    mark_origins(repeats, table.origins, notes);
+    mark_origins(repeats, table.origins, findings);
     if (!repeats.empty()) drop_rows(columns, repeats, request_.context);
     make_default_graph_null(columns[graph_column]);
     table.graph = facts(columns[graph_column]);
@@ -79,17 +79,19 @@ class GraphAssembly {
   }
 
   // Lets go of the blocks.
-  void mark_origins(std::span<const RowId> repeats, Origins& origins, std::vector<SourceNote>& notes) {
+  void mark_origins(std::span<const RowId> repeats, Origins& origins, SourceFindings& findings) {
+    findings.repeated_triples = repeats.size();
     RowId read = 0;
     RowId kept = 0;
     for (LoadedFile& file : files_) {
       if (!file.name.empty()) origins.start_file(kept, file.name);
+      const RowId first = kept;
       std::uint64_t expected = 0;
       for (const TripleBlock& block : file.graph->blocks) {
         for (const CodedStatement& statement : block.statements) {
           const std::uint64_t line = block.lines_before + statement.line;
           if (const RowId dropped = read++ - kept; dropped < repeats.size() && repeats[dropped] == read - 1) {
-            if (dropped == 0) notes.push_back(note_of_repeats(repeats.size(), file.name, line));
+            if (dropped == 0) findings.first_repeated_triple = {kept, file.name, line};
             continue;
           }
           if (line != expected) origins.mark_line(kept, line);
@@ -97,14 +99,9 @@ class GraphAssembly {
           ++kept;
         }
       }
+      findings.files[static_cast<std::size_t>(&file - files_.data())].rows = kept - first;
       file.graph->blocks.clear();
     }
-  }
-
-  static SourceNote note_of_repeats(std::size_t count, const std::string& file, std::uint64_t line) {
-    const std::string place = line > 0 ? fmt::format(" ({}{}:{})", count > 1 ? "the first at " : "", file, line) : "";
-    return {.text = fmt::format("{} dropped{}, since a graph holds each triple once",
-                                counted(count, "repeated triple was", "repeated triples were"), place)};
   }
 
   static void make_default_graph_null(Column& names) {
@@ -138,9 +135,15 @@ class GraphAssembly {
 
 }  // namespace
 
+TablePtr assemble_graph_portion(std::span<LoadedFile> files, const ReadRequest& request, SourceFindings& findings) {
+  return GraphAssembly(files, request).finish(findings);
+}
+
 Source assemble_graph(std::vector<LoadedFile> files, const ReadRequest& request, std::vector<SourceNote> notes) {
-  Source source = gather_findings(files, request.options, std::move(notes));
-  source.table = GraphAssembly(files, request).finish(source.notes);
+  SourceFindings findings = findings_of_files(files);
+  Source source = gather_findings(files, findings, request.options, std::move(notes));
+  source.table = assemble_graph_portion(files, request, findings);
+  note_table(findings, source.notes);
   Reading reading = reading_of_files(files, request.spec);
   for (const Field& field : source.table->schema) reading.columns.push_back({field});
   reading.graph = *source.table->graph;
