@@ -6,7 +6,6 @@
 
 #include "engine/lineage.h"
 #include "rules/derivation.h"
-#include "rules/sparql/doubts.h"
 #include "rules/sparql/english.h"
 #include "rules/sparql/graph_view.h"
 #include "rules/sparql/lower.h"
@@ -24,6 +23,12 @@ ir::RelationId append(ir::Program& program, std::string name, Schema schema, ir:
 
 }  // namespace
 
+ComputedGraphView describe_graph_view(const syntax::View& view, const sparql::Doubts& doubts) {
+  ComputedGraphView computed{.english = sparql::english_sentence(view), .likely_typo = doubts.likely_typo};
+  for (const std::string& doubt : doubts.texts) computed.doubts.push_back(fmt::format("{} {}", view.name.text, doubt));
+  return computed;
+}
+
 void GraphViews::list_tables(const ir::Program& program) {
   for (std::size_t id = loaded_.tables.size(); id < program.relations.size(); ++id) {
     const ir::Relation& relation = program.relations[id];
@@ -33,8 +38,8 @@ void GraphViews::list_tables(const ir::Program& program) {
   }
 }
 
-void GraphViews::require_graph(const syntax::Name& name, const ir::Relation& relation, ir::RelationId id) const {
-  if (relation.is_source() && loaded_.tables[id]->graph) return;
+void require_graph(const syntax::Name& name, const ir::Relation& relation, bool holds_triples) {
+  if (relation.is_source() && holds_triples) return;
   throw Error({.code = "not-a-graph",
                .where = name.where,
                .message = fmt::format("SPARQL reads a graph, and '{}' is a {}", name.text,
@@ -61,7 +66,8 @@ ir::RelationId GraphViews::unite(std::span<const ir::RelationId> sources, ir::Pr
 void GraphViews::add(const syntax::View& view, std::span<const ir::RelationId> sources, ir::Program& program) {
   list_tables(program);
   for (std::size_t i = 0; i < sources.size(); ++i) {
-    require_graph(view.graph->sources[i], program.relations[sources[i]], sources[i]);
+    const TablePtr& table = loaded_.tables[sources[i]];
+    require_graph(view.graph->sources[i], program.relations[sources[i]], table && table->graph);
   }
   std::size_t sound = program.relations.size();
   std::optional<Diagnostic> error = attempt([&] {
@@ -78,12 +84,8 @@ void GraphViews::add(const syntax::View& view, std::span<const ir::RelationId> s
     compute(id, program);
     program.relations[id].schema = loaded_.tables[id]->schema;
 
-    const sparql::Doubts doubts = sparql::find_doubts(query, *triples, *loaded_.tables[solutions], job_.context);
-    ComputedGraphView computed{.english = sparql::english_sentence(view), .likely_typo = doubts.likely_typo};
-    for (const std::string& doubt : doubts.texts) {
-      computed.doubts.push_back(fmt::format("{} {}", view.name.text, doubt));
-    }
-    loaded_.graph_views[id] = std::move(computed);
+    loaded_.graph_views[id] =
+        describe_graph_view(view, sparql::find_doubts(query, *triples, *loaded_.tables[solutions], job_.context));
   });
   if (!error) return;
   program.relations.resize(sound);

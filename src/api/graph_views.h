@@ -5,8 +5,14 @@
 #include <vector>
 
 #include "api/loaded_rules.h"
+#include "rules/sparql/doubts.h"
 
 namespace limno {
+
+// Throws Error unless what a `sparql` view reads under this name is a graph.
+void require_graph(const syntax::Name& name, const ir::Relation& relation, bool holds_triples);
+
+ComputedGraphView describe_graph_view(const syntax::View& view, const sparql::Doubts& doubts);
 
 // Computes `sparql` views as the binder comes to them, since the types of their columns depend on their values.
 class GraphViews {
@@ -21,7 +27,6 @@ class GraphViews {
   void list_tables(const ir::Program& program);
 
  private:
-  void require_graph(const syntax::Name& name, const ir::Relation& relation, ir::RelationId id) const;
   ir::RelationId unite(std::span<const ir::RelationId> sources, ir::Program& program);
   void compute(ir::RelationId id, const ir::Program& program);
 

@@ -290,7 +290,8 @@ LoadedRules load_rules(const RulesFile& file, const Job& job, Report& report, st
   return bind_rules(file, load_sources(file.sources, read), job, report);
 }
 
-LoadedRules bind_rules(const RulesFile& file, std::vector<LoadedSource> sources, const Job& job, Report& report) {
+LoadedRules bind_rules(const RulesFile& file, std::vector<LoadedSource> sources, const Job& job, Report& report,
+                       const GraphViewMaker& make_graph_view) {
   LoadedRules loaded{.sources = std::move(sources)};
   SourceSchemas schemas;
   for (const SourceNeed& need : file.sources) {
@@ -303,7 +304,8 @@ LoadedRules bind_rules(const RulesFile& file, std::vector<LoadedSource> sources,
 
   GraphViews graph_views(loaded, job);
   loaded.bound =
-      limno::bind(file.syntax, schemas, job.now, job.context, std::bind_front(&GraphViews::add, &graph_views));
+      limno::bind(file.syntax, schemas, job.now, job.context,
+                  make_graph_view ? make_graph_view : GraphViewMaker(std::bind_front(&GraphViews::add, &graph_views)));
   graph_views.list_tables(loaded.bound.program);
   loaded.prefixes = prefixes_of(file.syntax);
   for (const Diagnostic& mistake : loaded.bound.mistakes) {

@@ -73,6 +73,8 @@ LoadedRules load_rules(const RulesFile& file, const Job& job, Report& report, st
 // The two steps of load_rules. The first reads those that have a path, the tables of a database as of one instant.
 std::vector<LoadedSource> load_sources(const std::vector<SourceNeed>& needs,
                                        const std::function<Source(const SourceSpec&, const ColumnChoice&)>& read);
-LoadedRules bind_rules(const RulesFile& file, std::vector<LoadedSource> sources, const Job& job, Report& report);
+// With `make_graph_view`, that computes the `sparql` views, and the result has nothing of them.
+LoadedRules bind_rules(const RulesFile& file, std::vector<LoadedSource> sources, const Job& job, Report& report,
+                       const GraphViewMaker& make_graph_view = {});
 
 }  // namespace limno

@@ -7,6 +7,7 @@
 #include "engine/join/pair_keys.h"
 #include "engine/plan/query.h"
 #include "engine/plan/subquery.h"
+#include "engine/select.h"
 #include "table/concatenate.h"
 
 namespace limno {
@@ -49,9 +50,8 @@ void drop_repeats(Part& part, Runtime& runtime) {
   part.rows = grouping.first_items.size();
 }
 
-Part compute_select(const ir::Select& select, Runtime& runtime) {
-  const Inputs inputs = inputs_of(select.from.atoms, runtime);
-  Part part{all_answers(select.from.conditions, {&inputs, 1}, runtime)};
+Part compute_part(const ir::Select& select, std::span<const Inputs> joins, Runtime& runtime) {
+  Part part{all_answers(select.from.conditions, joins, runtime)};
   Tuples rows = part.answers;
   ir::Exprs outputs = select.outputs;
   if (select.grouped) {
@@ -89,7 +89,8 @@ Table unite_selects(const ir::Relation& view, bool traced, Runtime& runtime) {
   if (traced) table.lineage.emplace(Lineage()).offsets.push_back(0);
   std::vector<std::vector<ColumnPtr>> pieces(view.schema.size());
   for (const ir::Select& select : view.selects) {
-    const Part part = compute_select(select, runtime);
+    const Inputs inputs = inputs_of(select.from.atoms, runtime);
+    const Part part = compute_part(select, {&inputs, 1}, runtime);
     check_join_size(table.rows += part.rows);
     if (traced) add_lineage(part, select.from.atoms, *table.lineage);
     for (std::size_t i = 0; i < pieces.size(); ++i) pieces[i].push_back(part.columns[i]);
@@ -102,6 +103,14 @@ Table unite_selects(const ir::Relation& view, bool traced, Runtime& runtime) {
 
 Table compute_view(const ir::Relation& view, Runtime& runtime) { return unite_selects(view, true, runtime); }
 Table compute_rows(const ir::Relation& view, Runtime& runtime) { return unite_selects(view, false, runtime); }
+
+Table compute_select(const ir::Select& select, std::span<const Inputs> joins, Runtime& runtime) {
+  Part part = compute_part(select, joins, runtime);
+  Table table{.rows = part.rows, .columns = std::move(part.columns), .lineage = Lineage()};
+  table.lineage->offsets.push_back(0);
+  add_lineage(part, select.from.atoms, *table.lineage);
+  return table;
+}
 
 Tuples all_answers(const ir::Exprs& conditions, std::span<const Inputs> joins, Runtime& runtime) {
   std::vector<Tuples> chunks;

@@ -31,10 +31,11 @@ struct SpreadChange {
   SourceReport report;
 };
 
-// Rows that are to be inserted into or deleted from the source `relation`, from a path or frame. They have its columns,
-// in its order and of its types, so `shapes` serves to decode them. A cell of another type is a misfit. Throws Error if
-// they cannot be read, or if a value has more digits after the point than its column.
+// Rows that are to be inserted into or deleted from the source `relation`, from a path or frame. Their columns are in
+// its order and of its types, so `shapes` serves to decode them; rows.shape.columns tells which they have. A cell of
+// another type is a misfit. Throws Error if one cannot be read, if a value has more digits after the point than its
+// column, or if they lack a column that was read, unless they `are_deletes`.
 SpreadChange spread_change(Cluster& cluster, const RulesFile& file, const SpreadRules& rules, ir::RelationId relation,
-                           const std::string& location, const Job& job);
+                           const std::string& location, bool are_deletes, const Job& job);
 
 }  // namespace limno::cluster

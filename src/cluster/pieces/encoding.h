@@ -36,12 +36,19 @@ class PieceEncoder {
   void encode(std::span<const RowId> rows, const Emit& emit, std::string_view prefix = {});
 
  private:
+  friend void encode_portion(const Piece& piece, std::uint32_t portion, const Emit& emit);
   struct State;
   std::unique_ptr<State> state_;
 };
 
 // All of it.
 void encode_piece(const Piece& piece, const PieceEncoder::Emit& emit, std::string_view prefix = {});
+
+// All of a piece whose ids, lines and columns are those of Shape::portions[portion].
+void encode_portion(const Piece& piece, std::uint32_t portion, const PieceEncoder::Emit& emit);
+std::uint32_t portion_of(std::string_view bytes);
+// Such a piece as it was given, but for its schema, which is empty. `shapes` serve for the rows behind a view.
+Piece decode_portion(std::string_view bytes, Shapes shapes = {});
 
 // `shapes` are as the program's relations, and the bytes are of `relation`.
 Piece decode_piece(std::string_view bytes, Shapes shapes, ir::RelationId relation);

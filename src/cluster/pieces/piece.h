@@ -33,11 +33,27 @@ struct Piece {
   }
 };
 
-// These rows, which rise, with all that the piece has of them.
+// A source's table or a part of one, with the lines of its origins and ids from 0.
+Piece piece_of(TablePtr table);
+
+// The same rows under other ids, which rise.
+Piece renumbered(Piece piece, Buffer<GlobalId> ids);
+Buffer<GlobalId> ids_from(GlobalId first, std::size_t count);
+
+// The place in `all` of each of `some`. Both rise.
+Buffer<RowId> places_among(const Buffer<GlobalId>& some, const Buffer<GlobalId>& all);
+
+// The piece with other columns, and that schema.
+Piece with_columns(Piece piece, std::vector<ColumnPtr> columns, Schema schema = {});
+
+// These rows, with all that the piece has of them. Unless they rise, the result must be renumbered.
 Piece take(const Piece& piece, std::span<const RowId> rows);
 
 // The rows of one or more pieces of one relation in the order of their ids, each once however many pieces have it.
-// It has the columns that all of them have.
+// A column is null in the rows of a piece that lacks it.
 Piece stack(std::span<const Piece> pieces, const Context& context);
+
+// The same, but one piece after another, so that the ids need not rise.
+Piece append(std::span<const Piece> pieces, const Context& context);
 
 }  // namespace limno::cluster

@@ -13,10 +13,14 @@ namespace limno::cluster {
 
 struct Recipe {
   std::vector<SourceText> texts;
-  std::vector<std::string> rules;  // the names of those that were chosen; empty for all
+  std::string folder;              // the driver's working one, from which the paths of models start
+  std::vector<std::string> rules;  // the names of those that were chosen, maps too
+  bool checks_maps = true;
   Value now;
-  SourceSchemas schemas;
+  std::vector<std::pair<std::string, std::optional<Schema>>> schemas;
   std::vector<Shape> shapes;  // as the program's relations; of one that was not made, only the name and schema
+  std::vector<Prefix> prefixes;
+  std::size_t bound_rules = 0;
 };
 
 std::string to_bytes(const Recipe& recipe);
@@ -31,7 +35,7 @@ struct TaskProgram {
   const ir::Program& program() const { return bound.program; }
 };
 
-// `recipe` is from to_bytes.
-std::shared_ptr<const TaskProgram> rebuild_program(std::string_view recipe, const Context& context);
+// `bytes` are from to_bytes. Throws Error if a rule cannot be bound here, as when a model is not on this machine.
+std::shared_ptr<const TaskProgram> rebuild_program(std::string_view bytes, const Context& context);
 
 }  // namespace limno::cluster

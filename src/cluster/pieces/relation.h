@@ -17,4 +17,10 @@ struct Relation {
   ReadingPtr reading;  // of a source: the types that its parts agreed on
 };
 
+// Tasks give what the driver is to know under this key and higher ones, beside their pieces.
+constexpr std::int64_t first_survey_key = std::int64_t{1} << 40U;
+
+inline Dataset pieces_in(Cluster& cluster, Dataset both) { return cluster.between(both, 0, first_survey_key - 1); }
+inline Dataset surveys_in(Cluster& cluster, Dataset both) { return cluster.between(both, first_survey_key, INT64_MAX); }
+
 }  // namespace limno::cluster

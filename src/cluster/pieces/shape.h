@@ -18,6 +18,14 @@ struct Shape {
     std::string name;
   };
 
+  // The rows that one task read or computed. It knew nothing of the others, so its records count rows and lines from
+  // their own start and have its own columns and scales. Decoding makes up for that, which saves a pass.
+  struct Portion {
+    GlobalId first_id = 0;
+    std::uint64_t lines_before = 0;
+    std::vector<ColumnId> columns;  // the place in `schema` of each of its own; empty where they are the same
+  };
+
   std::string name;
   Schema schema;
   std::vector<ColumnId> columns;  // those that its pieces have, rising
@@ -25,6 +33,10 @@ struct Shape {
   std::vector<File> files;        // in order; none for a view or a DataFrame
   std::shared_ptr<const GraphFacts> graph;
   bool is_view = false;  // its tables have a lineage
+  std::vector<Portion> portions;
+
+  // Where the row is in `files`, which are not empty.
+  std::size_t file_of(GlobalId id) const;
 };
 
 // As the program's relations.

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/portions.h"
+
+namespace limno::cluster {
+
+// Deals a source's files into portions of about one size, in order: one for each worker, or more if those would be too
+// large to hold. Files that are named in `whole` are not sliced.
+std::vector<FilePortion> cut_source(std::span<const FileEntry> files, const ReadRequest& request, std::size_t workers,
+                                    const std::set<std::string>& whole);
+
+}  // namespace limno::cluster
