@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "api/run_job.h"
+#include "cluster/plan/tasks.h"
 #include "cluster/task.h"
 
 namespace limno::cluster {
@@ -27,6 +28,9 @@ constexpr TaskKind task_kinds[] = {
 
 void dispatch(Task task) {
   const auto name = task.arguments.get<std::string_view>();
+  for (const auto& [own, run] : planning::tasks) {
+    if (own == name) return run(task);
+  }
   const auto* const kind = std::ranges::find(task_kinds, name, &TaskKind::name);
   if (kind == std::end(task_kinds)) {
     throw Error({.code = "cluster-version",

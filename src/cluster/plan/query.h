@@ -36,6 +36,8 @@ struct PlanOptions {
   std::uint64_t freely_copied_rows = 100'000;
   std::uint64_t most_copied_rows = 50'000'000;
 
+  // Nanoseconds. Cutting a cheaper block would save less than merging its results takes.
+  double least_block_cost = 2e7;
   // For tests, which reach every kind of plan on tiny tables: blocks that cost more nanoseconds than this are split,
   // whether that pays or not.
   std::optional<double> block_cost;

@@ -13,8 +13,9 @@ namespace limno::cluster {
 
 // One call of the engine. Each answer of a query lies in exactly one block of one partition.
 struct Block {
-  // For each atom of the query, its rising rows in Received::piece; never null or empty. Those that fail a plain condition on
-  // that atom alone may be left out, so what counts such rows (`skipped`, eligible rows) belongs in another pass.
+  // For each atom of the query, its rising rows in Received::piece; never null or empty. Those that fail a plain
+  // condition on that atom alone may be left out, so what counts such rows (`skipped`, eligible rows) belongs in
+  // another pass.
   std::vector<RowList> rows;
   // Whether it has all the answers of each key that it has any of. If not, it is part of one heavy key.
   bool whole = true;
