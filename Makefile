@@ -33,8 +33,8 @@ lint: ## Check layout, naming, types and common mistakes
 format: ## Lay out all C++, Python and TypeScript files
 	$(ENV) scripts/lint --format
 
-accept: build ## Take on the changed output of text cases and docs, all or ONLY=word
-	$(ENV) pytest -q tests/test_transcripts.py --accept $(if $(ONLY),-k '$(ONLY)')
+accept: all ## Take on the changed output of text cases and docs, all or ONLY=word
+	$(ENV) pytest -q tests/test_transcripts.py tests/test_python_docs.py --accept $(if $(ONLY),-k '$(ONLY)')
 
 sanitize: ## Run the tests under the address and undefined-behaviour sanitizers
 	$(MAKE) test PRESET=sanitize

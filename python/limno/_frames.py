@@ -38,6 +38,9 @@ def batches_of(frame: Any, name: str = "the table") -> _core.Batches:
     try:
         return _core.read_stream(as_stream(frame).__arrow_c_stream__())
     except Exception as cause:
+        # DuckDB handles Ctrl-C itself, and tells of it like this.
+        if type(cause) is RuntimeError and str(cause) == "Query interrupted":
+            raise KeyboardInterrupt from None
         raise error("cannot-read", f"cannot read {name}: {in_one_line(cause)}") from cause
 
 
@@ -84,6 +87,9 @@ def arrow_column(column: Any) -> Any:
 
     if isinstance(column.dtype, pandas.SparseDtype):
         column = column.sparse.to_dense()
+    if isinstance(column.dtype, pandas.DatetimeTZDtype):
+        # PyArrow would ask for its `values`, which pandas deprecates.
+        return pyarrow.array(column.dt.tz_convert(None)).cast(pyarrow.timestamp(column.dtype.unit, "UTC"))
     if has_one_type(column):
         try:
             return pyarrow.array(column, from_pandas=True)

@@ -36,10 +36,13 @@ class Process:
 
     def __init__(self) -> None:
         self.running: dict[threading.Thread, _core.Job] = {}
+        self.has_run_a_job = False
         self.forked_in_a_job = False
+        self.lost_its_workers = False  # the pool of threads counts on them, but a fork does not copy them
 
     def after_fork(self) -> None:
         self.forked_in_a_job |= bool(self.running)
+        self.lost_its_workers = self.has_run_a_job
         self.running = {}
 
     def stop_jobs(self) -> None:
@@ -104,6 +107,7 @@ class Job:
         if threads is not None and not 1 <= operator.index(threads) <= MOST_THREADS:
             raise ValueError(f"threads takes a whole number from 1 to {MOST_THREADS}, not {threads}")
         clock = now.isoformat() if isinstance(now, datetime.date) else now
+        threads = 1 if process.lost_its_workers else threads
         self.native = _core.Job(threads or 0, "" if memory is None else str(memory), clock or "")
         self.cause: BaseException | None = None  # the first exception of a function from `on_caller`
         self.kept: list[object] = []  # what the native job refers to only weakly
@@ -124,6 +128,7 @@ class Job:
         thread = threading.Thread(target=work_and_tell, name="limno", daemon=True)
         self._caller = threading.get_ident()
         try:
+            process.has_run_a_job = True
             process.running[thread] = self.native
             thread.start()
             while not whole.done.is_set():

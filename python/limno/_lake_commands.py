@@ -173,8 +173,8 @@ def predict(
     Args:
         pipeline: The file that `augment` saved.
         data: The new rows.
-        output: Writes them with their predictions as .csv, .jsonl or .parquet. Without it they are the result's
-            `table`.
+        output: Writes them with their predictions as .csv, .jsonl or .parquet. Without it or `features` they are the
+            result's `table`.
         features: Gives the model's inputs: in a file, or with True in the result's `features`.
         lake: Where the lake is now, if it has moved.
         with_: Source options as in a rules file, such as 'delimiter = ";"'.
@@ -187,7 +187,7 @@ def predict(
         data=command.source(data),
         lake=lake,
         with_=with_,
-        output=command.output(output),
+        output=output if features else command.output(output),
         features=command.extra(features, "features"),
     )
 

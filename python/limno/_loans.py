@@ -57,7 +57,9 @@ class Loans:
             score = self.job.on_caller(model.score)
             # The collector cannot see through the native job, so a strong reference would keep both for ever.
             self.job.kept.append(score)
-            _core.lend_classifier(self.job.native, name, weakref.proxy(score), model.threshold, bool(model.symmetric))
+            version = "" if model.version is None else str(model.version)
+            settings = model.threshold, bool(model.symmetric), version
+            _core.lend_classifier(self.job.native, name, weakref.proxy(score), *settings)
 
     def reserve(self, name: str) -> str:
         """A name in memory that is still free."""

@@ -24,7 +24,8 @@ class Model:
         model: A function from a batch's left and right sides to a score or a bool for each pair. Or a fitted
             estimator or pipeline, whose score is the second class's `predict_proba`, or else its `predict`.
         threshold: The least score of a match. By default that of the `model` statement, or else 0.5.
-        symmetric: A promise that swapping the sides changes no score, so that a pair counts once.
+        symmetric: A promise that swapping the sides changes no score, so that a pair is scored in one order only.
+        version: A workspace needs it, and works its results out again when it changes.
         form: What a side is. One column is a series, an array or a list of values. Several are a data frame, a table
             or a list of dicts.
         features: Makes an estimator's input from the two sides. By default that is one data frame, with the columns
@@ -35,6 +36,7 @@ class Model:
     _: KW_ONLY
     threshold: float | None = None
     symmetric: bool = False
+    version: str | int | None = None
     form: Form = "pandas"
     features: Callable[[Any, Any], Any] | None = None
 

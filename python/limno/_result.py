@@ -30,6 +30,9 @@ RULES = columns("name description kind status violations:int rows:int excess:int
 UNREAD = columns("file reason")
 CONFLICTS = columns("target column map key kept dropped")
 
+IN_MEMORY = "output=None"
+SPLIT = dict.fromkeys(["good", "bad", "reasons", "broken"], "split=True")
+
 
 class Result:
     """What a job found. It is true if it is `ok`.
@@ -55,6 +58,8 @@ class Result:
         self.errors = [Diagnostic(**error) for error in self._fields["errors"]]
         self.text = native.text().decode(errors="replace")
         self.messages = native.messages().decode(errors="replace")
+        self._quiet_text = native.text(quiet=True).decode(errors="replace")
+        self._quiet_messages = native.messages(quiet=True).decode(errors="replace")
 
     def __init_subclass__(cls) -> None:
         if cls.__module__ == __name__:
@@ -132,14 +137,11 @@ class Result:
         return listing + _display.folded("As text", _display.preformatted(self.text))
 
 
-IN_MEMORY = "output=None"
-
-
 class CheckResult(Result):
     """Of `check`, and of the jobs on a workspace. `table` is `rules`."""
 
     _lists: ClassVar = {"rules": RULES, "sources": SOURCES, "history": columns("commit:int time violations")}
-    _asked_by: ClassVar = {"violations": "violations=True", **dict.fromkeys(["good", "bad", "reasons"], "split=True")}
+    _asked_by: ClassVar = {"violations": "violations=True", **SPLIT}
     _main = "rules"
 
     rules: Table
@@ -148,6 +150,7 @@ class CheckResult(Result):
     good: dict[str, Table]
     bad: dict[str, Table]
     reasons: Table
+    broken: Table
     seconds: float
 
     def rule(self, name: str) -> Row:
@@ -352,7 +355,7 @@ class ReconcileResult(CheckResult):
     _asked_by: ClassVar = {
         "all_findings": "findings=True",
         "master": "master=True",
-        **dict.fromkeys(["good", "bad", "reasons"], "split=True"),
+        **SPLIT,
     }
     _main = "targets"
 
@@ -422,7 +425,7 @@ class PredictResult(Result):
     """Of `predict`. `table` has the rows with their predictions."""
 
     _lists: ClassVar = {"joins": columns("table column matched:int changed:bool")}
-    _asked_by: ClassVar = {"table": IN_MEMORY, "features": "features=True"}
+    _asked_by: ClassVar = {"table": "output=None and features=False", "features": "features=True"}
 
     features: Table
     joins: Table

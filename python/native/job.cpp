@@ -1,6 +1,14 @@
 #include "job.h"
 
 namespace limno::python {
+namespace {
+
+template <auto Write>
+nb::bytes words_of(const Result& result, bool quiet) {
+  return to_bytes(without_gil([&] { return (result.*Write)({.quiet = quiet}); }));
+}
+
+}  // namespace
 
 Job::Job(unsigned threads, std::string memory, std::string now)
     : options{.threads = threads, .memory = std::move(memory), .now = std::move(now)} {
@@ -29,8 +37,8 @@ void add_job(nb::module_& module) {
   // Texts are bytes, since they may quote a file's name that is not UTF-8.
   nb::class_<Result>(module, "Result")
       .def("json", [](const Result& result) { return to_bytes(without_gil([&] { return result.json(); })); })
-      .def("text", [](const Result& result) { return to_bytes(without_gil([&] { return result.text(); })); })
-      .def("messages", [](const Result& result) { return to_bytes(result.messages()); })
+      .def("text", &words_of<&Result::text>, nb::arg("quiet") = false)
+      .def("messages", &words_of<&Result::messages>, nb::arg("quiet") = false)
       .def("cancelled", [](const Result& result) { return result.outcome() == Outcome::cancelled; });
 }
 

@@ -65,10 +65,13 @@ void add_streams(nb::module_& module) {
   });
   module.def(
       "lend_classifier",
-      [](Job& job, const std::string& name, const nb::object& score, std::optional<double> threshold, bool symmetric) {
-        job.lent.add_classifier(name, classifier_from(score, threshold, symmetric));
+      [](Job& job, const std::string& name, const nb::object& score, std::optional<double> threshold, bool symmetric,
+         const std::string& version) {
+        Classifier classifier = classifier_from(score, threshold, symmetric);
+        classifier.version = version;
+        job.lent.add_classifier(name, std::move(classifier));
       },
-      nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+      nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
   module.def("table_names", [](const Job& job) { return job.lent.table_names(); });
   module.def("written_table", written_table);
   module.def("written_text", [](const Job& job, const std::string& name) {
