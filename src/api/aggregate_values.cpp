@@ -39,15 +39,20 @@ ir::Relation view_of(const ir::Rule& rule, std::span<const Example> examples, co
 
 }  // namespace
 
-std::vector<ShownCells> aggregate_values(const ir::Program& program, const std::vector<TablePtr>& tables,
-                                         const ir::Rule& rule, const std::vector<Example>& examples,
-                                         const Context& context, const MaintainedProgram* maintained) {
+ir::Exprs shown_aggregates(const ir::Rule& rule) {
   // `periods` is lowered to subqueries that its author never wrote.
-  if (examples.empty() || rule.form == ir::Form::periods) return {};
+  if (rule.form == ir::Form::periods) return {};
   ir::Exprs aggregates;
   for (const ir::ExprPtr& condition : rule.premise.conditions) collect_aggregates(condition, aggregates);
   for (const ir::ExprPtr& condition : rule.consequence) collect_aggregates(condition, aggregates);
-  if (aggregates.empty()) return {};
+  return aggregates;
+}
+
+std::vector<ShownCells> aggregate_values(const ir::Program& program, const std::vector<TablePtr>& tables,
+                                         const ir::Rule& rule, const std::vector<Example>& examples,
+                                         const Context& context, const MaintainedProgram* maintained) {
+  const ir::Exprs aggregates = shown_aggregates(rule);
+  if (examples.empty() || aggregates.empty()) return {};
 
   const std::size_t variables = rule.premise.atoms.size();
   // The view has every pairing of the examples' rows, which grows fast with more variables.

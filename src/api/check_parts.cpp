@@ -42,6 +42,15 @@ std::vector<std::vector<ColumnId>> shown_keys(const BoundProgram& bound, std::sp
   return keys;
 }
 
+void add_doubts(const BoundRule& rule, const LoadedRules& loaded, RuleReport& report) {
+  report.notes_only_absences = report.notes.empty();
+  for (const ir::RelationId id : rule.graph_views) {
+    const ComputedGraphView& view = loaded.graph_views.at(id);
+    report.notes.insert(report.notes.end(), view.doubts.begin(), view.doubts.end());
+    if (view.likely_typo) report.notes_only_absences = false;
+  }
+}
+
 void write_reports(std::span<const std::filesystem::path> paths, const Context& context, CheckReport& report) {
   for (const std::filesystem::path& path : paths) {
     context.check_cancelled();

@@ -4,10 +4,11 @@
 #include <span>
 #include <vector>
 
+#include "api/loaded_rules.h"
 #include "report/check_report.h"
 #include "rules/bind.h"
 
-// What `check` shares with the jobs on workspaces.
+// What `check` shares with the jobs on workspaces and clusters.
 namespace limno {
 
 constexpr std::size_t default_examples = 5;
@@ -17,6 +18,9 @@ std::vector<RuleReport> list_rules(const BoundProgram& bound);
 
 // The columns that say which row of each relation one is. `tables` may have gaps, and is as the relations.
 std::vector<std::vector<ColumnId>> shown_keys(const BoundProgram& bound, std::span<const TablePtr> tables);
+
+// Notes the names in the rule's `sparql` views that may be misspelt. It comes after all other notes.
+void add_doubts(const BoundRule& rule, const LoadedRules& loaded, RuleReport& report);
 
 // One that cannot be written adds its error to `report`.
 void write_reports(std::span<const std::filesystem::path> paths, const Context& context, CheckReport& report);

@@ -13,15 +13,6 @@
 namespace limno {
 namespace {
 
-void add_doubts(const BoundRule& rule, const LoadedRules& loaded, RuleReport& report) {
-  report.notes_only_absences = report.notes.empty();
-  for (const ir::RelationId id : rule.graph_views) {
-    const ComputedGraphView& view = loaded.graph_views.at(id);
-    report.notes.insert(report.notes.end(), view.doubts.begin(), view.doubts.end());
-    if (view.likely_typo) report.notes_only_absences = false;
-  }
-}
-
 bool has_one_row_condition(const ir::Rule& rule) {
   const auto on_one_row = [](const ir::ExprPtr& condition) { return ir::free_variables(*condition).size() == 1; };
   const auto in_breach = [&](const ir::Rule::Breach& breach) {

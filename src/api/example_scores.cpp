@@ -4,7 +4,6 @@
 
 #include "report/rule_rows.h"
 #include "rules/match_call.h"
-#include "rules/print.h"
 
 namespace limno {
 namespace {
@@ -16,6 +15,12 @@ std::string spelling_of(const ir::MatchCall& call, double score) {
 }
 
 }  // namespace
+
+void add_score(const ir::Expr& score, const ir::Naming& naming, const Column& values, RowId row, ShownCells& shown) {
+  if (values.state(row) != State::value) return;
+  ShownCell& cell = shown.emplace_back(show_cell(ir::print(score, naming), values, row));
+  if (cell.kind == Kind::floating) cell.spelling = spelling_of(*score.match, values.reals[row]);
+}
 
 void add_scores(Engine& engine, const ir::Program& program, const ir::Rule& rule, const std::vector<Example>& examples,
                 std::vector<ShownCells>& shown) {
@@ -30,11 +35,7 @@ void add_scores(Engine& engine, const ir::Program& program, const ir::Rule& rule
   shown.resize(examples.size());
   for (const ir::ExprPtr& score : scores) {
     const ColumnPtr values = engine.evaluate(rule, score, batch);
-    for (RowId i = 0; i < examples.size(); ++i) {
-      if (values->state(i) != State::value) continue;
-      ShownCell& cell = shown[i].emplace_back(show_cell(ir::print(*score, naming), *values, i));
-      if (cell.kind == Kind::floating) cell.spelling = spelling_of(*score->match, values->reals[i]);
-    }
+    for (RowId i = 0; i < examples.size(); ++i) add_score(*score, naming, *values, i, shown[i]);
   }
 }
 

@@ -5,7 +5,6 @@
 #include "api/rows_builder.h"
 #include "api/text_slices.h"
 #include "io/output_file.h"
-#include "io/table_writer.h"
 
 namespace limno {
 namespace {
@@ -49,17 +48,32 @@ class JsonLinesFile final : public ViolationsFile {
   const Context* context_;
 };
 
+std::vector<OutputColumn> all_violation_columns(bool wide = false) {
+  const Type text{Kind::text}, integer{Kind::integer};
+  return {{"rule", text},   {"violation", integer, wide}, {"variable", text},
+          {"source", text}, {"row", integer},       {"line", integer},
+          {"values", text}, {"triples", text},      {"triples_cut", Type{Kind::boolean}},
+          {"change", text}};
+}
+
+// Those of all the columns that the file has.
+template <typename Item>
+std::vector<Item> chosen_columns(std::vector<Item> all, ViolationsFile::Extras extras) {
+  if (!extras.triples) all.erase(all.end() - 3, all.end() - 1);
+  if (!extras.change) all.pop_back();
+  return all;
+}
+
 // A row for each variable of each violation.
 class TableFile final : public ViolationsFile {
  public:
-  TableFile(const std::filesystem::path& path, Extras extras, const Context& context)
-      : extras_(extras), context_(&context) {
-    writer_ = open_table_writer(path, chosen(columns()), CellStyle::spreadsheet, context);
-  }
+  TableFile(std::unique_ptr<TableWriter> writer, Extras extras, const Context& context)
+      : extras_(extras), writer_(std::move(writer)), context_(&context) {}
 
   void write(const RuleRows& rows, const ViolationBatch& batch) override {
+    const Int128 first = take_numbers(batch.size);
     const auto make = [&](Columns& slice, std::size_t begin, std::size_t end) {
-      RowsBuilder table(columns());
+      RowsBuilder table(all_violation_columns());
       LineageTracer tracer = rows.tracer();
       std::string values, triples;
       for (std::size_t i = begin; i < end; ++i) {
@@ -71,7 +85,7 @@ class TableFile final : public ViolationsFile {
           rows.append_values(values, v, row);
           triples.clear();
           const bool cut = variable.from_graphs && rows.append_triples(triples, v, row, tracer);
-          table.add({Value::of_text(rows.rule().name), Value::integer(written_ + i + 1), Value::of_text(variable.name),
+          table.add({Value::of_text(rows.rule().name), Value::integer(first + i), Value::of_text(variable.name),
                      Value::of_text(variable.table->name),
                      Value::integer(Int128{variable.table->origins.number(row)} + 1),
                      line ? Value::integer(*line) : Value::null(), Value::of_text(values),
@@ -82,15 +96,14 @@ class TableFile final : public ViolationsFile {
       slice = std::move(table).finish();
     };
     for_each_slice<Columns>(*context_, batch.size, make, [&](const Columns& slice) { write_columns(slice); });
-    written_ += batch.size;
   }
 
   void write_rowless(const std::string& rule, const std::string& problem) override {
     std::string values = "{";
     if (!problem.empty()) append_quoted_json(values += "\"problem\": ", problem);
-    RowsBuilder table(columns());
+    RowsBuilder table(all_violation_columns());
     table.add({Value::of_text(rule),
-               Value::integer(++written_),
+               Value::integer(take_numbers(1)),
                {},
                {},
                {},
@@ -107,28 +120,11 @@ class TableFile final : public ViolationsFile {
  private:
   using Columns = std::vector<ColumnPtr>;
 
-  static std::vector<OutputColumn> columns() {
-    const Type text{Kind::text}, integer{Kind::integer};
-    return {{"rule", text},   {"violation", integer}, {"variable", text},
-            {"source", text}, {"row", integer},       {"line", integer},
-            {"values", text}, {"triples", text},      {"triples_cut", Type{Kind::boolean}},
-            {"change", text}};
-  }
-
-  // Those of all the columns that the file has.
-  template <typename Item>
-  std::vector<Item> chosen(std::vector<Item> all) const {
-    if (!extras_.triples) all.erase(all.end() - 3, all.end() - 1);
-    if (!extras_.change) all.pop_back();
-    return all;
-  }
-
-  void write_columns(const Columns& all) { writer_->write(chosen(all)); }
+  void write_columns(const Columns& all) { writer_->write(chosen_columns(all, extras_)); }
 
   Extras extras_;
   std::unique_ptr<TableWriter> writer_;
   const Context* context_;
-  std::uint64_t written_ = 0;
 };
 
 }  // namespace
@@ -136,7 +132,16 @@ class TableFile final : public ViolationsFile {
 std::unique_ptr<ViolationsFile> ViolationsFile::open(const std::filesystem::path& path, Extras extras,
                                                      const Context& context) {
   if (table_format(path) == TableFormat::jsonl) return std::make_unique<JsonLinesFile>(path, context);
-  return std::make_unique<TableFile>(path, extras, context);
+  return open(open_table_writer(path, columns(extras), CellStyle::spreadsheet, context), extras, context);
+}
+
+std::unique_ptr<ViolationsFile> ViolationsFile::open(std::unique_ptr<TableWriter> writer, Extras extras,
+                                                     const Context& context) {
+  return std::make_unique<TableFile>(std::move(writer), extras, context);
+}
+
+std::vector<OutputColumn> ViolationsFile::columns(Extras extras) {
+  return chosen_columns(all_violation_columns(extras.wide), extras);
 }
 
 std::vector<std::string> rowless_problems(const ir::Rule& rule, const Detection& detection) {

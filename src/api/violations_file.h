@@ -2,8 +2,10 @@
 
 #include <filesystem>
 #include <memory>
+#include <utility>
 
 #include "engine/engine.h"
+#include "io/table_writer.h"
 #include "report/rule_rows.h"
 
 namespace limno {
@@ -14,9 +16,13 @@ class ViolationsFile {
   // The columns that a table has beyond the usual.
   struct Extras {
     bool triples = false, change = false;
+    bool wide = false;  // the numbers of violations pass 63 bits
   };
   // In the format of the extension. `context` must outlive the result.
   static std::unique_ptr<ViolationsFile> open(const std::filesystem::path& path, Extras extras, const Context& context);
+  // As a table, for a writer that was opened with `columns`.
+  static std::unique_ptr<ViolationsFile> open(std::unique_ptr<TableWriter> writer, Extras extras, const Context& context);
+  static std::vector<OutputColumn> columns(Extras extras);
 
   ViolationsFile() = default;
   ViolationsFile(const ViolationsFile&) = delete;
@@ -33,11 +39,17 @@ class ViolationsFile {
   // Marks those that are written from now on as added or removed.
   void set_change(bool added) { change_ = added ? "added" : "removed"; }
 
+  // A table numbers the next violation as if so many had been written.
+  void set_written(Count written) { written_ = written; }
+
  protected:
+  // Counts these as written, and returns the number of the first.
+  Int128 take_numbers(std::size_t violations) { return static_cast<Int128>(std::exchange(written_, written_ + violations) + 1); }
   std::string_view change() const { return change_; }
 
  private:
   std::string_view change_;
+  Count written_ = 0;
 };
 
 // The `problem` of each violation of the rule that involves no row.

@@ -19,10 +19,10 @@ void add_count(const Scene& scene, std::map<Place, RowCounts>& counts, Cell cell
 }
 
 // Whether the counts of a rule's atoms can be put together exactly.
-bool is_factorised(const Scene& scene, const ir::Rule& rule) {
+bool is_factorised(const ir::Program& program, const ir::Rule& rule, std::span<const TablePtr> tables) {
   std::vector<ir::RelationId> relations;
   for (const ir::Atom& atom : rule.premise.atoms) {
-    if (!scene.holds_cells(atom.relation)) return false;
+    if (!program.relations[atom.relation].is_source() || tables[atom.relation]->graph) return false;
     relations.push_back(atom.relation);
   }
   make_set(relations);
@@ -118,38 +118,24 @@ class Hypergraph::Factorised {
   std::map<std::pair<Chosen, Chosen>, const RowCounts*> both_ways_;
 };
 
-Hypergraph::Hypergraph(Scene& scene) {
-  for (std::uint32_t id = 0; id < scene.program.rules.size(); ++id) {
-    if (scene.clauses(id).empty()) continue;
-    const ir::Rule& rule = scene.program.rules[id];
-    if (is_factorised(scene, rule)) {
-      Factorised(*this, scene, id).run();
-    } else if (rule.premise.atoms.size() == 1 || scene.detections[id]->violations <= most_listed_per_rule) {
-      count_by_listing(scene, id);
-    } else {
-      count_by_atom(scene, id);
-    }
-    scene.runtime.matches.clear();
-  }
+Counting counting_of(const ir::Program& program, const ir::Rule& rule, std::span<const TablePtr> tables,
+                     Count violations) {
+  return is_factorised(program, rule, tables) ? Counting::factorised : unfactorised_counting(rule, violations);
 }
 
-// Violations with the same source rows are one edge.
-void Hypergraph::count_by_listing(Scene& scene, std::uint32_t rule) {
+Counting unfactorised_counting(const ir::Rule& rule, Count violations) {
+  return rule.premise.atoms.size() == 1 || violations <= most_listed_per_rule ? Counting::listed : Counting::by_atom;
+}
+
+void list_edges(Scene& scene, std::uint32_t rule, const TakeEdge& take) {
   const std::vector<ir::Atom>& atoms = scene.program.rules[rule].premise.atoms;
   const Inputs inputs = scene.violating_inputs(rule);
-  struct Member {
-    Cell cell;
-    std::uint32_t edge;
-    auto operator<=>(const Member&) const = default;
-  };
-  Buffer<Member> members;
-  DictionaryBuilder edges;
   Footprint footprint(scene);
   LineageTracer tracer(scene.runtime.tables);
   std::vector<RowRef> rows;
   std::vector<Cell> cells;
   for (const Clause& clause : scene.clauses(rule)) {
-    list_answers(clause.conditions, inputs, scene.runtime, [&](const Tuples& violations) {
+    list_answers(scene.localise(clause.conditions), inputs, scene.runtime, [&](const Tuples& violations) {
       for (std::size_t item = 0; item < violations.size; ++item) {
         scene.runtime.context.check_cancelled();
         rows.clear();
@@ -163,12 +149,45 @@ void Hypergraph::count_by_listing(Scene& scene, std::uint32_t rule) {
         if (cells.empty()) continue;
         make_set(rows);
         make_set(cells);
-        const auto edge = edges.intern({reinterpret_cast<const char*>(rows.data()), rows.size() * sizeof(RowRef)});
-        for (const Cell cell : cells) members.push_back({cell, edge});
+        take(rows, cells);
       }
       return true;
     });
   }
+}
+
+Hypergraph::Hypergraph(Scene& scene) {
+  for (std::uint32_t id = 0; id < scene.program.rules.size(); ++id) {
+    if (scene.clauses(id).empty()) continue;
+    add_rule(scene, id,
+             counting_of(scene.program, scene.program.rules[id], scene.runtime.tables, scene.detections[id]->violations));
+  }
+}
+
+void Hypergraph::add_rule(Scene& scene, std::uint32_t rule, Counting counting) {
+  if (counting == Counting::factorised) {
+    Factorised(*this, scene, rule).run();
+  } else if (counting == Counting::listed) {
+    count_by_listing(scene, rule);
+  } else {
+    count_by_atom(scene, rule);
+  }
+  scene.runtime.matches.clear();
+}
+
+// Violations with the same source rows are one edge.
+void Hypergraph::count_by_listing(Scene& scene, std::uint32_t rule) {
+  struct Member {
+    Cell cell;
+    std::uint32_t edge;
+    auto operator<=>(const Member&) const = default;
+  };
+  Buffer<Member> members;
+  DictionaryBuilder edges;
+  list_edges(scene, rule, [&](std::span<const RowRef> rows, std::span<const Cell> cells) {
+    const auto edge = edges.intern({reinterpret_cast<const char*>(rows.data()), rows.size_bytes()});
+    for (const Cell cell : cells) members.push_back({cell, edge});
+  });
   std::ranges::sort(members);
   std::map<Place, RowCounts> counts;
   for (std::size_t i = 0; i < members.size(); ++i) {

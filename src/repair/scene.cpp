@@ -69,7 +69,7 @@ Scene::Answers Scene::count(const ir::Exprs& conditions, const Inputs& inputs) {
   std::vector<Tally::Variable> variables;
   for (const Tuples& input : inputs) variables.push_back({input.bindings[0].var, input.bindings[0].table->rows});
   Tally tally(variables);
-  count_answers(conditions, inputs, tally, runtime);
+  count_answers(localise(conditions), inputs, tally, runtime);
   const Count total = tally.total();
   return {total, std::move(tally).finish()};
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <utility>
 
@@ -44,6 +45,9 @@ class Scene {
     std::vector<RowCounts> by_atom;
   };
   Answers count(const ir::Exprs& conditions, const Inputs& inputs);
+
+  // Where the tables are a part of the data: gives conditions the form in which they can be evaluated there.
+  std::function<ir::Exprs(const ir::Exprs&)> localise = [](const ir::Exprs& conditions) { return conditions; };
 
  private:
   std::vector<std::vector<Clause>> clauses_;

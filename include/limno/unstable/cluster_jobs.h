@@ -76,7 +76,7 @@ struct Listing {
 };
 
 // The columns of a `violations` file. Those of an update are the ones that came and went, with `change`. Nothing is
-// listed until the frame is used. A violation's number is unique, and the numbers have gaps.
+// listed until the frame is used.
 LIMNO_API Listing violations(Cluster& cluster, const Findings& findings, const JobOptions& job);
 
 // source, row, line, column, value, violations, rules: each cell or triple that is in a violation, as

@@ -52,8 +52,9 @@ ir::Exprs cells_of_atom(const ir::Program& program, const ir::Atom& atom, std::s
 
 void add_helpers(Agenda& agenda) {
   std::vector<ir::Rule>& rules = agenda.program.rules;
+  agenda.first_helper = static_cast<RuleId>(rules.size());
   agenda.helpers.resize(rules.size());
-  for (std::size_t id = 0; id < agenda.helpers.size(); ++id) {
+  for (RuleId id = 0; id < agenda.first_helper; ++id) {
     if (!needs_helpers(rules[id])) continue;
     for (const ir::RelationId relation : relations_read({.atoms = rules[id].premise.atoms})) {
       agenda.helpers[id].push_back(static_cast<RuleId>(rules.size()));
@@ -88,6 +89,15 @@ std::vector<ColumnId> shown_columns(const Agenda& agenda, RuleId id, ir::Relatio
   return {columns.begin(), columns.end()};
 }
 
+std::vector<ir::RelationId> relations_under(const ir::Relation& view) {
+  std::vector<ir::RelationId> relations = ir::ingredients_of(view);
+  for (const ir::Select& select : view.selects) {
+    std::ranges::copy(relations_read(select.from, select.outputs), std::back_inserter(relations));
+    std::ranges::copy(relations_read({}, select.group_by), std::back_inserter(relations));
+  }
+  return relations;
+}
+
 std::vector<bool> relations_beneath(const Agenda& agenda, RuleId id) {
   std::vector<bool> is_read(agenda.program.relations.size());
   const auto mark = [&](const std::vector<ir::RelationId>& relations) {
@@ -97,13 +107,7 @@ std::vector<bool> relations_beneath(const Agenda& agenda, RuleId id) {
   for (const ir::Rule::Breach& breach : rule.breaches) mark(relations_read(rule.premise, breach.conditions));
   // A view reads only earlier relations.
   for (std::size_t relation = is_read.size(); relation-- > 0;) {
-    if (!is_read[relation]) continue;
-    const ir::Relation& view = agenda.program.relations[relation];
-    mark(ir::ingredients_of(view));
-    for (const ir::Select& select : view.selects) {
-      mark(relations_read(select.from, select.outputs));
-      mark(relations_read({}, select.group_by));
-    }
+    if (is_read[relation]) mark(relations_under(agenda.program.relations[relation]));
   }
   return is_read;
 }

@@ -21,8 +21,10 @@ struct Agenda {
   // As the rules: other rules, whose violations are the rows that its percentage is of. It has them only where a
   // subquery helps to choose those rows, so that no piece can tell by itself.
   std::vector<std::vector<RuleId>> helpers;
+  RuleId first_helper = 0;
 
   const ir::Rule& rule(RuleId id) const { return program.rules[id]; }
+  bool is_helper(RuleId id) const { return id >= first_helper; }
 };
 
 // Appends the helpers to the program's rules, and sets `helpers`.
@@ -36,6 +38,9 @@ inline bool counts_rows(const ir::Rule& rule) { return rule.premise.atoms.size()
 
 // The columns of a relation that the rule's atoms compare or show, rising.
 std::vector<ColumnId> shown_columns(const Agenda& agenda, RuleId id, ir::RelationId relation);
+
+// Those that a view reads itself, perhaps with repeats.
+std::vector<ir::RelationId> relations_under(const ir::Relation& view);
 
 // For each relation, whether the rule reads it, in a subquery or beneath a view too.
 std::vector<bool> relations_beneath(const Agenda& agenda, RuleId id);

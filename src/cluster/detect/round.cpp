@@ -23,9 +23,7 @@ Dataset merged_at_homes(Cluster& cluster, Dataset parcels, const Round& round) {
 
 void add_surveys(Cluster& cluster, const Round& round, std::vector<Dataset>& results) {
   std::vector<RuleId> rules = round.rules;
-  for (const std::vector<RuleId>& helpers : round.agenda.helpers) {
-    for (const RuleId helper : helpers) std::erase(rules, helper);
-  }
+  std::erase_if(rules, [&](RuleId id) { return round.agenda.is_helper(id); });
   for (const bool are_deleted : {false, true}) {
     const std::vector<Dataset>& pieces = are_deleted ? round.deleted_pieces : round.new_pieces;
     if (pieces.empty()) continue;
