@@ -131,7 +131,7 @@ void list_edges(Scene& scene, std::uint32_t rule, const TakeEdge& take) {
   const std::vector<ir::Atom>& atoms = scene.program.rules[rule].premise.atoms;
   const Inputs inputs = scene.violating_inputs(rule);
   Footprint footprint(scene);
-  LineageTracer tracer(scene.runtime.tables);
+  LineageTracer tracer(scene.tables());
   std::vector<RowRef> rows;
   std::vector<Cell> cells;
   for (const Clause& clause : scene.clauses(rule)) {

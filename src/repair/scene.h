@@ -22,7 +22,12 @@ class Scene {
   const std::span<const Detection* const> detections;
   Runtime runtime;
 
-  const Table& table(ir::RelationId relation) const { return *runtime.tables[relation]; }
+  // Where the tables are a part of the data: the same with the rows behind its views added, each of which has a
+  // lineage that names sources alone. No condition is evaluated on those rows.
+  std::span<const TablePtr> flattened;
+
+  std::span<const TablePtr> tables() const { return flattened.empty() ? runtime.tables : flattened; }
+  const Table& table(ir::RelationId relation) const { return *tables()[relation]; }
   // Whether its rows are made of cells that can be suspects: it is neither a view nor a graph.
   bool holds_cells(ir::RelationId relation) const;
   bool is_triple(Cell cell) const { return table(cell.relation).graph != nullptr; }

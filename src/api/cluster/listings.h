@@ -23,9 +23,6 @@ bool reads_graphs(const Agenda& agenda);
 // The tasks.
 void list_partition_violations(Task& task, const Agenda& agenda);
 void list_rowless_violations(Task& task);
-void blame_blocks(Task& task, const Agenda& agenda);
-void merge_edges(Task& task);
-void deal_cells(Task& task, const Agenda& agenda);
 void list_suspect_counts(Task& task, const Agenda& agenda);
 
 }  // namespace limno::cluster::detect
