@@ -50,9 +50,15 @@ class JsonLinesFile final : public ViolationsFile {
 
 std::vector<OutputColumn> all_violation_columns(bool wide = false) {
   const Type text{Kind::text}, integer{Kind::integer};
-  return {{"rule", text},   {"violation", integer, wide}, {"variable", text},
-          {"source", text}, {"row", integer},       {"line", integer},
-          {"values", text}, {"triples", text},      {"triples_cut", Type{Kind::boolean}},
+  return {{"rule", text},
+          {"violation", integer, wide},
+          {"variable", text},
+          {"source", text},
+          {"row", integer},
+          {"line", integer},
+          {"values", text},
+          {"triples", text},
+          {"triples_cut", Type{Kind::boolean}},
           {"change", text}};
 }
 

@@ -21,7 +21,8 @@ class ViolationsFile {
   // In the format of the extension. `context` must outlive the result.
   static std::unique_ptr<ViolationsFile> open(const std::filesystem::path& path, Extras extras, const Context& context);
   // As a table, for a writer that was opened with `columns`.
-  static std::unique_ptr<ViolationsFile> open(std::unique_ptr<TableWriter> writer, Extras extras, const Context& context);
+  static std::unique_ptr<ViolationsFile> open(std::unique_ptr<TableWriter> writer, Extras extras,
+                                              const Context& context);
   static std::vector<OutputColumn> columns(Extras extras);
 
   ViolationsFile() = default;
@@ -44,7 +45,9 @@ class ViolationsFile {
 
  protected:
   // Counts these as written, and returns the number of the first.
-  Int128 take_numbers(std::size_t violations) { return static_cast<Int128>(std::exchange(written_, written_ + violations) + 1); }
+  Int128 take_numbers(std::size_t violations) {
+    return static_cast<Int128>(std::exchange(written_, written_ + violations) + 1);
+  }
   std::string_view change() const { return change_; }
 
  private:

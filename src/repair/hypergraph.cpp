@@ -159,8 +159,9 @@ void list_edges(Scene& scene, std::uint32_t rule, const TakeEdge& take) {
 Hypergraph::Hypergraph(Scene& scene) {
   for (std::uint32_t id = 0; id < scene.program.rules.size(); ++id) {
     if (scene.clauses(id).empty()) continue;
-    add_rule(scene, id,
-             counting_of(scene.program, scene.program.rules[id], scene.runtime.tables, scene.detections[id]->violations));
+    add_rule(
+        scene, id,
+        counting_of(scene.program, scene.program.rules[id], scene.runtime.tables, scene.detections[id]->violations));
   }
 }
 

@@ -10,7 +10,8 @@ namespace limno::blame {
 enum class Counting : std::uint8_t { factorised, listed, by_atom };
 
 // `tables` are as the program's relations.
-Counting counting_of(const ir::Program& program, const ir::Rule& rule, std::span<const TablePtr> tables, Count violations);
+Counting counting_of(const ir::Program& program, const ir::Rule& rule, std::span<const TablePtr> tables,
+                     Count violations);
 // For a rule that cannot be factorised.
 Counting unfactorised_counting(const ir::Rule& rule, Count violations);
 

@@ -23,20 +23,23 @@ class BlameParcels {
     counts.back().list.add(slot_of(id, parcels_.size()), count);
   }
 
-  void add_rows(ir::RelationId relation, const Piece& piece, std::span<const RowId> rows, std::vector<ColumnId> columns) {
+  void add_rows(ir::RelationId relation, const Piece& piece, std::span<const RowId> rows,
+                std::vector<ColumnId> columns) {
     std::vector<std::vector<RowId>> by_home(parcels_.size());
     for (const RowId row : rows) by_home[piece.id(row) % by_home.size()].push_back(row);
     PieceEncoder encoder(piece, {std::move(columns)});
     for (std::size_t home = 0; home < by_home.size(); ++home) {
       if (by_home[home].empty()) continue;
-      encoder.encode(by_home[home], [&](std::string bytes) { parcels_[home].rows.emplace_back(relation, std::move(bytes)); });
+      encoder.encode(by_home[home],
+                     [&](std::string bytes) { parcels_[home].rows.emplace_back(relation, std::move(bytes)); });
     }
   }
 
   void send(Task& task) {
     for (std::size_t home = 0; home < parcels_.size(); ++home) {
       const BlameParcel parcel = std::exchange(parcels_[home], {});
-      if (!parcel.counts.empty() || !parcel.rows.empty()) task.output.record(static_cast<std::int64_t>(home), to_wire(parcel));
+      if (!parcel.counts.empty() || !parcel.rows.empty())
+        task.output.record(static_cast<std::int64_t>(home), to_wire(parcel));
     }
   }
 
@@ -104,10 +107,12 @@ class BlockBlamer {
       name.clear();
       members.clear();
       for (const RowRef row : rows) name.push_back({row.relation, item.rule, id_of(row.relation, row.row)});
-      for (const blame::Cell cell : cells) members.push_back({cell.relation, cell.column, id_of(cell.relation, cell.row)});
+      for (const blame::Cell cell : cells)
+        members.push_back({cell.relation, cell.column, id_of(cell.relation, cell.row)});
       blame::make_set(name);
       const std::size_t target = std::hash<std::string_view>()(bytes_of_cells(name)) % edges_.size();
-      if (edges_[target].put(item.rule, bytes_of_cells(name), bytes_of_cells(members)).size() > record_bytes) send_edges(target);
+      if (edges_[target].put(item.rule, bytes_of_cells(name), bytes_of_cells(members)).size() > record_bytes)
+        send_edges(target);
     };
     for_scenes(item, [&](blame::Scene& scene) { blame::list_edges(scene, item.rule, take_edge); });
     for (std::size_t target = 0; target < edges_.size(); ++target) send_edges(target);
@@ -130,7 +135,9 @@ class BlockBlamer {
       detections[item.rule] = &found;
       blame::Scene scene(agenda_.program, engine_, detections, task_.context);
       scene.flattened = placed_.tables;
-      scene.localise = [&](const ir::Exprs& conditions) { return partition_.received().settled(item.query, conditions); };
+      scene.localise = [&](const ir::Exprs& conditions) {
+        return partition_.received().settled(item.query, conditions);
+      };
       use(scene);
     });
     partition_.runtime().matches.clear();

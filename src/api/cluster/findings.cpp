@@ -40,7 +40,12 @@ void take_round(Counted counted, std::span<const RuleId> rules, const Context& c
 }
 
 void read_keyless_sources_whole(RulesFile& file) {
-  for (SourceNeed& source : file.sources) source.columns.all = source.columns.all || source.spec.options.key.empty();
+  for (SourceNeed& source : file.sources) {
+    const auto gives_key = [&](const syntax::Source& one) {
+      return one.name.text == source.spec.name && !one.key.empty();
+    };
+    if (std::ranges::none_of(file.syntax.sources, gives_key)) source.columns.all = true;
+  }
 }
 
 void claim_reports(std::span<const std::filesystem::path> reports, FileGuard guard) {

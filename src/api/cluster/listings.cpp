@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "io/arrow_abi.h"
 #include "io/arrow_export.h"
+#include "io/columnar/arrow_owner.h"
 
 namespace limno::cluster::detect {
 namespace {

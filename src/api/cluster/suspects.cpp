@@ -15,8 +15,9 @@ namespace {
 
 std::vector<OutputColumn> suspect_count_columns(const Agenda& agenda, bool wide) {
   constexpr Type text{Kind::text}, integer{Kind::integer};
-  std::vector<OutputColumn> columns{{"source", text}, {"row", integer}, {"line", integer},           {"column", text},
-                                    {"value", text},  {"violations", integer, wide}, {"rules", text}, {"triple", text}};
+  std::vector<OutputColumn> columns{{"source", text}, {"row", integer}, {"line", integer},
+                                    {"column", text}, {"value", text},  {"violations", integer, wide},
+                                    {"rules", text},  {"triple", text}};
   if (!reads_graphs(agenda)) columns.pop_back();
   return columns;
 }
@@ -50,7 +51,8 @@ std::map<RuleId, blame::Counting> countings_of(const Findings& findings) {
 }
 
 std::vector<CountedStage> stages_of_all_rows(Cluster& cluster, const Findings& findings,
-                                             const std::map<RuleId, blame::Counting>& countings, const Context& context) {
+                                             const std::map<RuleId, blame::Counting>& countings,
+                                             const Context& context) {
   if (findings.updates.empty()) return findings.stages;
   Round round = round_on(findings, 0);
   for (const auto& [rule, counting] : countings) round.rules.push_back(rule);
@@ -90,11 +92,13 @@ Dataset suspects_frame(Cluster& cluster, const Findings& findings, const Context
     }
     for (const auto& [rules, results] : {std::pair{&counted, &parcels}, std::pair{&listed, &edges}}) {
       if (rules->empty()) continue;
-      results->push_back(cluster.map(stage.data, make_task("blame blocks", basis.rules.recipe, stage.work, *rules, basis.homes)));
+      results->push_back(
+          cluster.map(stage.data, make_task("blame blocks", basis.rules.recipe, stage.work, *rules, basis.homes)));
     }
   }
   if (!edges.empty()) {
-    parcels.push_back(cluster.map(cluster.shuffle(cluster.unite(edges), basis.homes), make_task("merge edges", basis.homes)));
+    parcels.push_back(
+        cluster.map(cluster.shuffle(cluster.unite(edges), basis.homes), make_task("merge edges", basis.homes)));
   }
   if (const std::vector<Dataset> sources = sources_to_deal(findings, countings); !sources.empty()) {
     parcels.push_back(cluster.map(cluster.unite(sources), make_task("deal cells", basis.rules.recipe, basis.homes)));
@@ -105,7 +109,8 @@ Dataset suspects_frame(Cluster& cluster, const Findings& findings, const Context
     const std::size_t shares = countings.size() * basis.agenda.rule(id).premise.atoms.size();
     wide = wide || findings.totals[id].violations > INT64_MAX / shares;
   }
-  const Dataset at_homes = parcels.empty() ? cluster.spread({}, 1) : cluster.shuffle(cluster.unite(parcels), basis.homes);
+  const Dataset at_homes =
+      parcels.empty() ? cluster.spread({}, 1) : cluster.shuffle(cluster.unite(parcels), basis.homes);
   return tabulate_as(cluster, at_homes, make_task("list suspects", basis.rules.recipe, basis.homes, wide),
                      suspect_count_columns(basis.agenda, wide));
 }
@@ -178,7 +183,8 @@ void list_suspect_counts(Task& task, const Agenda& agenda) {
   for (const auto& [relation, bytes] : records) {
     const Piece piece = decode_piece(bytes, agenda.shapes, relation);
     for (auto& [place, of_column] : degrees) {
-      if (place.first != relation || (place.second != blame::whole_row && !piece.table->columns[place.second])) continue;
+      if (place.first != relation || (place.second != blame::whole_row && !piece.table->columns[place.second]))
+        continue;
       for (RowId row = 0; row < piece.rows(); ++row) {
         const RowId slot = slot_of(piece.id(row), homes);
         if (slot >= of_column.listed.size() || of_column.listed[slot] || of_column.all.at(slot) == 0) continue;
@@ -194,7 +200,8 @@ void list_suspect_counts(Task& task, const Agenda& agenda) {
 }  // namespace detect
 
 Listing suspects(Cluster& cluster, const Findings& findings, const JobOptions& job) {
-  return detect::run_listing(job, [&](const Job& running) { return detect::suspects_frame(cluster, findings, running.context); });
+  return detect::run_listing(
+      job, [&](const Job& running) { return detect::suspects_frame(cluster, findings, running.context); });
 }
 
 }  // namespace limno::cluster

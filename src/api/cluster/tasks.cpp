@@ -3,8 +3,12 @@
 #include <algorithm>
 #include <memory>
 
+#include "api/cluster/agendas.h"
+#include "api/cluster/blame.h"
+#include "api/cluster/listings.h"
 #include "api/run_job.h"
 #include "cluster/plan/tasks.h"
+#include "cluster/detect/count_blocks.h"
 #include "cluster/task.h"
 
 namespace limno::cluster {
@@ -24,6 +28,19 @@ void echo_task(Task& task) {
 constexpr TaskKind task_kinds[] = {
     // NOLINT(*-avoid-c-arrays): its length follows from the list
     {"echo", echo_task},
+    {"blame blocks", detect::with_agenda<detect::blame_blocks>},
+    {"count blocks", detect::with_agenda<detect::count_blocks>},
+    {"deal cells", detect::with_agenda<detect::deal_cells>},
+    {"list rowless", detect::list_rowless_violations},
+    {"list suspects", detect::with_agenda<detect::list_suspect_counts>},
+    {"list violations", detect::with_agenda<detect::list_partition_violations>},
+    {"match deletes", detect::match_deletes},
+    {"merge edges", detect::merge_edges},
+    {"merge parcels", detect::with_agenda<detect::merge_parcels>},
+    {"renumber", detect::renumber_pieces},
+    {"sift parcels", detect::sift_parcels},
+    {"sift pieces", detect::sift_pieces},
+    {"survey", detect::with_agenda<detect::survey_pieces>},
 };
 
 void dispatch(Task task) {

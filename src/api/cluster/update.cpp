@@ -28,9 +28,10 @@ ir::RelationId source_to_change(const Findings& findings, const std::string& nam
     if (names.back() == name || (!found && fold_name(names.back()) == fold_name(name))) found = id;
   }
   if (!found) {
-    throw Error({.code = "unknown-source",
-                 .message = fmt::format("a change was given for a source '{}', and the check read none of that name", name),
-                 .hint = fmt::format("give it under the name of its source: {}", fmt::join(names, ", "))});
+    throw Error(
+        {.code = "unknown-source",
+         .message = fmt::format("a change was given for a source '{}', and the check read none of that name", name),
+         .hint = fmt::format("give it under the name of its source: {}", fmt::join(names, ", "))});
   }
   if (rules.shapes[*found].graph) {
     throw Error({.code = "cannot-distribute",
@@ -40,10 +41,13 @@ ir::RelationId source_to_change(const Findings& findings, const std::string& nam
   return *found;
 }
 
-std::map<ir::RelationId, ChangeLocations> locations_by_source(const Findings& findings, const Findings::Change& change) {
+std::map<ir::RelationId, ChangeLocations> locations_by_source(const Findings& findings,
+                                                              const Findings::Change& change) {
   std::map<ir::RelationId, ChangeLocations> sources;
-  for (const Data& data : change.inserts) sources[source_to_change(findings, name_of(data))].inserts.push_back(data.location);
-  for (const Data& data : change.deletes) sources[source_to_change(findings, name_of(data))].deletes.push_back(data.location);
+  for (const Data& data : change.inserts)
+    sources[source_to_change(findings, name_of(data))].inserts.push_back(data.location);
+  for (const Data& data : change.deletes)
+    sources[source_to_change(findings, name_of(data))].deletes.push_back(data.location);
   return sources;
 }
 
@@ -72,7 +76,11 @@ bool weighs_words_of(const ir::Rule& rule, ir::RelationId relation) {
 class SpreadUpdate {
  public:
   SpreadUpdate(Cluster& cluster, const Findings& earlier, std::size_t examples, const Job& job)
-      : cluster_(cluster), job_(job), agenda_(earlier.basis->agenda), findings_(earlier), round_(round_on(earlier, examples)) {
+      : cluster_(cluster),
+        job_(job),
+        agenda_(earlier.basis->agenda),
+        findings_(earlier),
+        round_(round_on(earlier, examples)) {
     for (const Shape& shape : findings_.relations.shapes) round_.changes.push_back({shape.rows, shape.rows});
     round_.supplies.changed_rows.resize(round_.changes.size());
     round_.earlier_counts = earlier.counts;
@@ -127,7 +135,8 @@ class SpreadUpdate {
       pieces = surviving_rows(cluster_, pieces, shape, ids);
       if (auto older = std::exchange(findings_.copies[relation], pieces)) stale_copies_.push_back(*older);
     }
-    if (ids.first_deleted > ids.first_inserted) pieces = cluster_.unite({pieces, round_.new_pieces.emplace_back(inserted)});
+    if (ids.first_deleted > ids.first_inserted)
+      pieces = cluster_.unite({pieces, round_.new_pieces.emplace_back(inserted)});
     findings_.rows[relation] += ids.first_deleted - ids.first_inserted - ids.deleted.size();
 
     round_.supplies.pieces[relation] = deleted ? cluster_.unite({pieces, *deleted}) : pieces;
@@ -176,7 +185,8 @@ class SpreadUpdate {
   void recount_sources(const Survey& change) {
     for (ir::RelationId relation = 0; relation < round_.changes.size(); ++relation) {
       if (round_.changes[relation].count() == 0) continue;
-      SourceReport& source = *std::ranges::find(findings_.sources, agenda_.program.relations[relation].name, &SourceReport::name);
+      SourceReport& source =
+          *std::ranges::find(findings_.sources, agenda_.program.relations[relation].name, &SourceReport::name);
       source.rows = findings_.rows[relation];
       for (const Survey::OfColumn& column : change.columns[relation]) source.misfits += column.misfits;
     }
@@ -191,7 +201,8 @@ class SpreadUpdate {
 };
 
 // The same findings, from all the columns of each source that has no key.
-Findings with_whole_rows(Cluster& cluster, const Findings& earlier, std::size_t examples, const Job& job, Report& report) {
+Findings with_whole_rows(Cluster& cluster, const Findings& earlier, std::size_t examples, const Job& job,
+                         Report& report) {
   RulesFile file = earlier.basis->file;
   read_keyless_sources_whole(file);
   Figures figures;
@@ -200,8 +211,9 @@ Findings with_whole_rows(Cluster& cluster, const Findings& earlier, std::size_t 
     UpdateSummary summary;
     findings = SpreadUpdate(cluster, findings, examples, job).apply(change, summary, figures);
   }
-  report.remarks.emplace_back("the data was checked again first, since a source with no key has its deleted rows found "
-                              "by all their values; a `key`, or `for_updates` on the check, saves that");
+  report.remarks.emplace_back(
+      "the data was checked again first, since a source with no key has its deleted rows found "
+      "by all their values; a `key`, or `for_updates` on the check, saves that");
   return findings;
 }
 
@@ -212,7 +224,8 @@ void run_spread_update(Cluster& cluster, const Findings& earlier, const UpdateJo
   const Findings::Change change{options.inserts, options.deletes};
   report.rules_file = earlier.basis->file.texts.front().name;
   report.fit_screen = !options.examples;
-  if (change.inserts.empty() && change.deletes.empty()) refuse_option("there is nothing to apply", "give inserts or deletes");
+  if (change.inserts.empty() && change.deletes.empty())
+    refuse_option("there is nothing to apply", "give inserts or deletes");
   FileGuard guard = earlier.basis->file.guard;
   for (const std::vector<Data>* list : {&change.inserts, &change.deletes}) {
     for (const Data& data : *list) guard.protect(spec_of(data));

@@ -27,7 +27,9 @@ void wire_fields(auto& wire, WireOf<NumberedShare> auto& share) {
 }
 void wire_fields(auto& wire, WireOf<RowlessViolation> auto& one) { wire(one.rule, one.problem, one.side); }
 
-std::string listing_extras(ViolationsFile::Extras extras) { return to_wire(extras.triples, extras.change, extras.wide); }
+std::string listing_extras(ViolationsFile::Extras extras) {
+  return to_wire(extras.triples, extras.change, extras.wide);
+}
 
 std::unique_ptr<ViolationsFile> open_violations_frame(Task& task, ViolationsFile::Extras& extras) {
   WireReader(task.arguments.get<std::string_view>())(extras.triples, extras.change, extras.wide);
@@ -63,7 +65,8 @@ std::vector<std::vector<NumberedShare>> number_shares(const Findings& findings, 
     const RuleId id = share->rule;
     if (!findings.is_counted(id) || agenda.is_helper(id) || agenda.rule(id).premise.atoms.empty()) continue;
     for (const auto& [side, size] : {std::pair{Side::removed, share->removed}, std::pair{Side::added, share->added}}) {
-      if (size > 0) numbered[stage].push_back({share->partition, id, side, std::exchange(count, checked_sum(count, size))});
+      if (size > 0)
+        numbered[stage].push_back({share->partition, id, side, std::exchange(count, checked_sum(count, size))});
     }
   }
   return numbered;
@@ -73,7 +76,8 @@ Dataset violations_frame(Cluster& cluster, const Findings& findings) {
   const std::vector<RowlessViolation> rowless = rowless_violations(findings);
   Count count = rowless.size();
   const std::vector<std::vector<NumberedShare>> shares = number_shares(findings, count);
-  const ViolationsFile::Extras extras{reads_graphs(findings.basis->agenda), !findings.updates.empty(), count > INT64_MAX};
+  const ViolationsFile::Extras extras{reads_graphs(findings.basis->agenda), !findings.updates.empty(),
+                                      count > INT64_MAX};
   const std::vector<OutputColumn> columns = ViolationsFile::columns(extras);
 
   std::vector<Dataset> frames;

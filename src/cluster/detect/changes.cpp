@@ -17,7 +17,7 @@ namespace {
 struct BadDelete {
   GlobalId id = 0;
   std::uint64_t line = 0;
-  std::string identity;         // such as "id = 7"
+  std::string identity;          // such as "id = 7"
   std::vector<GlobalId> rivals;  // the first few rows that have its key, if there are several
 };
 
@@ -100,7 +100,8 @@ std::string place_of_delete(const BadDelete& bad, GlobalId row, std::span<const 
                                  bool is_key) {
   const BadDelete& bad = *matches.first_bad;
   const std::string more =
-      matches.bad > 1 ? fmt::format("; {} too", counted(matches.bad - 1, "other delete fails", "other deletes fail")) : "";
+      matches.bad > 1 ? fmt::format("; {} too", counted(matches.bad - 1, "other delete fails", "other deletes fail"))
+                      : "";
   if (bad.rivals.empty()) {
     throw Error({.code = "no-such-row",
                  .message = fmt::format("{}: no row of {} has {}{}", place, source, bad.identity, more),
@@ -240,7 +241,8 @@ void sift_pieces(Task& task) {
     if (rows.empty()) continue;
     if (wants_deleted) {
       const auto stand_in = [&](GlobalId id) {
-        return ids.first_deleted + static_cast<GlobalId>(std::ranges::lower_bound(ids.deleted, id) - ids.deleted.begin());
+        return ids.first_deleted +
+               static_cast<GlobalId>(std::ranges::lower_bound(ids.deleted, id) - ids.deleted.begin());
       };
       emit_piece(renumbered(take(piece, rows), stand_in), record.key, task);
     } else if (rows.size() < piece.rows()) {

@@ -25,7 +25,8 @@ void wire_fields(auto& wire, WireOf<ChangedIds> auto& ids) { wire(ids.first_inse
 // With other ids, which rise too, and the same lines.
 Piece renumbered(Piece piece, const std::function<GlobalId(GlobalId)>& new_id);
 
-// The pieces of the batches, each of which has ids from 0, with ids from shape.rows on. `shape` gains their ids and files.
+// The pieces of the batches, each of which has ids from 0, with ids from shape.rows on. `shape` gains their ids and
+// files.
 Dataset append_batches(Cluster& cluster, std::span<const Relation> batches, ir::RelationId relation, Shape& shape);
 
 // The rising ids of the rows that the batches name by `key`, or with none by all their values. Only the rows that

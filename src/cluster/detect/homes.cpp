@@ -103,7 +103,8 @@ RowId slot_of(GlobalId id, std::size_t homes) {
 std::vector<CountList> deal_counts(const RowCounts& counts, const Piece& piece, const CountList& head,
                                    std::size_t homes) {
   std::vector<CountList> lists(homes, head);
-  counts.for_each([&](RowId row, Count count) { lists[piece.id(row) % homes].add(slot_of(piece.id(row), homes), count); });
+  counts.for_each(
+      [&](RowId row, Count count) { lists[piece.id(row) % homes].add(slot_of(piece.id(row), homes), count); });
   return lists;
 }
 
@@ -143,7 +144,8 @@ void sift_parcels(Task& task) {
       if (const auto& ids = rule->second) {
         CountList some{.rule = list.rule, .atom = list.atom, .generation = list.generation, .side = list.side};
         for (std::size_t i = 0; i < list.slots.size(); ++i) {
-          if (std::ranges::binary_search(*ids, GlobalId{list.slots[i]} * homes + home)) some.add(list.slots[i], list[i]);
+          if (std::ranges::binary_search(*ids, GlobalId{list.slots[i]} * homes + home))
+            some.add(list.slots[i], list[i]);
         }
         list = std::move(some);
       }

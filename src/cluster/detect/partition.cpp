@@ -138,7 +138,9 @@ Inputs Partition::inputs_of(const ir::Rule& rule, std::vector<RowList> rows) con
   Inputs inputs = limno::inputs_of(rule.premise.atoms, runtime_);
   for (std::size_t atom = 0; atom < inputs.size(); ++atom) {
     if (rows[atom]->size() == inputs[atom].size) continue;
-    const auto is_alike = [&](const RowList& list) { return list == rows[atom] || std::ranges::equal(*list, *rows[atom]); };
+    const auto is_alike = [&](const RowList& list) {
+      return list == rows[atom] || std::ranges::equal(*list, *rows[atom]);
+    };
     rows[atom] = *std::ranges::find_if(rows, is_alike);
     inputs[atom] = inputs[atom].take(rows[atom]);
   }
@@ -206,7 +208,8 @@ void Partition::for_versions(const Assignment::Item& item, std::span<const Block
   const ir::Rule rule = in_version(received_.settled(item.query, agenda_.rule(item.rule)), side);
   for (const Block& block : blocks) {
     std::vector<RowList> all;
-    for (const ir::Atom& atom : rule.premise.atoms) all.push_back(version_of(block, all.size(), atom.relation, side).all);
+    for (const ir::Atom& atom : rule.premise.atoms)
+      all.push_back(version_of(block, all.size(), atom.relation, side).all);
     if (std::ranges::none_of(all, has_no_rows)) use({rule, inputs_of(rule, all)});
   }
 }

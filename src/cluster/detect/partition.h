@@ -25,12 +25,14 @@ struct Assignment {
   };
   std::string plan;
   std::vector<Item> items;
-  std::uint32_t generation = 0;  // 0 for a check, and then one more for each update
+  std::uint32_t generation = 0;     // 0 for a check, and then one more for each update
   std::vector<ChangedIds> changes;  // of an update, as the relations
 };
 
 void wire_fields(auto& wire, WireOf<Assignment::Item> auto& item) { wire(item.query, item.rule, item.merged); }
-void wire_fields(auto& wire, WireOf<Assignment> auto& work) { wire(work.plan, work.items, work.generation, work.changes); }
+void wire_fields(auto& wire, WireOf<Assignment> auto& work) {
+  wire(work.plan, work.items, work.generation, work.changes);
+}
 
 // The violations of `rule` among `inputs`: one call of the engine.
 struct Part {
@@ -71,7 +73,7 @@ class Partition {
   // Of a relation that changed here. It was received as its surviving rows, then the inserted, then the deleted.
   struct Places {
     RowId first_inserted = no_row, first_deleted = no_row;
-    Buffer<RowId> in_table;  // of each received row; empty if they are where they were
+    Buffer<RowId> in_table;        // of each received row; empty if they are where they were
     std::optional<ColumnId> mark;  // the column that tells the three apart
   };
   struct Version {

@@ -31,8 +31,7 @@ void add_surveys(Cluster& cluster, const Round& round, std::vector<Dataset>& res
   }
 }
 
-void take_in(const std::vector<Record>& records, const Round& round,
-             Counted& counted) {
+void take_in(const std::vector<Record>& records, const Round& round, Counted& counted) {
   for (const Record& record : records) {
     if (record.key == survey_key) {
       counted.survey.add(from_wire<Survey>(record.bytes));
@@ -124,7 +123,8 @@ Counted count_round(Cluster& cluster, const Round& round, const Context& context
 
   for (Summary& summary : counted.rules) {
     if (round.agenda.rule(summary.rule).premise.atoms.size() == 1) {
-      for (Totals* totals : {&summary.added, &summary.removed}) totals->rows = static_cast<std::uint64_t>(totals->violations);
+      for (Totals* totals : {&summary.added, &summary.removed})
+        totals->rows = static_cast<std::uint64_t>(totals->violations);
     }
     if (round.agenda.rule(summary.rule).dependency) continue;
     for (Totals* totals : {&summary.added, &summary.removed}) totals->excess = totals->rows;

@@ -111,11 +111,12 @@ void require_surveyable(const Agenda& agenda, RuleId id, const Survey& survey, c
   }
   const ir::Rule& rule = agenda.rule(id);
   if (!can_overflow_across_rows(rule, agenda.program, runtime)) return;
-  throw Error({.code = "cannot-distribute",
-               .where = rule.where,
-               .message = fmt::format("rule '{}' cannot be distributed: its arithmetic on several rows may pass {} digits",
-                                      rule.name, max_digits),
-               .hint = "cast those columns to float, or check the rule on one machine"});
+  throw Error(
+      {.code = "cannot-distribute",
+       .where = rule.where,
+       .message = fmt::format("rule '{}' cannot be distributed: its arithmetic on several rows may pass {} digits",
+                              rule.name, max_digits),
+       .hint = "cast those columns to float, or check the rule on one machine"});
 }
 
 }  // namespace limno::cluster::detect
