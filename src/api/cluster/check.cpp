@@ -36,7 +36,9 @@ Findings before_any_count(Cluster& cluster, RulesFile file, const Tactics& tacti
 std::vector<Dataset> pieces_to_survey(const Findings& findings) {
   std::vector<bool> is_read(findings.rows.size());
   for (const RuleId id : findings.basis->chosen) {
-    std::ranges::transform(is_read, relations_beneath(findings.basis->agenda, id), is_read.begin(), std::logical_or());
+    const std::vector<bool> beneath = relations_beneath(findings.basis->agenda, id);
+    for (std::size_t relation = 0; relation < is_read.size(); ++relation)
+      is_read[relation] = is_read[relation] || beneath[relation];
   }
   std::vector<Dataset> pieces;
   for (std::size_t relation = 0; relation < is_read.size(); ++relation) {

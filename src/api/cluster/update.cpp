@@ -175,7 +175,6 @@ class SpreadUpdate {
     for (const RuleId id : findings_.basis->chosen) {
       Summary& summary = findings_.summaries[id];
       summary.added = summary.removed = {};
-      summary.seconds = 0;
       attempt_rule(summary.error, [&] {
         if (is_touched(id)) round_.rules.push_back(id);
       });

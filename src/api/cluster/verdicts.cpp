@@ -74,7 +74,6 @@ void describe_verdict(const Findings& findings, RuleId id, std::size_t examples,
   describe_rule(report, agenda.program, rows, detection, computed, table_rows);
 
   report.compares_misfits = detection.misfit_rows > 0 || compares_surveyed_misfits(rows, findings.survey);
-  report.seconds = summary.seconds;
   if (!findings.updates.empty()) report.change = {summary.added.violations, summary.removed.violations};
   report.notes.insert(report.notes.end(), summary.notes.begin(), summary.notes.end());
 }

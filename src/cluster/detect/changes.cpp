@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "cluster/pieces/encoding.h"
+#include "cluster/pieces/shape_wire.h"
 #include "cluster/plan/exchange.h"
 #include "cluster/plan/received.h"
 #include "engine/join/grouping.h"

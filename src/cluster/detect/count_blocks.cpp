@@ -1,7 +1,6 @@
 #include "cluster/detect/count_blocks.h"
 
 #include <algorithm>
-#include <chrono>
 #include <map>
 
 #include "cluster/detect/homes.h"
@@ -268,7 +267,6 @@ void count_blocks(Task& task, const Agenda& agenda) {
 
   std::map<std::int64_t, Parcel> parcels;
   for (const Assignment::Item& item : work.items) {
-    const auto start = std::chrono::steady_clock::now();
     Summary& summary = digest.rules.emplace_back(Summary{.rule = item.rule});
     std::vector<Parcel> own;
     attempt_rule(summary.error, [&] {
@@ -285,7 +283,6 @@ void count_blocks(Task& task, const Agenda& agenda) {
       move_to_end(own[home].examples, parcel.examples);
     }
     summary.notes = ir::model_notes(agenda.program, agenda.rule(item.rule));
-    summary.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   }
   task.output.record(digest_key, to_wire(digest));
   for (auto& [key, parcel] : parcels) task.output.record(key, to_wire(std::exchange(parcel, {})));

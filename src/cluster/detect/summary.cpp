@@ -70,7 +70,6 @@ void Summary::merge(Summary other, std::size_t wanted) {
   keep_best(examples, std::move(other.examples), std::max(wanted, 2 * wanted), is_better_sample);
   keep_best(groups, std::move(other.groups), wanted, is_better_group);
   if (notes.empty()) notes = std::move(other.notes);
-  seconds = std::max(seconds, other.seconds);
   if (!moved || !other.moved) return moved.reset();
   if (other.moved->empty()) return;
   std::vector<GlobalId> both;

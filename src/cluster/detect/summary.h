@@ -46,7 +46,6 @@ struct Summary {
   std::vector<Sample> examples;
   std::vector<GroupSample> groups;
   std::vector<std::string> notes;  // of its models
-  double seconds = 0;              // on the slowest partition
 
   // In an update, the rising ids of the rows whose counts moved. None if there are too many to tell.
   std::optional<std::vector<GlobalId>> moved = std::vector<GlobalId>();
@@ -79,7 +78,7 @@ void wire_fields(auto& wire, WireOf<GroupSample> auto& group) {
 }
 void wire_fields(auto& wire, WireOf<Summary> auto& summary) {
   wire(summary.rule, summary.error, summary.added, summary.removed, summary.examples, summary.groups, summary.notes,
-       summary.seconds, summary.moved);
+       summary.moved);
 }
 void wire_fields(auto& wire, WireOf<Digest> auto& digest) {
   wire(digest.stage, digest.partition, digest.blocks, digest.rows, digest.rules);
