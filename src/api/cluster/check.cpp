@@ -29,6 +29,7 @@ Findings before_any_count(Cluster& cluster, RulesFile file, const Tactics& tacti
     findings.relations.pieces.push_back(relation ? relation->pieces : Dataset());
     findings.rows.push_back(relation ? relation->shape.rows : 0);
     findings.copies.emplace_back();
+    findings.views.push_back(relation && relation->shape.is_view ? relation : std::nullopt);
   }
   return findings;
 }

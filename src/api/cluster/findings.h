@@ -33,6 +33,8 @@ struct Findings {
   std::vector<std::uint64_t> rows;
   std::vector<std::optional<Dataset>> copies;  // the pieces that were written again for deletes, and are kept
   std::vector<SourceReport> sources;
+  // The views as they were last computed. In `relations` a row keeps its id, and its lineage, while its values last.
+  std::vector<std::optional<Relation>> views;
 
   // As the agenda's rules. `totals` are of all the data, and the rest is from the latest job that touched the rule.
   std::vector<detect::Totals> totals;

@@ -56,6 +56,11 @@ std::vector<CountedStage> stages_of_all_rows(Cluster& cluster, const Findings& f
   if (findings.updates.empty()) return findings.stages;
   Round round = round_on(findings, 0);
   for (const auto& [rule, counting] : countings) round.rules.push_back(rule);
+  for (std::size_t id = 0; id < findings.views.size(); ++id) {
+    if (!findings.views[id]) continue;
+    round.supplies.shapes[id] = findings.views[id]->shape;
+    round.supplies.pieces[id] = findings.views[id]->pieces;
+  }
   Counted planned = plan_round(cluster, round, context);
   for (const Summary& summary : planned.rules) {
     if (summary.error) throw Error(*summary.error);

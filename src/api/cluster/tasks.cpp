@@ -34,7 +34,7 @@ constexpr TaskKind task_kinds[] = {
     {"list rowless", detect::list_rowless_violations},
     {"list suspects", detect::with_agenda<detect::list_suspect_counts>},
     {"list violations", detect::with_agenda<detect::list_partition_violations>},
-    {"match deletes", detect::match_deletes},
+    {"match rows", detect::match_rows},
     {"merge edges", detect::merge_edges},
     {"merge parcels", detect::with_agenda<detect::merge_parcels>},
     {"renumber", detect::renumber_pieces},

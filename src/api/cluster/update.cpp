@@ -6,6 +6,7 @@
 #include "api/check_parts.h"
 #include "api/cluster/findings.h"
 #include "api/data_names.h"
+#include "cluster/views/spread_views.h"
 #include "rules/match_call.h"
 
 namespace limno::cluster {
@@ -90,6 +91,12 @@ class SpreadUpdate {
     findings_.updates.push_back(change);
     round_.generation = static_cast<std::uint32_t>(findings_.updates.size());
     for (const auto& [relation, locations] : locations_by_source(findings_, change)) change_source(relation, locations);
+    summary = {.committed = true, .commit = round_.generation + 1};
+    for (const ChangedIds& ids : round_.changes) {
+      summary.inserted += ids.first_deleted - ids.first_inserted;
+      summary.deleted += ids.deleted.size();
+    }
+    change_views();
     choose_rules();
     Counted counted = count_round(cluster_, round_, job_.context);
     if (counted.counts) {
@@ -98,12 +105,6 @@ class SpreadUpdate {
     recount_sources(counted.survey);
     take_round(std::move(counted), round_.rules, job_.context, findings_, figures);
     for (const Dataset copy : stale_copies_) cluster_.drop(copy);
-
-    summary = {.committed = true, .commit = round_.generation + 1};
-    for (const ChangedIds& ids : round_.changes) {
-      summary.inserted += ids.first_deleted - ids.first_inserted;
-      summary.deleted += ids.deleted.size();
-    }
     return std::move(findings_);
   }
 
@@ -117,56 +118,78 @@ class SpreadUpdate {
     return batches;
   }
 
-  void change_source(ir::RelationId relation, const ChangeLocations& locations) {
-    Shape& shape = findings_.relations.shapes[relation];
-    Dataset& pieces = findings_.relations.pieces[relation];
-    ChangedIds& ids = round_.changes[relation];
-    if (!locations.deletes.empty()) {
-      ids.deleted = find_deleted(cluster_, findings_.relations.shapes, relation, pieces,
-                                 findings_.basis->rules.loaded.bound.keys[relation],
-                                 read(relation, locations.deletes, true), job_.context);
-    }
-    const Dataset inserted = append_batches(cluster_, read(relation, locations.inserts, false), relation, shape);
-    ids.first_deleted = shape.rows;
+  bool has_changed(ir::RelationId relation) const { return round_.changes[relation].count() > 0; }
 
-    std::optional<Dataset> deleted;
-    if (!ids.deleted.empty()) {
-      deleted = round_.deleted_pieces.emplace_back(deleted_rows(cluster_, pieces, shape, ids));
-      pieces = surviving_rows(cluster_, pieces, shape, ids);
+  RelationEditor editor_of(ir::RelationId relation) {
+    return {cluster_, findings_.relations.shapes, relation, findings_.relations.pieces[relation], job_.context};
+  }
+
+  void change_source(ir::RelationId relation, const ChangeLocations& locations) {
+    RelationEditor editor = editor_of(relation);
+    editor.remove(read(relation, locations.deletes, true), findings_.basis->rules.loaded.bound.keys[relation]);
+    editor.insert(read(relation, locations.inserts, false));
+    take_edit(relation, std::move(editor).finish());
+  }
+
+  // A view that reads changed rows is computed again, and its change is the difference.
+  void change_views() {
+    const SpreadRules& rules = findings_.basis->rules;
+    const std::vector<ir::Relation>& relations = agenda_.program.relations;
+    SpreadViews views(cluster_, job_.context);
+    std::vector<bool> is_stale(relations.size());
+    for (ir::RelationId id = 0; id < relations.size(); ++id) {
+      const auto is_changed = [&](ir::RelationId input) { return is_stale[input] || has_changed(input); };
+      is_stale[id] = std::ranges::any_of(relations_under(relations[id]), is_changed);
+      std::optional<Relation> known = findings_.views[id];
+      if (relations[id].is_source() && rules.relations[id]) {
+        known = Relation{findings_.relations.shapes[id], findings_.relations.pieces[id]};
+      }
+      views.add(relations[id], is_stale[id] ? std::nullopt : known);
+    }
+    for (ir::RelationId id = 0; id < relations.size(); ++id) {
+      if (!is_stale[id] || !findings_.views[id]) continue;
+      views.compute(id, agenda_.program, rules.recipe);
+      findings_.views[id] = views.relations()[id];
+      RelationEditor editor = editor_of(id);
+      editor.replace(*findings_.views[id]);
+      take_edit(id, std::move(editor).finish());
+    }
+  }
+
+  void take_edit(ir::RelationId relation, RelationEditor::Edited edited) {
+    const ChangedIds& ids = round_.changes[relation] = std::move(edited.ids);
+    Dataset& pieces = findings_.relations.pieces[relation];
+    if (edited.surviving) {
+      pieces = *edited.surviving;
       if (auto older = std::exchange(findings_.copies[relation], pieces)) stale_copies_.push_back(*older);
     }
-    if (ids.first_deleted > ids.first_inserted)
-      pieces = cluster_.unite({pieces, round_.new_pieces.emplace_back(inserted)});
+    if (edited.inserted) pieces = cluster_.unite({pieces, round_.new_pieces.emplace_back(*edited.inserted)});
     findings_.rows[relation] += ids.first_deleted - ids.first_inserted - ids.deleted.size();
+    findings_.relations.shapes[relation] = edited.shape;
 
-    round_.supplies.pieces[relation] = deleted ? cluster_.unite({pieces, *deleted}) : pieces;
-    round_.supplies.shapes[relation] = shape;
-    round_.supplies.shapes[relation].rows += ids.deleted.size();
-    round_.supplies.changed_rows[relation] = ids.count();
+    Supplies& supplies = round_.supplies;
+    supplies.pieces[relation] =
+        edited.deleted ? cluster_.unite({pieces, round_.deleted_pieces.emplace_back(*edited.deleted)}) : pieces;
+    supplies.shapes[relation] = std::move(edited.shape);
+    supplies.shapes[relation].rows += ids.deleted.size();
+    supplies.changed_rows[relation] = ids.count();
   }
 
   // Throws Error if the rule cannot follow the change.
   bool is_touched(RuleId id) const {
     const ir::Rule& rule = agenda_.rule(id);
-    const auto refuse = [&](const std::string& reason) {
-      throw Error({.code = "cannot-distribute",
-                   .where = rule.where,
-                   .message = fmt::format("rule '{}' cannot be updated on a cluster: {}", rule.name, reason),
-                   .hint = "check the changed data again, or keep it in a workspace"});
-    };
-    const auto has_changed = [&](ir::RelationId relation) { return round_.changes[relation].count() > 0; };
     const std::vector<bool> is_read = relations_beneath(agenda_, id);
     bool touched = false;
     for (ir::RelationId relation = 0; relation < is_read.size(); ++relation) {
-      if (!is_read[relation]) continue;
-      const ir::Relation& read = agenda_.program.relations[relation];
-      if (std::ranges::any_of(relations_under(read), has_changed)) {
-        refuse(fmt::format("the view {} reads rows that changed", read.name));
-      }
-      if (has_changed(relation) && weighs_words_of(rule, relation)) {
-        refuse(fmt::format("tfidf weighs words by all the rows of {}", read.name));
-      }
-      touched = touched || has_changed(relation);
+      if (!is_read[relation] || !has_changed(relation)) continue;
+      touched = true;
+      if (!weighs_words_of(rule, relation)) continue;
+      throw Error(
+          {.code = "cannot-distribute",
+           .where = rule.where,
+           .message = fmt::format("rule '{}' cannot be updated on a cluster: tfidf weighs words by all the rows of {}",
+                                  rule.name, agenda_.program.relations[relation].name),
+           .hint = "check the changed data again, or keep it in a workspace"});
     }
     return touched;
   }
@@ -183,7 +206,7 @@ class SpreadUpdate {
 
   void recount_sources(const Survey& change) {
     for (ir::RelationId relation = 0; relation < round_.changes.size(); ++relation) {
-      if (round_.changes[relation].count() == 0) continue;
+      if (!has_changed(relation) || !agenda_.program.relations[relation].is_source()) continue;
       SourceReport& source =
           *std::ranges::find(findings_.sources, agenda_.program.relations[relation].name, &SourceReport::name);
       source.rows = findings_.rows[relation];

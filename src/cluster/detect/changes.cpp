@@ -23,7 +23,7 @@ struct BadDelete {
 };
 
 struct DeleteMatches {
-  std::vector<GlobalId> found;
+  std::vector<GlobalId> deleted, inserted;
   std::uint64_t bad = 0;
   std::optional<BadDelete> first_bad;
 
@@ -34,13 +34,8 @@ struct DeleteMatches {
 };
 
 void wire_fields(auto& wire, WireOf<BadDelete> auto& bad) { wire(bad.id, bad.line, bad.identity, bad.rivals); }
-void wire_fields(auto& wire, WireOf<DeleteMatches> auto& all) { wire(all.found, all.bad, all.first_bad); }
-
-// What decode_piece needs for a source.
-std::vector<Shape> shapes_with(Shape shape, std::size_t relation) {
-  std::vector<Shape> shapes(relation + 1);
-  shapes.back() = std::move(shape);
-  return shapes;
+void wire_fields(auto& wire, WireOf<DeleteMatches> auto& all) {
+  wire(all.deleted, all.inserted, all.bad, all.first_bad);
 }
 
 void emit_piece(const Piece& piece, std::int64_t key, Task& task) {
@@ -59,8 +54,8 @@ std::string identity_of_row(const Table& table, std::span<const ColumnId> column
 }
 
 // `rows` rise, so those of the source come before those that are to be deleted, from `first_delete` on.
-void match_block(const Piece& piece, const RowList& rows, const ir::Exprs& key, bool is_key, GlobalId first_delete,
-                 Runtime& runtime, DeleteMatches& matches) {
+void match_block(const Piece& piece, const RowList& rows, const ir::Exprs& key, Matching matching,
+                 GlobalId first_delete, Runtime& runtime, DeleteMatches& matches) {
   constexpr std::size_t most_rivals = 3;
   const Grouping groups = group_items(key, Tuples::all_rows(0, piece.table).take(rows), runtime);
   // Each group's rows of the source are a chain, and a delete takes the first that is left.
@@ -74,16 +69,25 @@ void match_block(const Piece& piece, const RowList& rows, const ir::Exprs& key, 
   for (const ir::ExprPtr& cell : key) columns.push_back(cell->column);
   for (RowId item = sought; item < rows->size(); ++item) {
     RowId& match = first[groups.group_of_item[item]];
-    if (match != no_row && (!is_key || next[match] == no_row)) {
-      matches.found.push_back(piece.id((*rows)[std::exchange(match, next[match])]));
+    if (match != no_row && (matching != Matching::by_key || next[match] == no_row)) {
+      const RowId found = std::exchange(match, next[match]);
+      if (matching != Matching::differences) matches.deleted.push_back(piece.id((*rows)[found]));
       continue;
     }
     const RowId row = (*rows)[item];
+    if (matching == Matching::differences) {
+      matches.inserted.push_back(piece.id(row));
+      continue;
+    }
     BadDelete bad{piece.id(row), piece.line(row), identity_of_row(*piece.table, columns, row)};
     for (RowId rival = match; rival != no_row && bad.rivals.size() < most_rivals; rival = next[rival]) {
       bad.rivals.push_back(piece.id((*rows)[rival]));
     }
     matches.add(std::move(bad), 1);
+  }
+  if (matching != Matching::differences) return;
+  for (RowId left : first) {
+    for (; left != no_row; left = next[left]) matches.deleted.push_back(piece.id((*rows)[left]));
   }
 }
 
@@ -123,6 +127,19 @@ ir::Exprs cells_of_source(const Schema& schema, std::span<const ColumnId> column
   return cells;
 }
 
+DeleteMatches all_matches(const std::vector<Record>& records) {
+  DeleteMatches all;
+  for (const Record& record : records) {
+    auto some = from_wire<DeleteMatches>(record.bytes);
+    all.deleted.insert(all.deleted.end(), some.deleted.begin(), some.deleted.end());
+    all.inserted.insert(all.inserted.end(), some.inserted.begin(), some.inserted.end());
+    if (some.first_bad) all.add(*std::move(some.first_bad), some.bad);
+  }
+  std::ranges::sort(all.deleted);
+  std::ranges::sort(all.inserted);
+  return all;
+}
+
 }  // namespace
 
 Piece renumbered(Piece piece, const std::function<GlobalId(GlobalId)>& new_id) {
@@ -137,119 +154,152 @@ Piece renumbered(Piece piece, const std::function<GlobalId(GlobalId)>& new_id) {
   return piece;
 }
 
-Dataset append_batches(Cluster& cluster, std::span<const Relation> batches, ir::RelationId relation, Shape& shape) {
+RelationEditor::RelationEditor(Cluster& cluster, std::vector<Shape> shapes, ir::RelationId relation, Dataset pieces,
+                               const Context& context)
+    : cluster_(cluster), shapes_(std::move(shapes)), relation_(relation), pieces_(pieces), context_(context) {
+  edited_.ids.first_inserted = shape().rows;
+}
+
+// Their pieces, with ids from shape.rows on. `shape` gains their ids and files.
+Dataset RelationEditor::append(std::span<const Relation> batches, Shape& shape) {
   std::vector<Dataset> parts;
   for (const Relation& batch : batches) {
-    const Shape& own = batch.shape;
-    if (own.rows == 0) continue;
-    parts.push_back(cluster.map(batch.pieces, make_task("renumber", relation, own, shape.rows)));
-    if (own.files.empty() && !shape.files.empty()) shape.files.push_back({shape.rows, ""});
-    for (const Shape::File& file : own.files) shape.files.push_back({shape.rows + file.first_id, file.name});
-    shape.rows += own.rows;
+    if (batch.shape.rows == 0) continue;
+    std::vector<Shape> own = shapes_;
+    own[relation_] = batch.shape;
+    parts.push_back(cluster_.map(batch.pieces, make_task("renumber", own, relation_, shape.rows)));
+    if (batch.shape.files.empty() && !shape.files.empty()) shape.files.push_back({shape.rows, ""});
+    for (const Shape::File& file : batch.shape.files) shape.files.push_back({shape.rows + file.first_id, file.name});
+    shape.rows += batch.shape.rows;
   }
-  return parts.empty() ? cluster.spread({}, 1) : cluster.keep(cluster.unite(parts));
+  return parts.empty() ? cluster_.spread({}, 1) : cluster_.keep(cluster_.unite(parts));
+}
+
+// The rows that have these rising ids, under new ones; or with no first of those, all the other rows.
+Dataset RelationEditor::sift(Dataset pieces, std::span<const GlobalId> ids, std::optional<GlobalId> first_new_id) {
+  const std::vector listed(ids.begin(), ids.end());
+  return cluster_.keep(cluster_.map(pieces, make_task("sift pieces", shapes_, relation_, listed, first_new_id)));
+}
+
+// `others` have the ids that follow the relation's, and `both` is the shape of the two together.
+std::vector<Record> RelationEditor::match(Dataset others, const Shape& both, std::span<const ColumnId> columns,
+                                          Matching matching) {
+  const ir::Exprs cells = cells_of_source(both.schema, columns);
+  const Query query{.name = fmt::format("the changed rows of {}", both.name),
+                    .from = {.atoms = {{.relation = relation_}}},
+                    .outputs = cells,
+                    .together = cells};
+  Supplies supplies{shapes_, std::vector(shapes_.size(), cluster_.unite({pieces_, others}))};
+  supplies.shapes[relation_] = both;
+  if (matching != Matching::differences) {
+    supplies.changed_rows.resize(shapes_.size());
+    supplies.changed_rows[relation_] = both.rows - shape().rows;
+  }
+  const Exchange spread = exchange(cluster_, {&query, 1}, supplies, {.origins = !both.is_view}, context_);
+  if (spread.placements.front().refusal) throw Error(*spread.placements.front().refusal);
+  std::vector<Dataset> results;
+  const std::vector compared(columns.begin(), columns.end());
+  for (const Stage& stage : spread.stages) {
+    results.push_back(
+        cluster_.map(stage.data, make_task("match rows", stage.plan, relation_, compared, matching, shape().rows)));
+  }
+  std::vector<Record> records = cluster_.collect(cluster_.unite(results), "finding " + query.name);
+  for (const Dataset kept : spread.kept) cluster_.drop(kept);
+  return records;
+}
+
+void RelationEditor::remove(std::span<const Relation> batches, std::span<const ColumnId> key) {
+  Shape both = shape();
+  const Dataset sought = append(batches, both);
+  if (both.rows == shape().rows) return;
+  DeleteMatches found = all_matches(key.empty() ? match(sought, both, both.columns, Matching::by_values)
+                                                : match(sought, both, key, Matching::by_key));
+  cluster_.drop(sought);
+  if (found.first_bad) {
+    const std::string place = place_of_delete(*found.first_bad, found.first_bad->id - shape().rows, batches);
+    refuse_deletes(found, place, both.name, !key.empty());
+  }
+  edited_.ids.deleted = std::move(found.deleted);
+}
+
+void RelationEditor::insert(std::span<const Relation> batches) {
+  const Dataset rows = append(batches, shape());
+  if (shape().rows > edited_.ids.first_inserted) edited_.inserted = rows;
+}
+
+void RelationEditor::replace(const Relation& rows) {
+  Shape both = shape();
+  const Dataset others = append({&rows, 1}, both);
+  DeleteMatches found = all_matches(match(others, both, both.columns, Matching::differences));
+  edited_.ids.deleted = std::move(found.deleted);
+  if (found.inserted.empty()) return;
+  edited_.inserted = sift(others, found.inserted, shape().rows);
+  shape().rows += found.inserted.size();
+}
+
+RelationEditor::Edited RelationEditor::finish() && {
+  ChangedIds& ids = edited_.ids;
+  ids.first_deleted = shape().rows;
+  if (!ids.deleted.empty()) {
+    edited_.surviving = sift(pieces_, ids.deleted, std::nullopt);
+    edited_.deleted = sift(pieces_, ids.deleted, ids.first_deleted);
+  }
+  edited_.shape = std::move(shape());
+  return std::move(edited_);
 }
 
 void renumber_pieces(Task& task) {
-  const auto relation = task.arguments.get<ir::RelationId>();
-  const std::vector<Shape> shapes = shapes_with(task.arguments.get<Shape>(), relation);
-  const auto first = task.arguments.get<GlobalId>();
+  std::vector<Shape> shapes;
+  ir::RelationId relation = 0;
+  GlobalId first = 0;
+  task.arguments(shapes, relation, first);
+  const auto shifted = [&](GlobalId id) { return first + id; };
   for (const RecordView& record : task.input.records) {
-    const auto shifted = [&](GlobalId id) { return first + id; };
     emit_piece(renumbered(decode_piece(record.bytes, shapes, relation), shifted), relation, task);
   }
 }
 
-std::vector<GlobalId> find_deleted(Cluster& cluster, std::vector<Shape> shapes, ir::RelationId relation, Dataset pieces,
-                                   std::span<const ColumnId> key, std::span<const Relation> batches,
-                                   const Context& context) {
-  Shape& shape = shapes[relation];
-  const GlobalId first_delete = shape.rows;
-  const Dataset sought = append_batches(cluster, batches, relation, shape);
-  if (shape.rows == first_delete) return {};
-
-  const std::vector<ColumnId> columns = key.empty() ? shape.columns : std::vector(key.begin(), key.end());
-  const ir::Exprs cells = cells_of_source(shape.schema, columns);
-  const Query query{.name = fmt::format("the deletes from {}", shape.name),
-                    .from = {.atoms = {{.relation = relation}}},
-                    .outputs = cells,
-                    .together = cells};
-  Supplies supplies{shapes, std::vector(shapes.size(), cluster.unite({pieces, sought})),
-                    std::vector<std::uint64_t>(shapes.size())};
-  supplies.changed_rows[relation] = shape.rows - first_delete;
-  const Exchange spread = exchange(cluster, {&query, 1}, supplies, {}, context);
-  if (spread.placements.front().refusal) throw Error(*spread.placements.front().refusal);
-  std::vector<Dataset> results;
-  for (const Stage& stage : spread.stages) {
-    results.push_back(
-        cluster.map(stage.data, make_task("match deletes", stage.plan, relation, columns, !key.empty(), first_delete)));
-  }
-  DeleteMatches all;
-  for (const Record& record : cluster.collect(cluster.unite(results), "finding " + query.name)) {
-    auto some = from_wire<DeleteMatches>(record.bytes);
-    all.found.insert(all.found.end(), some.found.begin(), some.found.end());
-    if (some.first_bad) all.add(*std::move(some.first_bad), some.bad);
-  }
-  for (const Dataset kept : spread.kept) cluster.drop(kept);
-  cluster.drop(sought);
-  if (all.first_bad) {
-    const std::string place = place_of_delete(*all.first_bad, all.first_bad->id - first_delete, batches);
-    refuse_deletes(all, place, shape.name, !key.empty());
-  }
-  std::ranges::sort(all.found);
-  return std::move(all.found);
-}
-
-void match_deletes(Task& task) {
+void match_rows(Task& task) {
   std::string_view plan;
   ir::RelationId relation = 0;
   std::vector<ColumnId> columns;
-  bool is_key = false;
-  GlobalId first_delete = 0;
-  task.arguments(plan, relation, columns, is_key, first_delete);
+  Matching matching{};
+  GlobalId first_other = 0;
+  task.arguments(plan, relation, columns, matching, first_other);
   const Received received(plan, task.input.records, task.context);
   Runtime runtime{task.context, {}, received.tables()};
   const ir::Exprs key = cells_of_source(received.shapes()[relation].schema, columns);
   DeleteMatches matches;
   for (const Block& block : received.blocks(0)) {
-    match_block(received.piece(relation), block.rows.front(), key, is_key, first_delete, runtime, matches);
+    match_block(received.piece(relation), block.rows.front(), key, matching, first_other, runtime, matches);
   }
   task.output.record(0, to_wire(matches));
 }
 
-Dataset surviving_rows(Cluster& cluster, Dataset pieces, const Shape& shape, const ChangedIds& ids) {
-  return cluster.keep(cluster.map(pieces, make_task("sift pieces", shape, ids, false)));
-}
-
-Dataset deleted_rows(Cluster& cluster, Dataset pieces, const Shape& shape, const ChangedIds& ids) {
-  return cluster.keep(cluster.map(pieces, make_task("sift pieces", shape, ids, true)));
-}
-
 void sift_pieces(Task& task) {
-  Shape shape;
-  ChangedIds ids;
-  bool wants_deleted = false;
-  task.arguments(shape, ids, wants_deleted);
+  std::vector<Shape> shapes;
+  ir::RelationId relation = 0;
+  std::vector<GlobalId> ids;
+  std::optional<GlobalId> first_new_id;
+  task.arguments(shapes, relation, ids, first_new_id);
+  const auto new_id = [&](GlobalId id) {
+    return *first_new_id + static_cast<GlobalId>(std::ranges::lower_bound(ids, id) - ids.begin());
+  };
   for (const RecordView& record : task.input.records) {
-    const auto relation = static_cast<ir::RelationId>(record.key);
-    const Piece piece = decode_piece(record.bytes, shapes_with(shape, relation), relation);
+    const Piece piece = decode_piece(record.bytes, shapes, relation);
     Buffer<RowId> rows;
-    auto next = std::ranges::lower_bound(ids.deleted, piece.id(0));
+    auto next = std::ranges::lower_bound(ids, piece.id(0));
     for (RowId row = 0; row < piece.rows(); ++row) {
-      while (next != ids.deleted.end() && *next < piece.id(row)) ++next;
-      if ((next != ids.deleted.end() && *next == piece.id(row)) == wants_deleted) rows.push_back(row);
+      while (next != ids.end() && *next < piece.id(row)) ++next;
+      if ((next != ids.end() && *next == piece.id(row)) == first_new_id.has_value()) rows.push_back(row);
     }
     if (rows.empty()) continue;
-    if (wants_deleted) {
-      const auto stand_in = [&](GlobalId id) {
-        return ids.first_deleted +
-               static_cast<GlobalId>(std::ranges::lower_bound(ids.deleted, id) - ids.deleted.begin());
-      };
-      emit_piece(renumbered(take(piece, rows), stand_in), record.key, task);
+    if (first_new_id) {
+      emit_piece(renumbered(take(piece, rows), new_id), relation, task);
     } else if (rows.size() < piece.rows()) {
-      emit_piece(take(piece, rows), record.key, task);
+      emit_piece(take(piece, rows), relation, task);
     } else {
-      task.output.record(record.key, std::string(record.bytes));
+      task.output.record(relation, std::string(record.bytes));
     }
   }
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <string>
+#include <optional>
 #include <vector>
 
 #include "cluster/detect/agenda.h"
@@ -25,23 +25,49 @@ void wire_fields(auto& wire, WireOf<ChangedIds> auto& ids) { wire(ids.first_inse
 // With other ids, which rise too, and the same lines.
 Piece renumbered(Piece piece, const std::function<GlobalId(GlobalId)>& new_id);
 
-// The pieces of the batches, each of which has ids from 0, with ids from shape.rows on. `shape` gains their ids and
-// files.
-Dataset append_batches(Cluster& cluster, std::span<const Relation> batches, ir::RelationId relation, Shape& shape);
+enum class Matching : std::uint8_t { by_key, by_values, differences };
 
-// The rising ids of the rows that the batches name by `key`, or with none by all their values. Only the rows that
-// share a key with one of theirs are shipped. Throws Error if one of them finds no row, or a key finds several.
-std::vector<GlobalId> find_deleted(Cluster& cluster, std::vector<Shape> shapes, ir::RelationId relation, Dataset pieces,
-                                   std::span<const ColumnId> key, std::span<const Relation> batches,
-                                   const Context& context);
+// Changes one relation. `shapes` are as the program's relations, and the relation's `rows` is its next id.
+class RelationEditor {
+ public:
+  RelationEditor(Cluster& cluster, std::vector<Shape> shapes, ir::RelationId relation, Dataset pieces,
+                 const Context& context);
 
-// The rows of `pieces` that survive, and the deleted ones under their stand-ins.
-Dataset surviving_rows(Cluster& cluster, Dataset pieces, const Shape& shape, const ChangedIds& ids);
-Dataset deleted_rows(Cluster& cluster, Dataset pieces, const Shape& shape, const ChangedIds& ids);
+  // Deletes the rows that the batches name by `key`, or with none by all their values. Only the rows that share a key
+  // with one of theirs are shipped. Throws Error if one of them finds no row, or a key finds several.
+  void remove(std::span<const Relation> batches, std::span<const ColumnId> key);
 
-// Their tasks.
+  // After `remove`. Like those that it takes, each batch has ids from 0.
+  void insert(std::span<const Relation> batches);
+
+  // In place of both: deletes and inserts the fewest rows that leave the values of `rows`. All rows are shipped.
+  void replace(const Relation& rows);
+
+  struct Edited {
+    Shape shape;
+    ChangedIds ids;
+    std::optional<Dataset> surviving;          // none if no row was deleted
+    std::optional<Dataset> inserted, deleted;  // the latter under their stand-ins
+  };
+  Edited finish() &&;
+
+ private:
+  Shape& shape() { return shapes_[relation_]; }
+  Dataset append(std::span<const Relation> batches, Shape& shape);
+  Dataset sift(Dataset pieces, std::span<const GlobalId> ids, std::optional<GlobalId> first_new_id);
+  std::vector<Record> match(Dataset others, const Shape& both, std::span<const ColumnId> columns, Matching matching);
+
+  Cluster& cluster_;
+  std::vector<Shape> shapes_;
+  ir::RelationId relation_;
+  Dataset pieces_;
+  const Context& context_;
+  Edited edited_;
+};
+
+// Its tasks.
 void renumber_pieces(Task& task);
-void match_deletes(Task& task);
+void match_rows(Task& task);
 void sift_pieces(Task& task);
 
 }  // namespace limno::cluster::detect
