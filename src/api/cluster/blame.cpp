@@ -1,11 +1,15 @@
 #include "api/cluster/blame.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 
 #include "cluster/pieces/encoding.h"
+#include "cluster/views/trace_sources.h"
 #include "engine/detect.h"
 #include "repair/edges.h"
+#include "rules/derivation.h"
 
 namespace limno::cluster::detect {
 namespace {
@@ -58,6 +62,38 @@ struct SpreadCell {
 
 std::string_view bytes_of_cells(std::span<const SpreadCell> cells) {
   return {reinterpret_cast<const char*>(cells.data()), cells.size_bytes()};
+}
+
+// A row of the view that has so many source rows may have lost others on its way.
+std::size_t longest_sure_lineage(const Agenda& agenda, ir::RelationId id) {
+  const ir::Relation& view = agenda.program.relations[id];
+  std::size_t longest = most_source_rows;
+  for (const ir::RelationId part : ir::ingredients_of(view)) longest = std::min(longest, longest_sure_lineage(agenda, part));
+  for (const ir::Select& select : view.selects) {
+    for (const ir::Atom& atom : select.from.atoms) {
+      const ir::Relation& joined = agenda.program.relations[atom.relation];
+      if (select.from.atoms.size() == 1 || joined.is_source()) continue;
+      longest = std::min(longest, std::min(most_joined_table_rows, most_joined_triples));
+    }
+  }
+  return longest;
+}
+
+void require_whole_lineage(const Agenda& agenda, const ir::Rule& rule, const Detection& found, std::span<const TablePtr> tables) {
+  for (std::size_t atom = 0; atom < rule.premise.atoms.size(); ++atom) {
+    const ir::RelationId relation = rule.premise.atoms[atom].relation;
+    const Table& view = *tables[relation];
+    if (!view.lineage) continue;
+    const std::size_t longest = longest_sure_lineage(agenda, relation);
+    found.row_counts[atom].for_each([&](RowId row, Count /*count*/) {
+      if (view.lineage->of(row).size() < longest) return;
+      throw Error({.code = "cannot-distribute",
+                   .where = rule.where,
+                   .message = fmt::format("the suspects of rule '{}' cannot be counted on a cluster: a row of {} is made from {} rows or more",
+                                          rule.name, view.name, with_commas(longest)),
+                   .hint = "leave the rule out with `only`"});
+    });
+  }
 }
 
 // Counts or lists the edges of the rules on one partition.
@@ -131,6 +167,7 @@ class BlockBlamer {
       Detection found{.rows = 1, .symmetric = is_symmetric(agenda_.rule(item.rule))};
       count_violations(part.rule, part.inputs, found, partition_.runtime());
       if (found.violations == 0) return;
+      require_whole_lineage(agenda_, part.rule, found, placed_.tables);
       std::vector<const Detection*> detections(agenda_.program.rules.size());
       detections[item.rule] = &found;
       blame::Scene scene(agenda_.program, engine_, detections, task_.context);

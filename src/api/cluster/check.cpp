@@ -55,7 +55,7 @@ void run_spread_check(Cluster& cluster, const CheckJob& options, const Job& job,
   report.rules_file = options.rules.string();
   report.time = to_text(job.now);
   report.fit_screen = !options.examples;
-  RulesFile file = open_rules(options.rules, options.data, options.only, report);
+  RulesFile file = open_rules(options.rules, options.data, options.only, report, job.context.loans);
   claim_reports(options.reports, file.guard);
   if (options.for_updates) read_keyless_sources_whole(file);
 
