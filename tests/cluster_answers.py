@@ -6,7 +6,6 @@ import re
 from collections import Counter
 
 import pyarrow.parquet as pq
-
 from clusters import NOW, LocalCluster
 
 COUNTS = ("status", "violations", "rows", "excess", "skipped")

@@ -4,10 +4,11 @@ import json
 import random
 import re
 
+import clusters
 import pyarrow as pa
 import pytest
+from clusters import NOW, LocalCluster, in_partitions
 
-import clusters
 from cluster_answers import (
     assert_true_examples,
     check_alone,
@@ -19,7 +20,6 @@ from cluster_answers import (
     suspects_alone,
     violations,
 )
-from clusters import NOW, LocalCluster, in_partitions
 from random_cases.case import random_case, seeds
 
 
@@ -73,7 +73,9 @@ def staff(limno):
         for number in range(400)
         for zip_code in [chance.choice([0, chance.randrange(60)])]
     ]
-    lines = [f"{number},{zip_code},{city},{pay},{pay // 10 + 30 * (number == 77)}" for number, zip_code, city, pay in rows]
+    lines = [
+        f"{number},{zip_code},{city},{pay},{pay // 10 + 30 * (number == 77)}" for number, zip_code, city, pay in rows
+    ]
     limno.write("staff.csv", "\n".join(["id,zip,city,pay,rate", *lines]) + "\n")
     return lambda rules: limno.write("rules.limno", f'source staff = "staff.csv" with key = (id)\n{rules}\n')
 

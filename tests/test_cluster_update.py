@@ -3,11 +3,12 @@
 import random
 import re
 
+import clusters
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from clusters import NOW, LocalCluster, in_partitions
 
-import clusters
 from cluster_answers import (
     assert_true_examples,
     counts,
@@ -18,7 +19,6 @@ from cluster_answers import (
     suspects_alone,
     violations,
 )
-from clusters import NOW, LocalCluster, in_partitions
 from random_cases.case import random_case, seeds
 from random_cases.changes import Source
 

@@ -68,7 +68,8 @@ std::string_view bytes_of_cells(std::span<const SpreadCell> cells) {
 std::size_t longest_sure_lineage(const Agenda& agenda, ir::RelationId id) {
   const ir::Relation& view = agenda.program.relations[id];
   std::size_t longest = most_source_rows;
-  for (const ir::RelationId part : ir::ingredients_of(view)) longest = std::min(longest, longest_sure_lineage(agenda, part));
+  for (const ir::RelationId part : ir::ingredients_of(view))
+    longest = std::min(longest, longest_sure_lineage(agenda, part));
   for (const ir::Select& select : view.selects) {
     for (const ir::Atom& atom : select.from.atoms) {
       const ir::Relation& joined = agenda.program.relations[atom.relation];
@@ -79,7 +80,8 @@ std::size_t longest_sure_lineage(const Agenda& agenda, ir::RelationId id) {
   return longest;
 }
 
-void require_whole_lineage(const Agenda& agenda, const ir::Rule& rule, const Detection& found, std::span<const TablePtr> tables) {
+void require_whole_lineage(const Agenda& agenda, const ir::Rule& rule, const Detection& found,
+                           std::span<const TablePtr> tables) {
   for (std::size_t atom = 0; atom < rule.premise.atoms.size(); ++atom) {
     const ir::RelationId relation = rule.premise.atoms[atom].relation;
     const Table& view = *tables[relation];
@@ -87,11 +89,13 @@ void require_whole_lineage(const Agenda& agenda, const ir::Rule& rule, const Det
     const std::size_t longest = longest_sure_lineage(agenda, relation);
     found.row_counts[atom].for_each([&](RowId row, Count /*count*/) {
       if (view.lineage->of(row).size() < longest) return;
-      throw Error({.code = "cannot-distribute",
-                   .where = rule.where,
-                   .message = fmt::format("the suspects of rule '{}' cannot be counted on a cluster: a row of {} is made from {} rows or more",
-                                          rule.name, view.name, with_commas(longest)),
-                   .hint = "leave the rule out with `only`"});
+      throw Error(
+          {.code = "cannot-distribute",
+           .where = rule.where,
+           .message = fmt::format(
+               "the suspects of rule '{}' cannot be counted on a cluster: a row of {} is made from {} rows or more",
+               rule.name, view.name, with_commas(longest)),
+           .hint = "leave the rule out with `only`"});
     });
   }
 }

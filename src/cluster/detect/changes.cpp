@@ -127,6 +127,18 @@ ir::Exprs cells_of_source(const Schema& schema, std::span<const ColumnId> column
   return cells;
 }
 
+void require_sought_columns(const Shape& deletes, std::span<const ColumnId> columns, bool is_key) {
+  for (const ColumnId id : columns) {
+    if (deletes.rows == 0 || std::ranges::binary_search(deletes.columns, id)) continue;
+    throw Error({.code = "missing-column",
+                 .message = fmt::format("{}the rows to delete from {} have no column '{}'",
+                                        deletes.files.empty() ? "" : deletes.files.front().name + ": ", deletes.name,
+                                        deletes.schema[id].name),
+                 .hint = is_key ? "a row is found by the columns of its source's `key`"
+                                : "with no `key` on the source, a row is found by all its values"});
+  }
+}
+
 DeleteMatches all_matches(const std::vector<Record>& records) {
   DeleteMatches all;
   for (const Record& record : records) {
@@ -142,16 +154,10 @@ DeleteMatches all_matches(const std::vector<Record>& records) {
 
 }  // namespace
 
-Piece renumbered(Piece piece, const std::function<GlobalId(GlobalId)>& new_id) {
+Piece with_mapped_ids(Piece piece, const std::function<GlobalId(GlobalId)>& new_id) {
   Buffer<GlobalId> ids(piece.rows());
   std::ranges::transform(*piece.ids, ids.begin(), new_id);
-  if (piece.line_shifts) {
-    Buffer<std::int64_t> shifts(piece.rows());
-    for (RowId row = 0; row < shifts.size(); ++row) shifts[row] = static_cast<std::int64_t>(piece.line(row) - ids[row]);
-    piece.line_shifts = std::make_shared<const IntVector>(IntVector::copy_of(shifts));
-  }
-  piece.ids = std::make_shared<const Buffer<GlobalId>>(std::move(ids));
-  return piece;
+  return renumbered(std::move(piece), std::move(ids));
 }
 
 RelationEditor::RelationEditor(Cluster& cluster, std::vector<Shape> shapes, ir::RelationId relation, Dataset pieces,
@@ -209,6 +215,8 @@ std::vector<Record> RelationEditor::match(Dataset others, const Shape& both, std
 }
 
 void RelationEditor::remove(std::span<const Relation> batches, std::span<const ColumnId> key) {
+  for (const Relation& batch : batches)
+    require_sought_columns(batch.shape, key.empty() ? shape().columns : key, !key.empty());
   Shape both = shape();
   const Dataset sought = append(batches, both);
   if (both.rows == shape().rows) return;
@@ -255,7 +263,7 @@ void renumber_pieces(Task& task) {
   task.arguments(shapes, relation, first);
   const auto shifted = [&](GlobalId id) { return first + id; };
   for (const RecordView& record : task.input.records) {
-    emit_piece(renumbered(decode_piece(record.bytes, shapes, relation), shifted), relation, task);
+    emit_piece(with_mapped_ids(decode_piece(record.bytes, shapes, relation), shifted), relation, task);
   }
 }
 
@@ -295,7 +303,7 @@ void sift_pieces(Task& task) {
     }
     if (rows.empty()) continue;
     if (first_new_id) {
-      emit_piece(renumbered(take(piece, rows), new_id), relation, task);
+      emit_piece(with_mapped_ids(take(piece, rows), new_id), relation, task);
     } else if (rows.size() < piece.rows()) {
       emit_piece(take(piece, rows), relation, task);
     } else {

@@ -23,7 +23,7 @@ struct ChangedIds {
 void wire_fields(auto& wire, WireOf<ChangedIds> auto& ids) { wire(ids.first_inserted, ids.first_deleted, ids.deleted); }
 
 // With other ids, which rise too, and the same lines.
-Piece renumbered(Piece piece, const std::function<GlobalId(GlobalId)>& new_id);
+Piece with_mapped_ids(Piece piece, const std::function<GlobalId(GlobalId)>& new_id);
 
 enum class Matching : std::uint8_t { by_key, by_values, differences };
 

@@ -89,8 +89,8 @@ void Partition::mark_changes(ir::RelationId relation, const ChangedIds& ids) {
   if (places.first_deleted < received.rows()) {
     const Buffer<RowId> rows = rows_below(received.rows());
     const std::span<const RowId> all = rows;
-    std::vector parts{renumbered(take(received, all.subspan(places.first_deleted)),
-                                 [&](GlobalId id) { return ids.deleted[id - ids.first_deleted]; })};
+    std::vector parts{with_mapped_ids(take(received, all.subspan(places.first_deleted)),
+                                      [&](GlobalId id) { return ids.deleted[id - ids.first_deleted]; })};
     if (places.first_deleted > 0) parts.insert(parts.begin(), take(received, all.first(places.first_deleted)));
     pieces_[relation] = stack(parts, runtime_.context);
     for (const Piece& part : parts) append_places(pieces_[relation], part, places.in_table);
