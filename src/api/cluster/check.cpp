@@ -76,7 +76,7 @@ Findings check_spread(Cluster& cluster, RulesFile file, const Tactics& tactics, 
                       Report& report, Figures& figures) {
   Findings findings = before_any_count(cluster, std::move(file), tactics, job, report);
   Round round = round_on(findings, examples);
-  round.rules = findings.basis->chosen;
+  round.rules = round.surveyed = findings.basis->chosen;
   round.new_pieces = pieces_to_survey(findings);
   Counted counted = count_round(cluster, round, job.context);
   findings.counts = counted.counts;

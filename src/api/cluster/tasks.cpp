@@ -40,7 +40,7 @@ constexpr TaskKind task_kinds[] = {
     {"renumber", detect::renumber_pieces},
     {"sift parcels", detect::sift_parcels},
     {"sift pieces", detect::sift_pieces},
-    {"survey", detect::with_agenda<detect::survey_pieces>},
+    {"survey rows", detect::with_agenda<detect::survey_pieces>},
 };
 
 void dispatch(Task task) {

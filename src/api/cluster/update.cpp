@@ -103,7 +103,8 @@ class SpreadUpdate {
       findings_.counts = findings_.counts ? cluster_.unite({*findings_.counts, *counted.counts}) : *counted.counts;
     }
     recount_sources(counted.survey);
-    take_round(std::move(counted), round_.rules, job_.context, findings_, figures);
+    count_whole_table_rules(counted);
+    take_round(std::move(counted), round_.surveyed, job_.context, findings_, figures);
     for (const Dataset copy : stale_copies_) cluster_.drop(copy);
     return std::move(findings_);
   }
@@ -199,8 +200,26 @@ class SpreadUpdate {
       Summary& summary = findings_.summaries[id];
       summary.added = summary.removed = {};
       attempt_rule(summary.error, [&] {
-        if (is_touched(id)) round_.rules.push_back(id);
+        if (!is_touched(id)) return;
+        round_.surveyed.push_back(id);
+        if (!agenda_.rule(id).premise.atoms.empty()) round_.rules.push_back(id);
       });
+    }
+  }
+
+  // A check takes their aggregates in parts where the rows lie, and an update would bring the rows together.
+  void count_whole_table_rules(Counted& counted) const {
+    Round afresh = round_on(findings_, round_.examples);
+    std::ranges::copy_if(round_.surveyed, std::back_inserter(afresh.rules),
+                         [&](RuleId id) { return agenda_.rule(id).premise.atoms.empty(); });
+    Counted found = count_round(cluster_, afresh, job_.context);
+    std::ranges::move(found.notes, std::back_inserter(counted.notes));
+    counted.rows_shipped += found.rows_shipped;
+    for (const RuleId id : afresh.rules) {
+      Summary& summary = counted.rules[id] = std::move(found.rules[id]);
+      const Count before = findings_.totals[id].violations, lasting = std::min(before, summary.added.violations);
+      summary.added.violations -= lasting;
+      summary.removed.violations = before - lasting;
     }
   }
 

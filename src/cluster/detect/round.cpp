@@ -22,12 +22,12 @@ Dataset merged_at_homes(Cluster& cluster, Dataset parcels, const Round& round) {
 }
 
 void add_surveys(Cluster& cluster, const Round& round, std::vector<Dataset>& results) {
-  std::vector<RuleId> rules = round.rules;
+  std::vector<RuleId> rules = round.surveyed;
   std::erase_if(rules, [&](RuleId id) { return round.agenda.is_helper(id); });
   for (const bool are_deleted : {false, true}) {
     const std::vector<Dataset>& pieces = are_deleted ? round.deleted_pieces : round.new_pieces;
     if (pieces.empty()) continue;
-    results.push_back(cluster.map(cluster.unite(pieces), make_task("survey", round.subject, rules, are_deleted)));
+    results.push_back(cluster.map(cluster.unite(pieces), make_task("survey rows", round.subject, rules, are_deleted)));
   }
 }
 

@@ -20,7 +20,8 @@ struct Round {
   std::size_t examples = 0;
   std::size_t homes = 1;  // the same for a check and all its updates
 
-  // The pieces to survey, if any, for those of the rules that are no helpers.
+  // The pieces to survey, if any, and the rules to survey them for.
+  std::vector<RuleId> surveyed;
   std::vector<Dataset> new_pieces, deleted_pieces;
 
   // Of an update.
