@@ -63,7 +63,7 @@ void add_cluster_jobs(nb::module_& module) {
       .def("result", [](const Run& run) { return run.result; })
       .def("has_findings", [](const Run& run) { return run.findings != nullptr; })
       .def("figures", [](const Run& run) {
-        return nb::make_tuple(run.figures.blocks, run.figures.pruned, run.figures.split, run.figures.rows_shipped);
+        return nb::make_tuple(run.figures.blocks, run.figures.split, run.figures.rows_shipped);
       });
   module.def("cluster_check", &check_on, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
              nb::arg(), nb::arg());

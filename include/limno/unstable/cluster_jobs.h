@@ -48,8 +48,7 @@ struct UpdateJob {
 // Of all rules together.
 struct Figures {
   std::uint64_t blocks = 0;        // that were dealt to partitions
-  std::uint64_t pruned = 0;        // cells that could hold no violation, or that no change reached
-  std::uint64_t split = 0;         // heavy blocks that were cut
+  std::uint64_t split = 0;         // blocks that were cut from heavy ones
   std::uint64_t rows_shipped = 0;  // a row counts once for each partition that it went to
 };
 

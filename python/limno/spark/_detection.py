@@ -30,8 +30,7 @@ class Figures:
     __module__ = "limno.spark"
 
     blocks: int  # that were dealt to partitions
-    pruned: int  # cells that could hold no violation, or that no change reached
-    split: int  # heavy blocks that were cut
+    split: int  # blocks that were cut from heavy ones
     rows_shipped: int  # a row counts once for each partition that it went to
 
 

@@ -21,7 +21,7 @@ Round round_on(const Findings& findings, std::size_t examples) {
 void take_round(Counted counted, std::span<const RuleId> rules, const Context& context, Findings& findings,
                 Figures& figures) {
   const Agenda& agenda = findings.basis->agenda;
-  figures = {counted.blocks, counted.pruned, counted.split, counted.rows_shipped};
+  figures = {counted.blocks, counted.split, counted.rows_shipped};
   findings.survey.add(counted.survey);
   findings.stages = std::move(counted.stages);
   findings.notes = std::move(counted.notes);

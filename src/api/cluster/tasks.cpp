@@ -7,9 +7,15 @@
 #include "api/cluster/blame.h"
 #include "api/cluster/listings.h"
 #include "api/run_job.h"
-#include "cluster/plan/tasks.h"
 #include "cluster/detect/count_blocks.h"
+#include "cluster/pieces/read_tasks.h"
+#include "cluster/pieces/repeated_triples.h"
+#include "cluster/pieces/revision.h"
+#include "cluster/plan/tasks.h"
 #include "cluster/task.h"
+#include "cluster/views/graph_doubts.h"
+#include "cluster/views/select_tasks.h"
+#include "cluster/views/type_solutions.h"
 
 namespace limno::cluster {
 namespace {
@@ -28,6 +34,20 @@ void echo_task(Task& task) {
 constexpr TaskKind task_kinds[] = {
     // NOLINT(*-avoid-c-arrays): its length follows from the list
     {"echo", echo_task},
+    {"read-files", read_file_portions},
+    {"read-frame", read_frame_partition},
+    {"rekey", rekey_records},
+    {"settle-pieces", settle_pieces},
+    {"revise-portions", revise_portions},
+    {"deal-triples", deal_triples},
+    {"find-repeated-triples", find_repeated_triples},
+    {"key-by-portion", key_by_portion},
+    {"drop-triples", drop_triples},
+    {"draft-view-rows", draft_view_rows},
+    {"drop-repeated-drafts", drop_repeated_drafts},
+    {"arrange-view-rows", arrange_view_rows},
+    {"type-terms", type_term_portions},
+    {"sample-vocabulary", sample_vocabulary},
     {"blame blocks", detect::with_agenda<detect::blame_blocks>},
     {"count blocks", detect::with_agenda<detect::count_blocks>},
     {"deal cells", detect::with_agenda<detect::deal_cells>},

@@ -81,7 +81,6 @@ Counted plan_round(Cluster& cluster, const Round& round, const Context& context)
     counted.rules[round.rules[query]].error = placement.refusal;
     for (const Diagnostic& note : placement.notes) counted.notes.emplace_back(round.rules[query], note);
     counted.split += placement.split_blocks;
-    counted.pruned += placement.pruned_cells;
   }
   for (Stage& stage : spread.stages) {
     Assignment work{.plan = std::move(stage.plan), .generation = round.generation, .changes = round.changes};

@@ -51,7 +51,7 @@ struct Counted {
   // Parcels (homes.h) with the counts of the rules that `counts_rows`. None if there is no such rule.
   std::optional<Dataset> counts;
   std::vector<std::pair<RuleId, Diagnostic>> notes;
-  std::uint64_t blocks = 0, pruned = 0, split = 0, rows_shipped = 0;
+  std::uint64_t blocks = 0, split = 0, rows_shipped = 0;
 };
 
 // Plans and routes, and counts nothing. A rule that is refused gets its error.
