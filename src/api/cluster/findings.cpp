@@ -26,6 +26,7 @@ void take_round(Counted counted, std::span<const RuleId> rules, const Context& c
   findings.stages = std::move(counted.stages);
   findings.notes = std::move(counted.notes);
   for (const RuleId id : rules) findings.summaries[id] = std::move(counted.rules[id]);
+  Runtime runtime{context, {}, bounded_tables(agenda, findings.survey)};
   for (const RuleId id : rules) {
     Summary& summary = findings.summaries[id];
     if (!summary.error) summary.error = findings.survey.rules[id].error;
@@ -33,7 +34,7 @@ void take_round(Counted counted, std::span<const RuleId> rules, const Context& c
       if (!summary.error) summary.error = findings.summaries[helper].error;
     }
     attempt_rule(summary.error, [&] {
-      require_surveyable(agenda, id, findings.survey, context);
+      require_surveyable(agenda, id, runtime);
       (findings.totals[id] += summary.added) -= summary.removed;
     });
   }

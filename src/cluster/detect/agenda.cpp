@@ -107,7 +107,8 @@ std::vector<bool> relations_beneath(const Agenda& agenda, RuleId id) {
   for (const ir::Rule::Breach& breach : rule.breaches) mark(relations_read(rule.premise, breach.conditions));
   // A view reads only earlier relations.
   for (std::size_t relation = is_read.size(); relation-- > 0;) {
-    if (is_read[relation]) mark(relations_under(agenda.program.relations[relation]));
+    const ir::Relation& view = agenda.program.relations[relation];
+    if (is_read[relation] && !view.derivation) mark(relations_under(view));
   }
   return is_read;
 }

@@ -42,7 +42,7 @@ std::vector<ColumnId> shown_columns(const Agenda& agenda, RuleId id, ir::Relatio
 // Those that a view reads itself, perhaps with repeats.
 std::vector<ir::RelationId> relations_under(const ir::Relation& view);
 
-// For each relation, whether the rule reads it, in a subquery or beneath a view too.
+// For each relation, whether the rule reads it, in a subquery or beneath a view of selects too.
 std::vector<bool> relations_beneath(const Agenda& agenda, RuleId id);
 
 // A table with every column and no rows for each relation that has none.

@@ -95,20 +95,20 @@ void survey_pieces(Task& task, const Agenda& agenda) {
   task.output.record(survey_key, to_wire(survey));
 }
 
-void require_surveyable(const Agenda& agenda, RuleId id, const Survey& survey, const Context& context) {
-  Runtime runtime{context, {}, without_gaps({}, agenda)};
-  const std::vector<bool> is_read = relations_beneath(agenda, id);
-  for (ir::RelationId relation = 0; relation < is_read.size(); ++relation) {
-    if (!is_read[relation]) continue;
-    const Table& blank = *runtime.tables[relation];
-    Table table{.name = blank.name, .schema = blank.schema};
-    for (ColumnId column = 0; column < blank.schema.size(); ++column) {
-      const ir::ExprPtr cell = ir::column(0, column, blank.schema[column].type);
-      const Int128 bound = survey.columns[relation][column].bound;
-      table.columns.push_back(upkeep::no_rows(agenda.program.relations[relation], {cell}, bound)->columns[column]);
+std::vector<TablePtr> bounded_tables(const Agenda& agenda, const Survey& survey) {
+  std::vector<TablePtr> tables;
+  for (const ir::Relation& relation : agenda.program.relations) {
+    Table table{.name = relation.name, .schema = relation.schema};
+    for (const Field& field : relation.schema) {
+      const Int128 bound = survey.columns[tables.size()][table.columns.size()].bound;
+      table.columns.push_back(upkeep::no_rows({.schema = {field}}, {ir::column(0, 0, field.type)}, bound)->columns[0]);
     }
-    runtime.tables[relation] = std::make_shared<const Table>(std::move(table));
+    tables.push_back(std::make_shared<const Table>(std::move(table)));
   }
+  return tables;
+}
+
+void require_surveyable(const Agenda& agenda, RuleId id, Runtime& runtime) {
   const ir::Rule& rule = agenda.rule(id);
   if (!can_overflow_across_rows(rule, agenda.program, runtime)) return;
   throw Error(

@@ -5,6 +5,7 @@
 
 #include "cluster/detect/agenda.h"
 #include "cluster/task.h"
+#include "engine/join/runtime.h"
 
 namespace limno::cluster::detect {
 
@@ -36,8 +37,11 @@ void wire_fields(auto& wire, WireOf<Survey> auto& survey) { wire(survey.rules, s
 // The task. It takes pieces, the rules to survey and whether the rows are deleted ones, whose counts it negates.
 void survey_pieces(Task& task, const Agenda& agenda);
 
+// As the relations: tables with no rows, whose columns have the bounds that were found.
+std::vector<TablePtr> bounded_tables(const Agenda& agenda, const Survey& survey);
+
 // Throws Error if the rule's rows with misfits depend on which rows meet, as they do where arithmetic on several rows
-// can overflow.
-void require_surveyable(const Agenda& agenda, RuleId id, const Survey& survey, const Context& context);
+// can overflow. `runtime` has the bounded tables.
+void require_surveyable(const Agenda& agenda, RuleId id, Runtime& runtime);
 
 }  // namespace limno::cluster::detect
