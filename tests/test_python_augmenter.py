@@ -3,7 +3,6 @@
 import pickle
 import shutil
 
-import limno
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -16,6 +15,8 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+
+import limno
 
 QUIET = {"iterations": 60, "verbose": False, "allow_writing_files": False, "thread_count": 1}
 

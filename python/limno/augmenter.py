@@ -160,7 +160,7 @@ class Augmenter(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         table, labels = table_of(X), labels_of(y)
         check_consistent_length(range(len(table)), labels)
         for name in ("_pipeline", "model_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         try:
             self._choose_joins(table, labels, str(getattr(y, "name", None) or "y"))
             features = self._features_of(table, X)
@@ -171,7 +171,7 @@ class Augmenter(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             if self.model is not None:
                 self._fit_model(features, labels, params)
         except BaseException:
-            vars(self).pop("_pipeline", None)
+            self.__dict__.pop("_pipeline", None)
             raise
         self.feature_names_in_ = numpy.asarray(table.column_names, dtype=object)
         self.n_features_in_ = table.num_columns
