@@ -24,6 +24,7 @@ NAMES = [
     "warehouse",
     "lake",
     "augment",
+    "spark-plan",
 ]
 
 

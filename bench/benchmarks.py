@@ -19,6 +19,7 @@ from bench import (
     places_data,
     product,
     review,
+    spark_plan,
     updates,
     warehouse,
 )
@@ -212,6 +213,10 @@ class Benchmarks:
         load = trials[True].seconds < trials[False].seconds
         earlier = [trials[load]]
         return median_run(lambda: earlier.pop() if earlier else job(load), self.repeats)
+
+    def spark_plan(self) -> None:
+        """A simulation of 4 to 1,000 workers on a tenth of the tax rows: load balance and rows shipped."""
+        spark_plan.run(self.table, self.rows // 10)
 
     def each_rule(self, workload: Workload) -> None:
         detection_sql = product.detection_sql(workload)

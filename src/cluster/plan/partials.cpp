@@ -123,15 +123,12 @@ Column averages_of(const Column& sums, const Column& counts) {
   return std::move(averages).finish();
 }
 
-// With one more column.
-TablePtr widened(const Table& table, Column column) {
-  Table wider{
-      .name = table.name, .rows = table.rows, .schema = table.schema, .columns = table.columns, .graph = table.graph};
-  if (const std::optional<Lineage>& lineage = table.lineage)
-    wider.lineage = Lineage{Buffer<std::uint64_t>::copy_of(lineage->offsets), Buffer<RowRef>::copy_of(lineage->rows)};
-  wider.schema.push_back({.type = column.type});
-  wider.columns.push_back(share(std::move(column)));
-  return std::make_shared<const Table>(std::move(wider));
+TablePtr with_one_more(const TablePtr& table, Column column) {
+  Schema schema = table->schema;
+  schema.push_back({.type = column.type});
+  std::vector<ColumnPtr> columns = table->columns;
+  columns.push_back(share(std::move(column)));
+  return with_columns({table}, std::move(columns), std::move(schema)).table;
 }
 
 // The subquery with its atoms held to a block's rows. They keep their tables, in which a row is told from another by
@@ -148,7 +145,7 @@ ir::ExprPtr within_block(ir::ExprPtr subquery, const Block& block, std::vector<T
     });
     const ir::ExprPtr mark = ir::column(atom.var, static_cast<ColumnId>(table.columns.size()), count_type);
     subquery = with_condition(*subquery, ir::condition(Op::equal, {mark, ir::literal(Value::integer(1))}));
-    tables[atom.relation] = widened(table, std::move(marks));
+    tables[atom.relation] = with_one_more(tables[atom.relation], std::move(marks));
   }
   return subquery;
 }
@@ -273,8 +270,8 @@ void attach_task(Task& task) {
     Piece piece = stack_records(by_tag[relation], shapes, relation, task.context);
     for (std::size_t i = 0; i < errands.size(); ++i) {
       if (!errands[i].outer || errands[i].outer->relation != relation) continue;
-      piece.table = widened(*piece.table,
-                            merge_partials(*errands[i].subquery, by_tag[shapes.size() + i], *piece.ids, task.context));
+      piece.table = with_one_more(
+          piece.table, merge_partials(*errands[i].subquery, by_tag[shapes.size() + i], *piece.ids, task.context));
     }
     encode_piece(piece, [&](std::string bytes) { task.output.record(relation, std::move(bytes)); });
   }

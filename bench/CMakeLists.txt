@@ -1,0 +1,2 @@
+add_executable(simulate_plan EXCLUDE_FROM_ALL simulate_plan.cpp)
+target_link_libraries(simulate_plan PRIVATE limno_api)
