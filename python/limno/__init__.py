@@ -106,7 +106,8 @@ __all__ = [
 
 # These two need other packages, so they are loaded on first use.
 if TYPE_CHECKING:
-    from . import spark as spark
+    import limno.spark as spark  # noqa: F401
+
     from .augmenter import Augmenter as Augmenter
 else:
 

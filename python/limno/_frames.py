@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import decimal
 import numbers
+import re
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -38,10 +39,16 @@ def batches_of(frame: Any, name: str = "the table") -> _core.Batches:
     try:
         return _core.read_stream(as_stream(frame).__arrow_c_stream__())
     except Exception as cause:
-        # DuckDB handles Ctrl-C itself, and tells of it like this.
-        if type(cause) is RuntimeError and str(cause) == "Query interrupted":
+        if tells_of_ctrl_c(cause):
             raise KeyboardInterrupt from None
         raise error("cannot-read", f"cannot read {name}: {in_one_line(cause)}") from cause
+
+
+def tells_of_ctrl_c(failure: Exception) -> bool:
+    """DuckDB handles the signal itself, and a stream or a query hands on an exception of Python's only as text."""
+    if type(failure) is RuntimeError:
+        return str(failure) == "Query interrupted"
+    return bool(re.search(r"\bKeyboardInterrupt:?\s*$", str(failure), re.MULTILINE))
 
 
 def opener(frame: Any) -> Callable[[], object]:
