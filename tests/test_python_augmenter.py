@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from catboost import CatBoostClassifier, CatBoostRegressor
-from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -127,6 +127,29 @@ def test_a_model_needs_only_fit_and_predict_and_gets_its_own_parameters(shops):
     only_first = np.arange(len(X)) == 0
     weighted = limno.Augmenter(index, "shop", Ridge()).fit(X, y, sample_weight=only_first)
     assert list(weighted.predict(X[:3])) == pytest.approx([y.iloc[0]] * 3)
+
+
+class Commonest(BaseEstimator):
+    def fit(self, X, y):
+        self.label_ = pd.Series(y).mode()[0]
+
+    def predict(self, X):
+        return [self.label_] * len(X)
+
+
+def test_the_labels_tell_the_task_unless_the_model_does(shops):
+    index, X, y = shops
+    words = np.where(y > y.quantile(0.25), "high", "low")
+    assert list(limno.Augmenter(index, "shop", Commonest()).fit(X, words).predict(X[:1])) == ["high"]
+    assert limno.Augmenter(index, "shop").fit(X, y.astype(object)).joins_["table"] == ["area.csv"]
+
+
+def test_the_form_of_its_output_does_not_reach_its_model(shops):
+    index, X, y = shops
+    augmenter = limno.Augmenter(index, "shop", CatBoostRegressor(**QUIET), select="full").fit(X, y)
+    expected = augmenter.predict(X)
+    assert isinstance(augmenter.set_output(transform="polars").transform(X), pl.DataFrame)
+    assert list(augmenter.predict(X)) == list(expected)
 
 
 def test_mistakes_are_named_and_leave_it_unfitted(shops):

@@ -108,12 +108,12 @@ __all__ = [
 if TYPE_CHECKING:
     import limno.spark as spark  # noqa: F401
 
-    from .augmenter import Augmenter as Augmenter
+    from ._augmenter import Augmenter as Augmenter
 else:
 
     def __getattr__(name: str) -> Any:
         if name == "Augmenter":
-            return importlib.import_module(".augmenter", __name__).Augmenter
+            return importlib.import_module("._augmenter", __name__).Augmenter
         if name == "spark":
             return importlib.import_module(".spark", __name__)
         if name == "import":

@@ -19,7 +19,7 @@ for _needed in ("pandas", "pyarrow", "sklearn"):
 import numpy  # noqa: E402
 import pandas  # noqa: E402
 import pyarrow  # noqa: E402
-from sklearn.base import BaseEstimator, TransformerMixin, clone, is_classifier  # noqa: E402
+from sklearn.base import BaseEstimator, TransformerMixin, clone  # noqa: E402
 from sklearn.compose import ColumnTransformer  # noqa: E402
 from sklearn.impute import SimpleImputer  # noqa: E402
 from sklearn.preprocessing import OneHotEncoder  # noqa: E402
@@ -29,6 +29,7 @@ from sklearn.utils.validation import check_is_fitted  # noqa: E402
 
 # Of one feature, for a model that takes only numbers. The rarer ones share a column.
 MOST_CATEGORIES = 32
+TASKS = {"classifier": "classification", "regressor": "regression"}
 
 
 def model_has(method: str) -> Callable[[Augmenter], bool]:
@@ -103,8 +104,7 @@ class Augmenter(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def transform(self, X: Any) -> pandas.DataFrame:
         """The features of each row, its own and joined ones: floats, and categories. What is not known is NaN."""
-        check_is_fitted(self)
-        return with_categories(self._features_of(table_of(X), X), self._categories)
+        return self._transform(X)
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         """The columns that `transform` gives."""
@@ -178,9 +178,11 @@ class Augmenter(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return features
 
     def _choose_joins(self, table: pyarrow.Table, labels: Any, target: str) -> None:
-        task = self.task
-        if task is None and tags_of(self.model):
-            task = "classification" if is_classifier(self.model) else "regression"
+        task: Any = self.task
+        if task is None and (tags := tags_of(self.model)):
+            task = TASKS.get(tags.estimator_type)
+        if labels.dtype == object:
+            labels = pandas.Series(labels).infer_objects().to_numpy()
         if task == "classification" or (task is None and labels.dtype.kind not in "iuf"):
             task, labels = "classification", pandas.factorize(labels, sort=True)[0]
         while target.lower() in map(str.lower, table.column_names):
@@ -228,8 +230,13 @@ class Augmenter(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         model.fit(self._encoded(features), labels, **params)
         self.model_ = model
 
+    def _transform(self, X: Any) -> pandas.DataFrame:
+        """Always of pandas, whereas scikit-learn has `transform` give whatever `set_output` or `set_config` says."""
+        check_is_fitted(self)
+        return with_categories(self._features_of(table_of(X), X), self._categories)
+
     def _inputs(self, X: Any) -> Any:
-        return self._encoded(self.transform(X))
+        return self._encoded(self._transform(X))
 
     def _encoded(self, features: pandas.DataFrame) -> Any:
         if self._encoder is not None:
