@@ -239,6 +239,9 @@ def test_the_clock_takes_a_datetime():
         ({"examples": -1}, ValueError, "examples takes a whole number"),
         ({"only": [1]}, TypeError, "only takes a string"),
         ({"only": ""}, ValueError, "only takes some text"),
+        ({"only": []}, ValueError, "only takes at least one name"),
+        ({"now": 5}, TypeError, "now takes a datetime"),
+        ({"progress": True}, TypeError, "progress takes a function"),
         ({"report": ""}, ValueError, "report takes a path"),
         ({"violations": "a.csv\0.txt"}, ValueError, "violations takes a path"),
         ({"threads": 0}, ValueError, "threads"),
@@ -269,6 +272,15 @@ def test_the_server_runs_until_it_is_stopped():
     server.stop()
     with pytest.raises(limno.Error, match="--port"):
         limno.serve("ws", port=-1)
+
+
+def test_a_server_gets_this_python_for_spark_and_its_crash_is_an_error(monkeypatch):
+    monkeypatch.delenv("LIMNO_PYTHON", raising=False)
+    with limno.serve("ws", port=0) as server:
+        assert f"LIMNO_PYTHON={sys.executable}" in Path(f"/proc/{server._process.pid}/environ").read_text().split("\0")
+        server._process.kill()
+        with pytest.raises(limno.Error, match="cannot-serve"):
+            server.wait()
 
 
 def test_it_needs_no_other_package():

@@ -11,6 +11,7 @@ import pandas as pd
 import polars as pl
 import pyarrow.compute as pc
 import pytest
+from catboost import CatBoostClassifier
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -46,6 +47,7 @@ def count(model, sides="a.age, b.age", **options):
         lambda left, right: left > right + 20,
         lambda left, right: (left - right).to_numpy() / 41,
         lambda left, right: (a > b + 20 for a, b in zip(left.tolist(), right.tolist(), strict=True)),
+        lambda left, right: (left > right + 20).to_frame(),
         limno.Model(lambda left, right: left - right, threshold=21),
         limno.Model(lambda left, right: pl.select(left > right + 20).to_series(), form="polars"),
         limno.Model(lambda left, right: pc.greater(left, pc.add(right, 20)), form="arrow"),
@@ -93,6 +95,15 @@ def test_a_pipeline_gets_the_columns_that_it_was_fitted_on():
 def test_an_estimator_that_was_fitted_on_an_array_gets_one(estimator):
     estimator.fit(AGES.to_numpy(), OLDER)
     assert count(estimator) == estimator.predict(AGES.to_numpy()).sum()
+
+
+@pytest.mark.parametrize("features", [AGES[["age_right", "age_left"]], AGES.to_numpy()], ids=["frame", "array"])
+def test_catboost_gets_its_columns_in_the_order_of_its_fit(features):
+    model = CatBoostClassifier(iterations=10, verbose=False, allow_writing_files=False, thread_count=1)
+    model.fit(features, OLDER.astype(int))
+    rules = "rule r: never people(a), people(b), a.zip = b.zip, a.age > b.age, m(a.age, b.age)"
+    expected = model.predict(features)[PAIRS["age_left"] > PAIRS["age_right"]].sum()
+    assert limno.check(rules, people=PEOPLE, models={"m": model}).rules["violations"] == [expected] != [0]
 
 
 def test_features_make_an_estimators_input():
@@ -149,6 +160,7 @@ def test_a_models_exception_is_the_cause():
         (lambda left, right: np.ones((len(left), 2)), "for each pair"),
         (lambda left, right: [1.0] * (len(left) + 1), "scores"),
         (lambda left, right: [None] * len(left), "NaN|not a number"),
+        (lambda left, right: np.ma.masked_all(len(left)), "NaN|not a number"),
         (lambda left, right: left > pd.NA, "NaN|not a number"),
         (DecisionTreeClassifier().fit([[0, 0], [1, 1], [2, 2]], [0, 1, 2]), "two classes"),
         (LogisticRegression(), "NotFittedError"),

@@ -48,6 +48,20 @@ def test_a_table_keeps_every_value(table):
         assert f"({len(one)} row" in repr(one)
 
 
+def test_a_year_that_python_lacks_is_text():
+    days = [-719_528, -719_162, 2_932_896, 2_932_897]
+    moments = pa.array([day * 86_400 * 10**6 for day in days], pa.timestamp("us"))
+    table = limno.convert(pa.table({"day": pa.array(days, pa.date32()), "moment": moments})).table
+    assert table["day"] == ["0000-01-01", datetime.date.min, datetime.date.max, "10000-01-01"]
+    assert table["moment"][:2] == ["0000-01-01 00:00:00+00:00", datetime.datetime.min.replace(tzinfo=UTC)]
+    assert "10000-01-01" in repr(table)
+
+
+def test_a_source_may_have_the_name_of_the_list_of_changes():
+    result = limno.repair("rule r: changes(k) determines (v)", changes=pa.table({"k": [1] * 4, "v": list("aaab")}))
+    assert (result.tables["changes"]["v"], result.table["new"]) == (["a"] * 4, ["a"])
+
+
 def test_pandas_gets_exact_integers():
     assert limno.convert(EVERY_TYPE).to_pandas()["integer"][2] == 2**53 + 1
 
@@ -56,6 +70,9 @@ def test_a_table_of_many_batches_is_a_sequence():
     table = pickle.loads(pickle.dumps(limno.convert(pa.table({"x": range(70_000)})).table))
     assert table["x"] == list(range(70_000))
     assert (table[-1], table[1:3]) == ({"x": 69_999}, [{"x": 1}, {"x": 2}])
+    assert table[::-9999] == [{"x": x} for x in range(70_000)[::-9999]]
+    with pytest.raises(IndexError):
+        table[70_000]
     assert "20 of 70,000 rows" in table._repr_html_()
     with pytest.raises(KeyError, match="only x"):
         table["y"]

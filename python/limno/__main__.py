@@ -6,4 +6,4 @@ import sys
 from . import _program
 
 if __name__ == "__main__":
-    os.execv(_program.path(), ["limno", *sys.argv[1:]])
+    os.execve(_program.path(), ["limno", *sys.argv[1:]], _program.environment())

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from ._command import Command, Data, Memory, Models, Names, Now, OnProgress, Path, Source, folder_tables
+from ._command import Command, Data, Memory, Models, Names, Now, OnProgress, Path, Source, choice_of, folder_tables
 from ._frames import is_frame
 from ._loans import is_path
 from ._result import EntitiesResult, RepairResult, SuspectsResult, TrainResult
@@ -57,7 +57,7 @@ def suspects(
         all=all,
         likely=likely,
         rank=rank,
-        only=only,
+        only=choice_of("only", only),
         output=command.output(output),
     )
 
@@ -97,7 +97,7 @@ def repair(
         data=command.data(data, sources),
         min_score=min_score,
         decisions_only=decisions_only,
-        only=only,
+        only=choice_of("only", only),
         output=command.output(output, copies_and_changes),
     )
 

@@ -14,6 +14,8 @@ Column = tuple[int, list[bytes]]  # the count of nulls, and the buffers
 
 EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.timezone.utc)
 WIDE_INTEGER = "d:38,0"
+MICROSECONDS_A_DAY = 86_400 * 10**6
+DAYS_IN_400_YEARS = 146_097
 
 
 def bits_of(bitmap: bytes, rows: int) -> list[bool]:
@@ -25,6 +27,16 @@ def bitmap_of(bits: Sequence[bool]) -> bytes:
     for row, bit in enumerate(bits):
         bitmap[row // 8] |= bit << row % 8
     return bytes(bitmap)
+
+
+def moment_of(microseconds: int, view: Callable[[datetime.datetime], datetime.date]) -> datetime.date | str:
+    """Text in a year that Python lacks. The calendar repeats every 400 years."""
+    cycles, rest = divmod(microseconds, DAYS_IN_400_YEARS * MICROSECONDS_A_DAY)
+    near = view(EPOCH + datetime.timedelta(microseconds=rest))
+    year = near.year + 400 * cycles
+    if datetime.MINYEAR <= year <= datetime.MAXYEAR:
+        return near.replace(year=year)
+    return f"{'-' if year < 0 else ''}{abs(year):04}{str(near)[4:]}"
 
 
 def reader_of(form: str, buffers: list[bytes], rows: int) -> Callable[[int], Any]:
@@ -48,14 +60,15 @@ def reader_of(form: str, buffers: list[bytes], rows: int) -> Callable[[int], Any
     if form == "U":
         return lambda row: buffers[2][numbers[row] : numbers[row + 1]].decode(errors="replace")
     if form == "tdD":
-        return lambda row: EPOCH.date() + datetime.timedelta(days=numbers[row])
+        return lambda row: moment_of(numbers[row] * MICROSECONDS_A_DAY, datetime.datetime.date)
+    per_microsecond = 1000 if form[2] == "n" else 1
+    if form.startswith("ts"):
+        return lambda row: moment_of(numbers[row] // per_microsecond, lambda moment: moment)
 
     def span(row: int) -> datetime.timedelta:
-        return datetime.timedelta(microseconds=numbers[row] // (1000 if form[2] == "n" else 1))
+        return datetime.timedelta(microseconds=numbers[row] // per_microsecond)
 
-    if form.startswith("tD"):
-        return span
-    return (lambda row: EPOCH + span(row)) if form.startswith("ts") else lambda row: (EPOCH + span(row)).time()
+    return span if form.startswith("tD") else lambda row: (EPOCH + span(row)).time()
 
 
 def decode(form: str, column: Column, rows: int) -> list[Any]:

@@ -43,6 +43,15 @@ OnProgress: TypeAlias = Progress | None
 Gather: TypeAlias = Callable[[dict[str, Any]], dict[str, Any]]
 
 
+def choice_of(option: str, names: Names) -> Names:
+    """An empty list would pass for an option that was left out, and so choose everything."""
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        return names
+    if chosen := list(names):
+        return chosen
+    raise ValueError(f"{option} takes at least one name, or None for all")
+
+
 def key_of(on: Names) -> str | None:
     return on if on is None or isinstance(on, str) else ",".join(on)
 
@@ -60,7 +69,8 @@ def split_tables(written: dict[str, Table]) -> dict[str, Any]:
 
 
 def folder_tables(written: dict[str, Table]) -> dict[str, Any]:
-    return {"tables": {path.removeprefix("/"): table for path, table in written.items()}}
+    """A table whose name was taken, as `changes` is in a repair, lies in a folder of its own."""
+    return {"tables": {path.rpartition("/")[2]: table for path, table in written.items()}}
 
 
 class Command:

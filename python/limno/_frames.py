@@ -6,7 +6,6 @@ import decimal
 import numbers
 import re
 import sys
-from collections.abc import Callable
 from typing import Any
 
 from . import _core
@@ -49,11 +48,6 @@ def tells_of_ctrl_c(failure: Exception) -> bool:
     if type(failure) is RuntimeError:
         return str(failure) == "Query interrupted"
     return bool(re.search(r"\bKeyboardInterrupt:?\s*$", str(failure), re.MULTILINE))
-
-
-def opener(frame: Any) -> Callable[[], object]:
-    """Each call of the result gives the capsule of a new stream of the frame."""
-    return batches_of(frame).__arrow_c_stream__
 
 
 def as_stream(frame: Any) -> Any:

@@ -35,7 +35,8 @@ class Process:
     """The jobs that are running, which matter when the process forks or ends."""
 
     def __init__(self) -> None:
-        self.running: dict[threading.Thread, _core.Job] = {}
+        self.running: set[Job] = set()
+        self.is_ending = False
         self.has_run_a_job = False
         self.forked_in_a_job = False
         self.lost_its_workers = False  # the pool of threads counts on them, but a fork does not copy them
@@ -43,20 +44,24 @@ class Process:
     def after_fork(self) -> None:
         self.forked_in_a_job |= bool(self.running)
         self.lost_its_workers = self.has_run_a_job
-        self.running = {}
+        self.running = set()
 
     def stop_jobs(self) -> None:
-        running = self.running.copy()
-        for native in running.values():
-            native.cancel()
+        self.is_ending = True
+        for job in self.running.copy():
+            job.stop()
         deadline = time.monotonic() + GRACE_SECONDS
         try:
-            for thread in running:
-                if thread.is_alive():
-                    thread.join(max(0, deadline - time.monotonic()))
+            while self.running and time.monotonic() < deadline:
+                time.sleep(POLL_SECONDS / 10)
         finally:
             if self.running:
                 _core.abandon_outputs()
+
+    def leave_if_ending(self) -> None:
+        """A daemon thread must start nothing more, nor take a job that was cut short for a failed one."""
+        if self.is_ending and threading.current_thread().daemon:
+            raise SystemExit
 
 
 process = Process()
@@ -82,7 +87,7 @@ class Call:
         self.done.set()
 
     def outcome(self) -> Any:
-        if self.failure:
+        if self.failure is not None:
             raise self.failure
         return self.value
 
@@ -106,6 +111,10 @@ class Job:
             )
         if threads is not None and not 1 <= operator.index(threads) <= MOST_THREADS:
             raise ValueError(f"threads takes a whole number from 1 to {MOST_THREADS}, not {threads}")
+        if not isinstance(now, str | datetime.date | None):
+            raise TypeError(f"now takes a datetime, a date or text, not {type(now).__name__}")
+        if progress is not None and not callable(progress):
+            raise TypeError(f"progress takes a function of a step, the work done and its total, not {progress!r}")
         clock = now.isoformat() if isinstance(now, datetime.date) else now
         threads = 1 if process.lost_its_workers else threads
         self.native = _core.Job(threads or 0, "" if memory is None else str(memory), clock or "")
@@ -122,30 +131,36 @@ class Job:
 
         def work_and_tell() -> None:
             whole.make()
-            process.running.pop(thread, None)
+            process.running.discard(self)
             self._calls.put(None)
 
         thread = threading.Thread(target=work_and_tell, name="limno", daemon=True)
         self._caller = threading.get_ident()
         try:
             process.has_run_a_job = True
-            process.running[thread] = self.native
+            process.running.add(self)
+            process.leave_if_ending()
             thread.start()
             while not whole.done.is_set():
                 self._attend()
         except BaseException:
-            self.native.cancel()
-            self._caller = None
+            self.stop()
             # Work that is slow to notice, as in a library's call, ends by itself later.
             if thread.ident is None:
-                process.running.pop(thread, None)
+                process.running.discard(self)
             else:
                 thread.join(GRACE_SECONDS)
             raise
         self._caller = None
         thread.join()
+        process.leave_if_ending()
         outcome: T = whole.outcome()
         return outcome
+
+    def stop(self) -> None:
+        """Cancels the work, which then waits for no callback."""
+        self.native.cancel()
+        self._caller = None
 
     def on_caller(self, function: Callable[P, T], *, ends_job: bool = False) -> Callable[P, T]:
         """Wraps a callback of the work, so that it runs on the thread that waits in `run`.
@@ -180,7 +195,7 @@ class Job:
             call = None
         if call:
             call.make()
-            self.cause = self.cause or call.failure
-        if self._progress and (latest := self.native.progress()) != self._told:
+            self.cause = call.failure if self.cause is None else self.cause
+        if self._progress is not None and (latest := self.native.progress()) != self._told:
             self._told = step, done, total = latest
             self._progress(step.decode(errors="replace"), done, total)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import weakref
 from collections.abc import Mapping
@@ -9,7 +10,7 @@ from typing import Any
 
 from . import _core, _frames
 from ._job import Job
-from ._models import as_model
+from ._models import as_model, scores_of
 from ._rules import Rules, is_text
 from ._table import Table
 
@@ -54,7 +55,7 @@ class Loans:
             raise TypeError("models takes a dict from the names that the rules use to functions or estimators")
         for name, given in (models or {}).items():
             model = as_model(given)
-            score = self.job.on_caller(model.score)
+            score = self.job.on_caller(functools.partial(scores_of, model))
             # The collector cannot see through the native job, so a strong reference would keep both for ever.
             self.job.kept.append(score)
             version = "" if model.version is None else str(model.version)

@@ -52,14 +52,15 @@ class Model:
         if self.features and not is_estimator(self.model):
             raise TypeError("features is for an estimator; a function gets the two sides as they are")
 
-    def score(self, left: Any, right: Any) -> bytes:
-        """The scores of the pairs in two Arrow streams that Limno made, as doubles."""
-        tables = [Table(_core.read_stream(side.__arrow_c_stream__())) for side in (left, right)]
-        if not is_estimator(self.model):
-            return doubles_of(self.model(*(side_of(table, self.form) for table in tables)))
-        if self.features:
-            return doubles_of(estimate(self.model, self.features(*(side_of(table, self.form) for table in tables))))
-        return doubles_of(estimate(self.model, side_by_side(self.model, *tables)))
+
+def scores_of(model: Model, left: _core.Batches, right: _core.Batches) -> bytes:
+    """A double for each pair."""
+    tables = Table(left), Table(right)
+    sides = (side_of(table, model.form) for table in tables)
+    if not is_estimator(model.model):
+        return doubles_of(model.model(*sides))
+    features = model.features(*sides) if model.features else side_by_side(model.model, *tables)
+    return doubles_of(estimate(model.model, features))
 
 
 def as_model(model: Any) -> Model:
@@ -97,15 +98,22 @@ def side_by_side(estimator: Any, left: Table, right: Table) -> Any:
     frame = package("pandas", "an estimator").concat(sides, axis=1)
     # Not every estimator knows pandas' own null.
     frame = frame.astype({name: "float64" for name, kind in frame.dtypes.items() if kind.name in ("Int64", "boolean")})
-    if not hasattr(estimator, "feature_names_in_"):
+    if not (names := fitted_columns(estimator)):
         return frame.to_numpy() if hasattr(estimator, "n_features_in_") else frame
-    names = list(estimator.feature_names_in_)
     if missing := [name for name in names if name not in frame.columns]:
         raise ValueError(
             f"the estimator was fitted on {', '.join(missing)}, but the rule gives it {', '.join(frame.columns)}; "
             "limno.Model(estimator, features=…) can make its input"
         )
     return frame[names]
+
+
+def fitted_columns(estimator: Any) -> list[str]:
+    """None if it was fitted on an array, whose columns CatBoost and LightGBM give numbers for names."""
+    known = getattr(estimator, "feature_names_in_", getattr(estimator, "feature_names_", None))
+    names = [] if known is None else list(map(str, known))
+    is_array = all(name.removeprefix("Column_") == str(place) for place, name in enumerate(names))
+    return [] if is_array else names
 
 
 def estimate(estimator: Any, features: Any) -> Any:
@@ -119,7 +127,9 @@ def estimate(estimator: Any, features: Any) -> Any:
 
 def doubles_of(scores: Any) -> bytes:
     """A null becomes NaN, which the job reports."""
-    if is_a(scores, "pandas", "Series") or is_a(scores, "pandas.api.extensions", "ExtensionArray"):
+    if is_a(scores, "numpy.ma", "MaskedArray"):
+        scores = scores.astype("float64").filled(math.nan)
+    if is_a(scores, "pandas", "Series", "DataFrame") or is_a(scores, "pandas.api.extensions", "ExtensionArray"):
         scores = scores.to_numpy("float64", na_value=math.nan)
     if is_a(scores, "numpy", "ndarray") and scores.dtype.kind in "biuf" and scores.shape[1:] in ((), (1,)):
         return bytes(scores.astype("float64").tobytes())

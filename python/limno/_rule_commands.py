@@ -5,7 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Literal
 
-from ._command import Command, Data, Memory, Models, Names, Now, OnProgress, Path, Paths, Source, split_tables
+from ._command import (
+    Command,
+    Data,
+    Memory,
+    Models,
+    Names,
+    Now,
+    OnProgress,
+    Path,
+    Paths,
+    Source,
+    choice_of,
+    split_tables,
+)
 from ._result import CheckResult, DiscoverResult, ExplainResult, ImportResult
 
 
@@ -50,7 +63,7 @@ def check(
         CheckResult,
         rules=command.rules(rules),
         data=command.data(data, sources),
-        only=only,
+        only=choice_of("only", only),
         examples=examples,
         fail_fast=fail_fast,
         baseline=command.table("baseline", baseline),
@@ -85,7 +98,13 @@ def explain(
         threads, memory, now, progress: As for every job; see `help(limno)`.
     """
     command = Command(explain, threads, memory, now, progress, models)
-    return command.run(ExplainResult, rules=command.rules(rules), data=command.data(data, sources), only=only, sql=sql)
+    return command.run(
+        ExplainResult,
+        rules=command.rules(rules),
+        data=command.data(data, sources),
+        only=choice_of("only", only),
+        sql=sql,
+    )
 
 
 def discover(
@@ -129,7 +148,7 @@ def discover(
         rules=None if rules is None else command.rules(rules),
         top=top,
         min_confidence=min_confidence,
-        kinds=kinds,
+        kinds=choice_of("kinds", kinds),
         time=time,
         seed=seed,
         with_=with_,

@@ -8,6 +8,7 @@ import datetime
 import html
 import json
 import os
+import signal
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -34,7 +35,9 @@ class Server:
         command = ["/bin/sh", "-c", 'trap "" INT; exec "$@"', "limno", str(_program.path()), *words]
         self._owner = os.getpid()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (it lasts as long as the process)
-        self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=self._log)
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=self._log, env=_program.environment()
+        )
         atexit.register(self.stop)
         try:
             announced = self._announcement()
@@ -47,7 +50,7 @@ class Server:
     def wait(self) -> None:
         """Serves until Ctrl-C, which stops the server."""
         try:
-            if self._process.wait() > 0:
+            if self._process.wait() not in (0, -signal.SIGTERM) and not self._log.closed:
                 raise self._failure("")
         finally:
             self.stop()

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import bisect
 import itertools
-import operator
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
@@ -29,7 +29,8 @@ class Table:
 
     def __init__(self, batches: _core.Batches, rows: list[Row] | None = None) -> None:
         self._batches = batches
-        self._rows = rows
+        self._rows = rows  # if it is from JSON, whose lists and dicts the batches have only as text
+        self._last_read: tuple[range, list[Row]] = range(0), []
 
     @property
     def columns(self) -> list[str]:
@@ -69,11 +70,8 @@ class Table:
         if self._rows is not None:
             yield from map(dict, self._rows)
             return
-        fields, names = self._batches.fields(), self.columns
         for batch in range(len(self._batches.sizes())):
-            rows, columns = self._batches.buffers(batch)
-            values = [_columns.decode(form, column, rows) for (_, form), column in zip(fields, columns, strict=True)]
-            yield from (dict(zip(names, cells, strict=True)) for cells in zip(*values, strict=True))
+            yield from self._rows_of(batch)
 
     @overload
     def __getitem__(self, key: int) -> Row: ...
@@ -83,12 +81,9 @@ class Table:
     def __getitem__(self, key: str) -> list[Any]: ...
     def __getitem__(self, key: int | slice | str) -> Any:
         if isinstance(key, str):
-            if key not in self.columns:
-                raise KeyError(f"there is no column {key!r}, only {', '.join(self.columns)}")
-            return [row[key] for row in self]
-        if self._rows is None:
-            self._rows = list(self)
-        return list(map(dict, self._rows[key])) if isinstance(key, slice) else dict(self._rows[operator.index(key)])
+            return self._column(key)
+        places = range(len(self))
+        return list(map(self._row, places[key])) if isinstance(key, slice) else self._row(places[key])
 
     def __reduce__(self) -> tuple[Any, ...]:
         batches = [self._batches.buffers(batch) for batch in range(len(self._batches.sizes()))]
@@ -102,6 +97,33 @@ class Table:
 
     def _first_rows(self) -> list[Row]:
         return list(itertools.islice(self, _display.MOST_ROWS))
+
+    def _column(self, name: str) -> list[Any]:
+        if name not in self.columns:
+            raise KeyError(f"there is no column {name!r}, only {', '.join(self.columns)}")
+        if self._rows is not None:
+            return [row[name] for row in self._rows]
+        place = self.columns.index(name)
+        _, form = self._batches.fields()[place]
+        batches = map(self._batches.buffers, range(len(self._batches.sizes())))
+        return [value for rows, columns in batches for value in _columns.decode(form, columns[place], rows)]
+
+    def _row(self, place: int) -> Row:
+        """Only its batch is decoded, since a table may be far too large for Python's values."""
+        if self._rows is not None:
+            return dict(self._rows[place])
+        places, rows = self._last_read
+        if place not in places:
+            starts = [0, *itertools.accumulate(self._batches.sizes())]
+            batch = bisect.bisect_right(starts, place) - 1
+            self._last_read = places, rows = range(starts[batch], starts[batch + 1]), list(self._rows_of(batch))
+        return dict(rows[place - places.start])
+
+    def _rows_of(self, batch: int) -> Iterator[Row]:
+        fields, names = self._batches.fields(), self.columns
+        rows, columns = self._batches.buffers(batch)
+        values = [_columns.decode(form, column, rows) for (_, form), column in zip(fields, columns, strict=True)]
+        return (dict(zip(names, cells, strict=True)) for cells in zip(*values, strict=True))
 
 
 def table_of_buffers(fields: list[tuple[str, str]], batches: list[Any], rows: list[Row] | None) -> Table:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ._command import Command, Data, Memory, Models, Names, Now, OnProgress, Path, Paths, Source
+from ._command import Command, Data, Memory, Models, Names, Now, OnProgress, Path, Paths, Source, choice_of
 from ._result import CheckResult, DecideResult, UpdateResult
 
 
@@ -133,8 +133,8 @@ def sync(
         UpdateResult,
         workspace=workspace,
         data=command.data(data, sources),
-        only=only,
-        source=source,
+        only=choice_of("only", only),
+        source=choice_of("source", source),
         retype=retype,
         verify=verify,
         examples=examples,
