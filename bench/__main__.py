@@ -25,6 +25,7 @@ NAMES = [
     "lake",
     "augment",
     "spark-plan",
+    "spark",
 ]
 
 

@@ -20,6 +20,8 @@ from bench import (
     product,
     review,
     spark_plan,
+
+    spark,
     updates,
     warehouse,
 )
@@ -190,6 +192,10 @@ class Benchmarks:
         from bench import augmentation  # at the top, its libraries would add to every other benchmark's peak memory
 
         augmentation.measure(self.table, self.threads, self.repeats, self.rule)
+
+    def spark(self) -> None:
+        """tax on a Spark cluster, against Spark SQL; splitting heavy blocks; the single shuffle."""
+        spark.measure(self.table, self.rows, self.threads, self.repeats, self.limit, self.rule)
 
     def chosen(self, workload: Workload) -> dict[str, str]:
         return {name: rule for name, rule in workload.rules().items() if re.search(self.rule, name)}
