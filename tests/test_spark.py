@@ -18,12 +18,12 @@ from types import SimpleNamespace
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-import python_page
 from pyspark import cloudpickle
 
 import clusters
 import limno
 import limno.spark
+import python_page
 from limno.spark import _envelopes, _frames, _transport
 from limno.spark._tasks import Setup
 from random_cases.case import random_case, seeds
@@ -183,7 +183,7 @@ def test_rows_that_spark_would_not_repeat_are_computed_once(spark, staff):
 
     # Unlike rand(), this has no seed, so each evaluation differs.
     lots = spark.range(0, 200, 1, 2).selectExpr("int(try_reflect('java.lang.Math', 'random') * rand() * 90) as lot")
-    rules = "rule once: unique data(lot)"
+    rules = "rule high: data(t) -> t.lot > 30"
     with limno.spark.check(rules, lots) as found:
         before = clusters.listed(found.violations)
     # With nothing cached, every task runs again.

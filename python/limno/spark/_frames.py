@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 
 # They keep the order of their input, or have an order of their own.
 ORDERLY_STEPS = {"Project", "Filter", "Union", "Generate", "Range", "LocalRelation", "OneRowRelation"}
@@ -28,16 +28,17 @@ def is_repeatable(frame: DataFrame) -> bool:
     return bool(plan.deterministic()) and is_orderly(plan)
 
 
-def pinned(frame: DataFrame) -> DataFrame:
-    """With its partitions fixed. Else Spark cuts the files anew for each query, by the cores that it then has."""
-    session, rows = frame.sparkSession, frame._jdf.queryExecution().toRdd()
+def pinned(frame: DataFrame, session: SparkSession) -> DataFrame:
+    """The frame in `session`, planned once and for all.
+
+    Else each query would cut its files anew, by the cores that there then are, and would repeat its shuffles.
+    """
+    rows = frame._jdf.queryExecution().toRdd()
     return DataFrame(session._jsparkSession.internalCreateDataFrame(rows, frame._jdf.schema(), False), session)
 
 
-def steady(frame: DataFrame) -> DataFrame:
+def steady(frame: DataFrame, session: SparkSession) -> DataFrame:
     """What cannot be repeated, such as a shuffle's order, `rand()` or a query to a database, is computed just once."""
-    if is_repeatable(frame):
-        return pinned(frame)
-    if frame.sparkSession.sparkContext.getCheckpointDir():
-        return frame.checkpoint(eager=True)
-    return frame.localCheckpoint(eager=True)
+    if not is_repeatable(frame):
+        frame = frame.checkpoint() if session.sparkContext.getCheckpointDir() else frame.localCheckpoint()
+    return pinned(frame, session)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import copy
+import functools
 import itertools
 import re
 import threading
@@ -10,7 +12,6 @@ import time
 import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import Any
 
 import pyarrow as pa
@@ -23,21 +24,42 @@ from .. import _core
 from .._errors import Error, error, in_one_line
 from ._cluster import Cluster
 from ._envelopes import SCHEMA, unseal
-from ._frames import steady
+from ._frames import pinned, steady
 from ._tasks import FAILURE_KEY, Record, Setup
-from ._trip import Trip
+from ._trip import Route, Trip
 
 ENVELOPES = from_arrow_schema(SCHEMA)
 CANCEL_SECONDS = 5
 
+# Limno's own queries are planned already. Adaptive execution would only add Spark jobs, and could fill a cache twice.
+OWN_SETTINGS = {
+    "spark.sql.adaptive.enabled": "false",
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "65536",
+    "spark.sql.execution.arrow.useLargeVarTypes": "false",
+    "spark.sql.unionOutputPartitioning": "false",
+}
 
-@dataclass
+
+@dataclass(eq=False)
 class Dataset:
-    """`base`, after the trip that is still to be made. A next step can join that trip."""
+    """The `keys` of `base`, after a trip that is yet to be made, which a next step can join. Or a union of `parts`."""
 
-    base: DataFrame
+    base: DataFrame = None
+    keys: range | None = None
     trip: Trip | None = None
-    made: DataFrame | None = None
+    parts: tuple[Dataset, ...] = ()
+    made: DataFrame = None
+
+
+@functools.lru_cache(maxsize=4)
+def own_session(users: SparkSession) -> SparkSession:
+    """A copy with other settings. It is kept, because each session has Python workers of its own to start."""
+    # The constructor would make it the session of every RDD.toDF().
+    session = copy.copy(users)
+    session._jsparkSession = users._jsparkSession.cloneSession()
+    for name, value in OWN_SETTINGS.items():
+        session._jsparkSession.conf().set(name, value)
+    return session
 
 
 class SparkCluster(Cluster[Dataset]):
@@ -45,9 +67,12 @@ class SparkCluster(Cluster[Dataset]):
         super().__init__()
         self.session = session
         self.context = session.sparkContext
+        self._own = own_session(session)
         self._steps = itertools.count()
         self._kept: list[DataFrame] = []
+        self._unions: dict[tuple[Dataset, ...], Dataset] = {}
         self._steady: dict[str, tuple[list[int], DataFrame]] = {}
+        self._workers = 0
         self._models: Any = None
         self._tag = ""
         self._properties: Any = None
@@ -64,7 +89,7 @@ class SparkCluster(Cluster[Dataset]):
 
     def interrupt(self) -> None:
         self._interrupted = True
-        # A query that is still being planned has no Spark job yet, and an adaptive one starts several.
+        # A query that is still being planned has no Spark job yet.
         deadline = time.monotonic() + CANCEL_SECONDS
         while self._waiting.locked() and time.monotonic() < deadline:
             self.context.cancelJobsWithTag(self._tag)
@@ -74,33 +99,39 @@ class SparkCluster(Cluster[Dataset]):
         return isinstance(value, DataFrame)
 
     def workers(self) -> int:
-        task_cpus = float(self.context.getConf().get("spark.task.cpus", "1"))
-        return max(1, int(self.context.defaultParallelism / task_cpus))
+        """The same throughout, though executors come and go."""
+        if not self._workers:
+            task_cpus = float(self.context.getConf().get("spark.task.cpus", "1"))
+            self._workers = max(1, int(self.context.defaultParallelism / task_cpus))
+        return self._workers
 
     def spread(self, records: list[Record], partitions: int) -> Dataset:
         dealt: list[list[Record]] = [[] for _ in range(partitions)]
         for record in records:
             dealt[record[0] % partitions].append(record)
-        trip = Trip(self.setup, dealt=dealt, number=next(self._steps))
-        return Dataset(self.session.range(0, partitions, 1, partitions), trip)
+        trip = Trip(self.setup, Route(number=next(self._steps)), dealt=dealt)
+        return Dataset(self._own.range(0, partitions, 1, partitions), trip=trip)
 
     def map(self, dataset: Dataset, task: bytes) -> Dataset:
-        return Dataset(dataset.base, (dataset.trip or Trip(self.setup)).then(task, next(self._steps)))
+        dataset = self._single(dataset)
+        return Dataset(dataset.base, dataset.keys, (dataset.trip or Trip(self.setup)).then(task, next(self._steps)))
 
     def shuffle(self, dataset: Dataset, partitions: int) -> Dataset:
-        # Unlike a hash, this names the very partition; and adaptive execution leaves a stated number of them alone.
+        # Unlike a hash, this names the very partition.
         place = sql.expr(f"int(pmod(key, {partitions}))")
-        return Dataset(self._made(dataset).repartitionById(partitions, place))
+        return Dataset(pinned(self._mingled(dataset).repartitionById(partitions, place), self._own))
 
     def unite(self, datasets: Sequence[Dataset]) -> Dataset:
-        if len(datasets) == 1:
-            return datasets[0]
-        return Dataset(reduce(DataFrame.union, map(self._made, datasets))) if datasets else self.spread([], 1)
+        parts = tuple(part for dataset in datasets for part in dataset.parts or [dataset])
+        if len(parts) < 2:
+            return parts[0] if parts else self.spread([], 1)
+        return self._unions.setdefault(parts, Dataset(parts=parts))
 
     def between(self, dataset: Dataset, first: int, last: int) -> Dataset:
+        dataset, keys = self._single(dataset), range(first, last + 1)
         if dataset.trip:
-            return Dataset(dataset.base, dataset.trip.then(range(first, last + 1)))
-        return Dataset(dataset.base.where(f"key between {first} and {last} or key = {FAILURE_KEY}"))
+            return Dataset(dataset.base, dataset.keys, dataset.trip.then(keys))
+        return Dataset(self._made(dataset), keys)
 
     def keep(self, dataset: Dataset) -> Dataset:
         self._kept.append(self._made(dataset).persist())
@@ -120,7 +151,7 @@ class SparkCluster(Cluster[Dataset]):
 
     def fetch(self, dataset: Dataset, step: str) -> list[Record]:
         with self._working(step):
-            return unseal(self._made(dataset).collect())
+            return unseal(self._mingled(dataset).collect())
 
     def frame_schema(self, location: str) -> pa.Schema:
         frame = self.frames[location]
@@ -140,23 +171,45 @@ class SparkCluster(Cluster[Dataset]):
         if rows is None or not set(places) <= set(held):
             numbered = self.frames[location].toDF(*(f"c{place}" for place in range(len(names))))
             with self._working(f"reading {location}"):
-                rows = steady(numbered.selectExpr("0 as filler", *(f"c{place}" for place in places)))
+                rows = steady(numbered.selectExpr("0 as filler", *(f"c{place}" for place in places)), self._own)
             self._steady[location] = places, rows
         chosen = rows.selectExpr(*(f"c{place}" for place in places)) if places else rows.selectExpr("filler")
-        return Dataset(chosen, Trip(self.setup, columns=[names[place] for place in places]))
+        return Dataset(chosen, trip=Trip(self.setup, columns=[names[place] for place in places]))
 
     def tabulate(self, dataset: Dataset, task: bytes, schema: pa.Schema) -> Dataset:
         told = pa.schema([field.with_type(spark_type(field.type)) for field in schema])
+        dataset = self._single(dataset)
         trip = replace(dataset.trip or Trip(self.setup), table=(task, schema, told))
-        return Dataset(self._travel(dataset.base, trip, from_arrow_schema(told)))
+        return Dataset(self._travel(selected(dataset), trip, from_arrow_schema(told)))
 
     def table(self, number: int) -> DataFrame:
-        return self.datasets[number].base
+        return pinned(self._made(self.datasets[number]), self.session)
+
+    def _single(self, dataset: Dataset) -> Dataset:
+        return Dataset(self._made(dataset)) if dataset.parts else dataset
 
     def _made(self, dataset: Dataset) -> DataFrame:
         if dataset.made is None:
-            dataset.made = self._travel(dataset.base, dataset.trip, ENVELOPES) if dataset.trip else dataset.base
+            if dataset.parts:
+                dataset.made = functools.reduce(DataFrame.union, map(self._made, dataset.parts))
+            else:
+                rows = selected(dataset)
+                dataset.made = self._travel(rows, dataset.trip, ENVELOPES) if dataset.trip else rows
         return dataset.made
+
+    def _mingled(self, dataset: Dataset) -> DataFrame:
+        """Its records, where their partitions do not matter. Trips that start from the same records are then one."""
+        alike: dict[Any, list[Any]] = {}
+        for place, part in enumerate(dataset.parts or [dataset]):
+            from_records = part.trip and part.trip.dealt is None and part.trip.columns is None
+            alike.setdefault((id(part.base), part.keys) if from_records else place, []).append(part)
+        parts = [
+            Dataset(first.base, first.keys, replace(first.trip, others=tuple(other.trip.route for other in others)))
+            if others
+            else first
+            for first, *others in alike.values()
+        ]
+        return functools.reduce(DataFrame.union, map(self._made, parts))
 
     def _travel(self, base: DataFrame, trip: Trip, schema: Any) -> DataFrame:
         # TaskContext would give the partition's place in whatever union this ends up in.
@@ -176,6 +229,12 @@ class SparkCluster(Cluster[Dataset]):
                 yield
             except Exception as failure:
                 raise diagnosed(failure) from failure
+
+
+def selected(dataset: Dataset) -> DataFrame:
+    if dataset.keys is None:
+        return dataset.base
+    return dataset.base.where(f"key between {dataset.keys.start} and {dataset.keys.stop - 1} or key = {FAILURE_KEY}")
 
 
 def visitor(version: str, parcel: bytes, models: Any) -> Any:

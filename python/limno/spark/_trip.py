@@ -19,19 +19,35 @@ from ._tasks import FAILURE_KEY, Record, Rows, Setup, make_batches, make_records
 
 
 @dataclass(frozen=True)
-class Trip:
-    """Neighbouring steps with no shuffle between them. The last column of its input is the partition's number."""
+class Route:
+    """Neighbouring steps with no shuffle between them."""
 
-    setup: Setup
-    dealt: list[list[Record]] | None = None  # the records of each partition, if they come from the driver
-    columns: list[str] | None = None  # the names of a user's columns, if those are the input
     steps: tuple[bytes | range, ...] = ()  # tasks, and keys to select
     number: int = 0  # of the last step that made records
+
+    def follow(self, setup: Setup, threads: int, given: Any) -> Any:
+        for step in self.steps:
+            if isinstance(step, range):
+                given = [record for record in given if record[0] in step or record[0] == FAILURE_KEY]
+            else:
+                given = make_records(setup, threads, step, given)
+        return given
+
+
+@dataclass(frozen=True)
+class Trip:
+    """What is done with a partition. The last column of its input is the partition's number."""
+
+    setup: Setup
+    route: Route = Route()
+    others: tuple[Route, ...] = ()  # more that start from the same records, which so cross from the JVM once
+    dealt: list[list[Record]] | None = None  # the records of each partition, if they come from the driver
+    columns: list[str] | None = None  # the names of a user's columns, if those are the input
     table: tuple[bytes, pa.Schema, pa.Schema] | None = None  # a last task, its schema, and the one that Spark is told
     job: str = ""  # Spark's cache would take a plan that reads the same paths for the same rows
 
     def then(self, step: bytes | range, number: int | None = None) -> Trip:
-        return replace(self, steps=(*self.steps, step), number=self.number if number is None else number)
+        return replace(self, route=Route((*self.route.steps, step), self.route.number if number is None else number))
 
 
 def travel(trip: Trip, models: bytes | None, threads: int, batches: Iterator[pa.RecordBatch]) -> Iterator[Any]:
@@ -51,17 +67,15 @@ def travel(trip: Trip, models: bytes | None, threads: int, batches: Iterator[pa.
     else:
         given = unseal(envelope for batch in batches for envelope in envelopes_in(batch))
     del first
-    for step in trip.steps:
-        if isinstance(step, range):
-            given = [record for record in given if record[0] in step or record[0] == FAILURE_KEY]
-        else:
-            given = make_records(setup, threads, step, given)
+    for route in trip.others:
+        yield from seal(route.follow(setup, threads, given), route.number, partition)
+    given = trip.route.follow(setup, threads, given)
     if trip.table:
         task, schema, told = trip.table
         for batch in make_batches(setup, threads, task, given, schema):
             yield batch if schema == told else batch.cast(told, safe=False)
     else:
-        yield from seal(given, trip.number, partition)
+        yield from seal(given, trip.route.number, partition)
     # Spark starts a new Python in place of one that leaves input unread.
     for _ in batches:
         pass
