@@ -19,9 +19,8 @@ from bench import (
     places_data,
     product,
     review,
-    spark_plan,
-
     spark,
+    spark_plan,
     updates,
     warehouse,
 )
