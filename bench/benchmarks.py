@@ -193,8 +193,8 @@ class Benchmarks:
         augmentation.measure(self.table, self.threads, self.repeats, self.rule)
 
     def spark(self) -> None:
-        """tax on a Spark cluster, against Spark SQL; splitting heavy blocks; the single shuffle."""
-        spark.measure(self.table, self.rows, self.threads, self.repeats, self.limit, self.rule)
+        """A tenth of the tax rows on Spark, against Spark SQL; splitting heavy blocks; the single shuffle."""
+        spark.measure(self.table, self.rows // 10, self.threads, self.repeats, self.limit, self.rule)
 
     def chosen(self, workload: Workload) -> dict[str, str]:
         return {name: rule for name, rule in workload.rules().items() if re.search(self.rule, name)}
