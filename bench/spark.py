@@ -16,7 +16,7 @@ from bench import product
 from bench.product import BENCH, Workload
 from bench.spark_session import PACKAGES, running
 from bench.tax_data import tax
-from bench.timing import Answers, Run, Table, median_run
+from bench.timing import Answers, Run, Table, median_run, shown
 
 ORDER_RULES = ["rate_order", "three_orders"]
 KEYED_RULES = ["phone_key", "zip_city"]
@@ -90,6 +90,18 @@ class Contest:
             theirs = median_run(partial(self.ask, {name: queries[name] for name in rules}, limit), self.repeats)
             self.table.faster(job, ours, theirs, target)
             self.table.faster("  from a DataFrame", from_frames, theirs, target)
+            if from_frames.seconds > theirs.seconds:
+                handing = median_run(partial(self.hand_over, rules), self.repeats)
+                self.table.line("    of which Spark's Arrow batches", shown(handing), "")
+
+    def hand_over(self, rules: list[str]) -> Run:
+        """Spark gives the rules' columns to a Python function that does nothing with them."""
+        words = set(re.findall(r"\w+", " ".join(self.workload.rules()[name] for name in rules)))
+        frame = self.session.read.parquet(str(self.workload.files["tax"]))
+        columns = frame.select(*(name for name in frame.columns if name in words))
+        start = time.perf_counter()
+        columns.mapInArrow(lambda batches: (batch for batch in batches if not batch.num_rows), columns.schema).collect()
+        return Run(time.perf_counter() - start)
 
     def alone(self, rules: list[str]) -> Run:
         """One machine's counts, since a peer that is stopped has none."""

@@ -57,7 +57,7 @@ def default_session() -> Any:
         ) from None
 
 
-def setup_of(models: Models, memory: Memory, confine_to: Iterable[Any]) -> Setup:
+def setup_of(models: Models, memory: Memory, confine_to: Any) -> Setup:
     folders = [confine_to] if is_path(confine_to) else confine_to
     return Setup(Path.cwd(), memory, tuple(os.fsencode(Path(folder).absolute()) for folder in folders), models or {})
 
