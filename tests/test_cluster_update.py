@@ -47,7 +47,7 @@ def test_random_updates_agree_with_a_workspace(seed, limno):
         wanted = violations(pq.read_table(limno.folder / "changed.parquet"), stored)
         found = clusters.update(found, inserts=paths["insert"], deletes=paths["delete"])
         got = document_of(found)
-        assert [got.get(field) for field in ("inserted", "deleted")] == [expected["inserted"], expected["deleted"]], got
+        assert [got.get(field) for field in ("inserted", "deleted")] == [expected["inserted"], expected["deleted"]], found.errors
         assert [source["rows"] for source in got["sources"]] == [source["rows"] for source in expected["sources"]]
         have = violations(found.violations, stored)
         for ours, theirs in zip(got["rules"], expected["rules"], strict=True):
