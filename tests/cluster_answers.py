@@ -6,6 +6,7 @@ import re
 from collections import Counter
 
 import pyarrow.parquet as pq
+
 from clusters import NOW, LocalCluster
 
 COUNTS = ("status", "violations", "rows", "excess", "skipped")
@@ -33,7 +34,10 @@ def counts(document, *more):
 
 
 def refused(document):
-    return {rule["name"] for rule in document["rules"] if re.search("cannot be (distr|updated)", rule.get("error", ""))}
+    """The rules that a cluster refused, or whose views it did."""
+    messages = [error["message"] for error in document["errors"] if error["code"] == "cannot-distribute"]
+    names = {name for message in messages for name in re.findall(r"(?:rule|view) '\w+'", message)}
+    return {rule["name"] for rule in document["rules"] if any(name in rule.get("error", "") for name in names)}
 
 
 def violations(table, sources):

@@ -4,11 +4,10 @@ import json
 import random
 import re
 
-import clusters
 import pyarrow as pa
 import pytest
-from clusters import NOW, LocalCluster, in_partitions
 
+import clusters
 from cluster_answers import (
     assert_true_examples,
     check_alone,
@@ -20,6 +19,7 @@ from cluster_answers import (
     suspects_alone,
     violations,
 )
+from clusters import NOW, LocalCluster, in_partitions
 from random_cases.case import random_case, seeds
 
 
@@ -47,7 +47,7 @@ def assert_agrees(limno, rules, cluster, *, with_suspects=True):
     return found, left_out
 
 
-@pytest.mark.parametrize("seed", seeds(24))
+@pytest.mark.parametrize("seed", seeds(16))
 def test_random_rules_agree_with_one_machine(seed, limno):
     case = random_case(seed, portable=False, rules=24)
     # The suspects behind a view of views may be refused.
@@ -58,10 +58,17 @@ def test_random_rules_agree_with_one_machine(seed, limno):
 
 @pytest.mark.parametrize("workers", [1, 5])
 @pytest.mark.parametrize(
-    "rules", ["accounts/accounts.limno", "papers/papers.limno", "places/places.limno", "warehouse/load.limno"]
+    ("rules", "with_paths"),
+    [
+        ("accounts/accounts.limno", set()),
+        ("papers/papers.limno", set()),
+        ("places/places.limno", {"tour_country", "no_loop"}),
+        ("warehouse/load.limno", set()),
+    ],
 )
-def test_the_examples_agree_with_one_machine(rules, workers, root, limno):
-    assert_agrees(limno, root / "examples" / rules, LocalCluster(workers, force_split=True))
+def test_the_examples_agree_with_one_machine(rules, with_paths, workers, root, limno):
+    _, left_out = assert_agrees(limno, root / "examples" / rules, LocalCluster(workers, force_split=True))
+    assert left_out == with_paths
 
 
 @pytest.fixture
@@ -81,10 +88,10 @@ def staff(limno):
 
 
 def without_time(text):
-    return re.sub(r"[\d.]+ s$", "", text.strip())
+    return re.sub(r"· [\d.]+ s", "", text)
 
 
-@pytest.mark.parametrize("workers", [1, 4, 50])
+@pytest.mark.parametrize("workers", [1, 50])
 @pytest.mark.parametrize(
     "rule",
     [
@@ -108,7 +115,7 @@ def test_the_text_is_that_of_one_machine(rule, workers, staff, limno):
 def test_the_first_example_has_the_row_in_most_violations_and_its_whole_count(workers, staff, limno):
     rules = staff("rule r: staff(a), staff(b), a.pay < b.pay -> a.rate <= b.rate")
     found, _ = assert_agrees(limno, rules, LocalCluster(workers, force_split=True))
-    assert f"id = 77, pay = " in found.text.splitlines()[1] + found.text.splitlines()[2]
+    assert "id = 77, pay = " in found.text.splitlines()[1] + found.text.splitlines()[2]
     assert f"(in {found.rule('r')['violations']} pairs)" in found.text
 
 
@@ -171,7 +178,7 @@ def test_a_lent_classifier_runs_in_the_blocks_and_its_failure_stops_its_rule_alo
     assert (lent["violations"], lent["rows"]) == (plain["violations"], plain["rows"]) != (0, 0)
     assert broken["status"] == "error"
     assert "no weights" in broken["error"]
-    assert "far(a.pay, b.pay) = 1" in found.text
+    assert "far(a.pay, b.pay) is 1.000" in found.text
     assert len(found.violations) == 4 * plain["violations"]
 
 

@@ -120,10 +120,11 @@ class RuleCounter {
     }
   }
 
-  // A search is worth its cost only in a block that has a better lead than those at hand.
+  // A search is worth its cost only in a block that has a better lead than those at hand. With one atom it
+  // costs next to nothing, and the first rows win.
   void choose(const Part& part, Detection& found) {
     if (wanted_ == 0) return;
-    const bool is_full = candidates_.size() >= wanted_ && !candidates_.back().example.mirror;
+    const bool is_full = part.inputs.size() > 1 && candidates_.size() >= wanted_ && !candidates_.back().example.mirror;
     if (is_full && highest_count(found.row_counts) <= candidates_.back().example.lead_violations) return;
     for (const Tuples& input : part.inputs) found.rows = std::max<std::uint64_t>(found.rows, input.size);
     const std::size_t first = candidates_.size();
@@ -134,8 +135,8 @@ class RuleCounter {
     std::optional<Diagnostic> ignored;
     attempt_rule(ignored, [&] { add_values(std::span(candidates_).subspan(first)); });
     std::ranges::stable_sort(candidates_, [](const Candidate& a, const Candidate& b) {
-      return std::pair(a.example.mirror, b.example.lead_violations) <
-             std::pair(b.example.mirror, a.example.lead_violations);
+      return std::tie(a.example.mirror, b.example.lead_violations, a.example.rows) <
+             std::tie(b.example.mirror, a.example.lead_violations, b.example.rows);
     });
     candidates_.resize(std::min(candidates_.size(), wanted_));
   }
