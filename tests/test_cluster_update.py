@@ -146,6 +146,26 @@ def test_tfidf_stops_its_rule_alone(limno):
     assert once["added"] == 2
 
 
+def test_a_rule_that_could_not_be_checked_stays_an_error():
+    found = clusters.check("rule typo: unique t(nme)\nrule once: unique t(name)", t=pa.table({"name": ["a"]}))
+    found = clusters.update(found, inserts=pa.table({"name": ["a"]}))
+    assert [error.code for error in found.errors] == ["unknown-column"]
+    assert found.rule("once")["added"] == 2
+
+
+def test_a_rule_on_whole_tables_comes_and_goes():
+    found = clusters.check("rule few: count(a for t(a)) < 3", t=pa.table({"x": [1, 2]}), for_updates=True)
+    for kind, expected in [
+        ("inserts", (1, 0, 1)),
+        ("inserts", (0, 0, 1)),
+        ("deletes", (0, 0, 1)),
+        ("deletes", (0, 1, 0)),
+    ]:
+        found = clusters.update(found, **{kind: pa.table({"x": [7]})})
+        assert changes(found) == {"few": expected}
+        assert found.violations["change"].to_pylist() == ["added"] * expected[0] + ["removed"] * expected[1]
+
+
 def test_a_small_change_ships_only_what_it_touches(limno):
     def rows(numbers):
         return pa.table({"id": numbers, "zip": [n // 10 for n in numbers], "pay": [n % 7 for n in numbers]})

@@ -12,6 +12,7 @@ Findings before_any_count(Cluster& cluster, RulesFile file, const Tactics& tacti
   const auto basis = std::make_shared<Findings::Basis>(Findings::Basis{std::move(file), job.now, tactics});
   const SpreadRules& rules = basis->rules = spread_rules(cluster, basis->file, job, report);
   const Agenda& agenda = basis->agenda = agenda_of(rules.loaded.bound, rules.shapes, rules.loaded.prefixes);
+  basis->mistakes = report.errors;
   basis->homes = cluster.workers();
   for (const BoundRule& rule : rules.loaded.bound.rules) {
     if (!rule.index) continue;

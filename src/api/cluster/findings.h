@@ -20,6 +20,7 @@ struct Findings {
     detect::Agenda agenda;
     std::vector<detect::RuleId> chosen;  // the rules that could be bound, and their helpers
     std::size_t homes = 1;
+    std::vector<Diagnostic> mistakes;  // in reading and binding, which no update mends
   };
   struct Change {
     std::vector<Data> inserts, deletes;

@@ -2,16 +2,12 @@
 
 #include <algorithm>
 
+#include "api/bare_report.h"
 #include "io/arrow_export.h"
 #include "io/columnar/arrow_owner.h"
 
 namespace limno::cluster::detect {
 namespace {
-
-struct ListingReport final : Report {
-  void write_text(TextWriter& /*out*/) const override {}
-  void write_fields(JsonWriter& /*out*/) const override {}
-};
 
 class FrameWriter final : public TableWriter {
  public:
@@ -34,7 +30,7 @@ class FrameWriter final : public TableWriter {
 
 Listing run_listing(const JobOptions& options, const std::function<Dataset(const Job&)>& list) {
   std::optional<Dataset> frame;
-  const Result result = run_job(options, std::make_shared<ListingReport>(), [&](const Job& job) { frame = list(job); });
+  const Result result = run_job(options, std::make_shared<BareReport>(), [&](const Job& job) { frame = list(job); });
   return {result, frame};
 }
 

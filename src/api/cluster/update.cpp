@@ -279,6 +279,7 @@ void run_spread_update(Cluster& cluster, const Findings& earlier, const UpdateJo
     UpdateSummary summary;
     Findings found = SpreadUpdate(cluster, whole ? *whole : earlier, examples, job).apply(change, summary, figures);
     report.update = summary;
+    for (const Diagnostic& mistake : earlier.basis->mistakes) report.add_error(mistake);
     describe_findings(found, examples, job.context, report);
     findings = std::make_shared<const Findings>(std::move(found));
   });
