@@ -42,7 +42,7 @@ def assert_agrees(limno, rules, cluster, *, with_suspects=True):
     assert_true_examples(got, wanted, sources)
     if with_suspects:
         chosen = [rule["name"] for rule in got["rules"] if rule["status"] != "error"]
-        only = ["--only", ",".join(chosen)] * (len(chosen) < len(got["rules"]))
+        only = [f"--only={name}" for name in chosen if len(chosen) < len(got["rules"])]
         assert suspects(found.suspects) == suspects_alone(limno, rules, *only)
     return found, left_out
 
