@@ -5,10 +5,11 @@ from __future__ import annotations
 import difflib
 import functools
 import json
+import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from . import _core, _display
+from . import _core, _display, _wording
 from ._errors import Diagnostic
 from ._rules import Rules
 from ._table import Row, Table, table_of_objects
@@ -29,6 +30,9 @@ SOURCES = columns("name status rows:int bad_rows:int misfits:int notes")
 RULES = columns("name description kind status violations:int rows:int excess:int skipped:int seconds:float")
 UNREAD = columns("file reason")
 CONFLICTS = columns("target column map key kept dropped")
+
+# The lines of a check's text that its table of rules does not stand for: a commit, and the counts.
+SUMMARY = re.compile(r"^(?:Committed: .*|\d.* · [\d,.]+ s)$", re.MULTILINE)
 
 IN_MEMORY = "output=None"
 SPLIT = dict.fromkeys(["good", "bad", "reasons", "broken"], "split=True")
@@ -53,7 +57,7 @@ class Result:
     def __init__(self, native: _core.Result, outputs: Mapping[str, object] | None = None) -> None:
         self._json = native.json().decode(errors="replace")
         self._fields: dict[str, Any] = json.loads(self._json)
-        self._outputs = dict(outputs or {})
+        self._outputs: dict[str, Any] = dict(outputs or {})
         self.ok: bool = self._fields["ok"]
         self.errors = [Diagnostic(**error) for error in self._fields["errors"]]
         self.text = native.text().decode(errors="replace")
@@ -119,22 +123,33 @@ class Result:
         return self.ok
 
     def __repr__(self) -> str:
-        return self.text.rstrip() or self.messages.rstrip()
+        return "\n".join(filter(None, [_wording.messages_for_python(self.messages), self._as_text()]))
 
     def _repr_html_(self) -> str:
-        return _display.page(_display.preformatted(self.messages), self._as_html())
+        return _display.page(_display.preformatted(_wording.messages_for_python(self.messages)), self._as_html())
+
+    def _as_text(self) -> str:
+        """`text`, with keywords for its flags and attributes for its outputs in memory."""
+        return _wording.text_for_python(self.text, self._places())
+
+    def _places(self) -> dict[str, str]:
+        tables = {f"output/{name}": f'result.tables["{name}"]' for name in self._outputs.get("tables", ())}
+        return {name: f"result.{name}" for name in self._outputs} | tables
+
+    def _text_as_html(self) -> str:
+        return _display.preformatted(self._as_text())
 
     def _as_html(self) -> str:
         written = self._outputs.get("table")
-        return _display.preformatted(self.text) + (written._repr_html_() if isinstance(written, Table) else "")
+        return self._text_as_html() + (written._repr_html_() if isinstance(written, Table) else "")
 
     def _listing(self, table: Table, names: str, total: int | None = None) -> str:
         """Some columns of a table, with the text folded away below."""
         if not table:
-            return _display.preformatted(self.text)
+            return self._text_as_html()
         shown = [name for name in names.split() if any(value is not None for value in table[name])]
         listing = _display.table_as_html(shown, table[: _display.MOST_LISTED], total or len(table))
-        return listing + _display.folded("As text", _display.preformatted(self.text))
+        return listing + _display.folded("As text", self._text_as_html())
 
 
 class CheckResult(Result):
@@ -162,8 +177,8 @@ class CheckResult(Result):
 
     def _as_html(self) -> str:
         if not self._fields.get("rules"):
-            return _display.preformatted(self.text)
-        summary = _display.faint(self.text.rstrip().rpartition("\n")[2])
+            return self._text_as_html()
+        summary = "".join(map(_display.faint, SUMMARY.findall(self.text)))
         return _display.rules_as_html(self["rules"], self._fields.get("sources", [])) + summary
 
 
@@ -186,7 +201,7 @@ class DecideResult(UpdateResult):
     steps: Table
 
     def _as_html(self) -> str:
-        return _display.preformatted(self.text)
+        return self._text_as_html()
 
 
 class ExplainResult(Result):
@@ -251,6 +266,10 @@ class ImportResult(Result):
     rules_text: Rules
     skipped: Table
 
+    def _as_html(self) -> str:
+        rules = _display.preformatted(str(self._outputs.get("rules_text", "")))
+        return self._text_as_html() + (rules and _display.folded("The rules", rules))
+
 
 class SuspectsResult(Result):
     """Of `suspects`. `table` has them all, and `suspects` the first 20, unless `top` or `all` says otherwise."""
@@ -293,6 +312,11 @@ class RepairResult(Result):
     violations_before: int
     violations_after: int
 
+    def _places(self) -> dict[str, str]:
+        copies = {copy["path"]: copy["source"] for copy in self._fields.get("copies", [])}
+        tables = {path.removeprefix("memory:"): f'result.tables["{source}"]' for path, source in copies.items()}
+        return tables | {"output/changes": "result.table"}
+
 
 class TrainResult(Result):
     """Of `train`."""
@@ -324,8 +348,11 @@ class TableResult(Result):
     _lists: ClassVar = {"sources": SOURCES}
     _asked_by: ClassVar = {"table": IN_MEMORY}
 
+    def _as_text(self) -> str:
+        return repr(self.table) if "table" in self._outputs else super()._as_text()
+
     def _as_html(self) -> str:
-        return self.table._repr_html_() if "results" in self and "table" in self._outputs else super()._as_html()
+        return self.table._repr_html_() if "table" in self._outputs else super()._as_html()
 
 
 class ExchangeResult(Result):
@@ -341,6 +368,10 @@ class ExchangeResult(Result):
     sources: Table
     nulls: int
     minimal: bool
+
+    def _as_html(self) -> str:
+        tables = self._outputs.get("tables", {})
+        return self._text_as_html() + "".join(_display.folded(name, tables[name]._repr_html_()) for name in tables)
 
 
 class ReconcileResult(CheckResult):
@@ -366,7 +397,7 @@ class ReconcileResult(CheckResult):
     conflicts: Table
 
     def _as_html(self) -> str:
-        return self.targets._repr_html_() + _display.preformatted(self.text)
+        return self._text_as_html()
 
 
 class IndexResult(Result):
