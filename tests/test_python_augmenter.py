@@ -165,3 +165,16 @@ def test_mistakes_are_named_and_leave_it_unfitted(shops):
         augmenter.set_params(on="shops").fit(X, y)
     with pytest.raises(NotFittedError):
         augmenter.predict(X)
+
+
+def test_what_the_command_would_note_is_a_warning(shops):
+    index, X, y = shops
+    augmenter = limno.Augmenter(index, "shop", Ridge()).fit(X, y)
+    with pytest.warns(UserWarning, match="'size' could not be read"):
+        augmenter.predict(X[:1].assign(size="big"))
+
+
+def test_the_name_of_a_model_is_refused(shops):
+    index, X, y = shops
+    with pytest.raises(TypeError, match="takes an estimator"):
+        limno.Augmenter(index, "shop", "boosted").fit(X, y)

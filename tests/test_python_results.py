@@ -168,3 +168,9 @@ def test_a_notebook_shows_data_as_text():
         assert not page.tags & {"img", "src"}
         assert odd in page.text
         assert not {"\x1b", "\u202e"} & set(page.text)
+
+
+def test_the_types_that_only_polars_knows():
+    frame = pl.DataFrame([pl.Series("n", [2**100, None], pl.Int128), pl.Series("o", [1j, None], pl.Object)])
+    for given in (frame, frame.lazy()):
+        assert list(limno.convert(given).table) == [{"n": 2**100, "o": "1j"}, {"n": None, "o": None}]

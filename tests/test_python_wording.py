@@ -1,5 +1,7 @@
 """What a result or an error shows can be followed in Python, and the user's own words stay as they are."""
 
+import io
+
 import pyarrow as pa
 import pytest
 
@@ -90,3 +92,40 @@ def test_a_notebook_shows_what_was_made(root, tmp_path):
     assert "Corner Cafe" in limno.exchange(root / "examples/warehouse/load.limno")._repr_html_()
     (tmp_path / "dc.txt").write_text("t1&t2&EQ(t1.zip,t2.zip)&IQ(t1.city,t2.city)\n")
     assert "determines (city)" in limno.import_(tmp_path / "dc.txt", table="t")._repr_html_()
+
+
+def test_an_error_speaks_of_keywords():
+    with pytest.raises(limno.Error, match="`min_score` must be"):
+        limno.repair(RULES, TOWNS, min_score=5)
+    with pytest.raises(limno.Error, match="write towns=TABLE or towns=PATH"):
+        limno.check("rule a: unique towns(z)", TOWNS)
+    with pytest.raises(limno.Error, match="many pairs at once"):
+        limno.check("rule a: data(a), data(b), m(a.c, b.c) -> same(a, b)", TOWNS, models={"m": lambda a, _: a.lower()})
+
+
+@pytest.mark.parametrize(
+    ("slip", "advice"),
+    [
+        (lambda: limno.suspects(TOWNS), "the rules come first"),
+        (lambda: limno.check(RULES, TOWNS, m=len), "models={'m'"),
+        (lambda: limno.check(RULES, io.StringIO("z,c")), "not StringIO"),
+        (lambda: limno.convert(TOWNS).table[["z"]], "to_pandas"),
+    ],
+)
+def test_a_slip_gets_advice(slip, advice):
+    with pytest.raises(TypeError, match=advice):
+        slip()
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_a_result_stands_for_its_rules(tmp_path, is_saved):
+    found = limno.discover(TOWNS, output=tmp_path / "found.limno" if is_saved else None)
+    assert limno.check(found, TOWNS).rules["name"] == found.rules["name"]
+    (tmp_path / "dc.txt").write_text("t1&t2&EQ(t1.z,t2.z)&IQ(t1.c,t2.c)\n")
+    imported = limno.import_(tmp_path / "dc.txt", table="t", output=tmp_path / "dc.limno" if is_saved else None)
+    assert limno.check(imported, t=TOWNS).rules["violations"] == [16]
+
+
+def test_empty_rules_are_named_as_such():
+    with pytest.raises(ValueError, match="not an empty string"):
+        limno.check("", TOWNS)

@@ -3,6 +3,14 @@
     result = limno.check("rule adult: people(p) -> p.age >= 18", people=frame)
     result.ok, result.rules.to_pandas()
 
+    Look at data     profile, convert, query
+    Get rules        discover, import_, explain
+    Find and mend    check, suspects, repair, entities, train
+    Follow changes   init, update, sync, status, decide, serve
+    Warehouses       exchange, reconcile
+    Lakes            index, search, augment, predict, tabulate, Augmenter
+    Clusters         limno.spark
+
 Data is a path, or a table of pandas, Polars, PyArrow, DuckDB or any library that has `__arrow_c_stream__`. A job that
 cannot be done raises `Error`. Every job also takes:
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -12,6 +13,8 @@ from typing import Any, Literal
 from ._errors import package
 from ._frames import batches_of, is_a, is_frame
 from ._lake_commands import augment, predict
+from ._result import Result
+from ._wording import messages_for_python
 
 for _needed in ("pandas", "pyarrow", "sklearn"):
     package(_needed, "limno.Augmenter")
@@ -157,6 +160,8 @@ class Augmenter(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _fit(self, X: Any, y: Any, params: dict[str, Any]) -> pandas.DataFrame:
         if params and self.model is None:
             raise TypeError(f"there is no model to give {', '.join(params)} to")
+        if self.model is not None and not hasattr(self.model, "fit"):
+            raise TypeError(f"model takes an estimator, such as Ridge(), not {self.model!r}")
         table, labels = table_of(X), labels_of(y)
         check_consistent_length(range(len(table)), labels)
         for name in ("_pipeline", "model_"):
@@ -209,12 +214,14 @@ class Augmenter(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             )
             # Kept in its stored format, so that a pickle does not depend on a file.
             self._pipeline = path.read_bytes()
+        pass_on_notes(result)
         self.joins_, self.leaks_ = result.joins, result.leaks
 
     def _features_of(self, table: pyarrow.Table, X: Any) -> pandas.DataFrame:
         with pipeline_file() as path:
             path.write_bytes(self._pipeline)
             result = predict(path, table, features=True, lake=self.lake, threads=self.threads)
+        pass_on_notes(result)
         features = result.features.to_pandas()
         if isinstance(X, pandas.DataFrame):
             features.index = X.index
@@ -243,6 +250,12 @@ class Augmenter(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             return self._encoder.transform(features)
         # CatBoost takes categories as they are, but no missing one.
         return features.astype(dict.fromkeys(self._categories, object)).fillna(dict.fromkeys(self._categories, ""))
+
+
+def pass_on_notes(result: Result) -> None:
+    """Such as that cells were unreadable or the lake has changed, which an estimator has no other way to tell."""
+    if result.messages:
+        warnings.warn(messages_for_python(result.messages), stacklevel=2)
 
 
 def table_of(X: Any) -> pyarrow.Table:

@@ -5,7 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from ._command import Command, Data, Memory, Models, Names, Now, OnProgress, Path, Source, choice_of, folder_tables
+from ._command import (
+    Command,
+    Data,
+    Memory,
+    Models,
+    Names,
+    Now,
+    OnProgress,
+    Path,
+    RulesGiven,
+    Source,
+    choice_of,
+    folder_tables,
+)
 from ._frames import is_frame
 from ._loans import is_path
 from ._result import EntitiesResult, RepairResult, SuspectsResult, TrainResult
@@ -17,7 +30,7 @@ def copies_and_changes(written: dict[str, Any]) -> dict[str, Any]:
 
 
 def suspects(
-    rules: Path,
+    rules: RulesGiven,
     data: Data = None,
     *,
     models: Models = None,
@@ -36,7 +49,7 @@ def suspects(
     """Ranks the cells and triples that are to blame for violations, and suggests fixes.
 
     Args:
-        rules: The path of a rules file or a workspace, or the text of rules.
+        rules: The path of a rules file or a workspace, the text of rules, or the result of `discover` or `import_`.
         data: A table or a path, a list of paths, or a dict of either by the names of sources.
         models: Functions and estimators, by the names that the rules call them.
         top: Keeps only the first so many.
@@ -63,7 +76,7 @@ def suspects(
 
 
 def repair(
-    rules: Path,
+    rules: RulesGiven,
     data: Data = None,
     *,
     models: Models = None,
@@ -80,7 +93,7 @@ def repair(
     """Makes copies of the data with the likely errors mended.
 
     Args:
-        rules: The path of a rules file or a workspace, or the text of rules.
+        rules: The path of a rules file or a workspace, the text of rules, or the result of `discover` or `import_`.
         data: A table or a path, a list of paths, or a dict of either by the names of sources.
         models: Functions and estimators, by the names that the rules call them.
         output: The folder for the copies and changes.csv. Without it they are the result's `tables` and `table`.
@@ -143,7 +156,7 @@ def train(
 
 
 def entities(
-    rules: Path,
+    rules: RulesGiven,
     data: Data = None,
     *,
     models: Models = None,
@@ -160,7 +173,7 @@ def entities(
     """Clusters the rows that the rules say are the same.
 
     Args:
-        rules: The path of a rules file, or the text of rules.
+        rules: The path of a rules file, the text of rules, or the result of `discover` or `import_`.
         data: A table or a path, a list of paths, or a dict of either by the names of sources.
         models: Functions and estimators, by the names that the rules call them.
         output: Writes each row's entity as .csv, .jsonl or .parquet. Without it that is the result's `table`.

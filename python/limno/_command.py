@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import difflib
 import inspect
+import io
 import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Protocol, TypeAlias, TypeVar
@@ -12,8 +13,10 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 from . import _core, _frames
 from ._job import Job, Progress
 from ._loans import Loans, is_path
-from ._result import Result
+from ._models import Model, is_estimator
+from ._result import DiscoverResult, ImportResult, Result
 from ._table import Table
+from ._wording import messages_for_python
 
 R = TypeVar("R", bound=Result)
 
@@ -31,6 +34,7 @@ class Dataset(Protocol):
 
 
 Path: TypeAlias = str | os.PathLike[str]
+RulesGiven: TypeAlias = Path | DiscoverResult | ImportResult
 Source: TypeAlias = Path | ArrowStream | LazyFrame | Dataset
 Data: TypeAlias = Source | Iterable[Path] | Mapping[str, Source] | None
 Paths: TypeAlias = Path | Iterable[Path] | None
@@ -91,7 +95,7 @@ class Command:
         self.loans.models(models)
         self._in_memory: dict[str, Gather] = {}
 
-    def rules(self, rules: Path) -> bytes:
+    def rules(self, rules: RulesGiven) -> bytes:
         return self.loans.rules(rules)
 
     def source(self, source: Source, name: str = "data") -> tuple[str, bytes]:
@@ -102,12 +106,12 @@ class Command:
         """`role` keeps rows that change a source apart from the source itself."""
         for name, source in sources.items():
             if not is_path(source) and not _frames.is_frame(source):
-                raise self._no_such_option(name)
+                raise self._no_such_option(name, source)
         named = list(sources.items())
         unnamed: list[Any] = []
         if isinstance(data, Mapping):
             named = [*data.items(), *named]
-        elif is_path(data) or _frames.is_frame(data) or not isinstance(data, Iterable):
+        elif is_path(data) or _frames.is_frame(data) or isinstance(data, io.IOBase) or not isinstance(data, Iterable):
             unnamed = [] if data is None else [data]
         else:
             unnamed = list(data)
@@ -148,9 +152,11 @@ class Command:
         for name, gather in self._in_memory.items():
             if written := self.loans.written_under(name):
                 outputs |= gather(written)
-        return self.job.finish(kind(native, outputs))
+        return self.job.finish(kind(native, outputs), messages_for_python)
 
-    def _no_such_option(self, name: str) -> TypeError:
+    def _no_such_option(self, name: str, value: object) -> TypeError:
         options = [option for option in inspect.signature(self.function).parameters if option != "sources"]
         nearest = "".join(f"; did you mean {near!r}?" for near in difflib.get_close_matches(name, options, 1))
+        if not nearest and "models" in options and (callable(value) or is_estimator(value) or isinstance(value, Model)):
+            nearest = f"; a model is given as models={{{name!r}: …}}"
         return TypeError(f"{name!r} is no option of {self.function.__name__}(), nor a path or a table{nearest}")

@@ -56,10 +56,26 @@ def as_stream(frame: Any) -> Any:
     if is_a(frame, "pandas", "DataFrame"):
         return from_pandas(frame)
     if is_a(frame, "polars", "LazyFrame"):
-        return frame.collect()
+        frame = frame.collect()
+    if is_a(frame, "polars", "DataFrame"):
+        return from_polars(frame)
     if is_a(frame, "pyarrow.dataset", "Dataset", "Scanner"):
         return frame.to_table()
     return frame
+
+
+def from_polars(frame: Any) -> Any:
+    """Polars would export a 128-bit integer as a type of its own, and an object as its address."""
+    import polars
+
+    columns = []
+    for name, kind in frame.schema.items():
+        if kind == polars.Object:
+            texts = [None if value is None else str(value) for value in frame[name]]
+            columns.append(polars.Series(name, texts, polars.String))
+        elif str(kind) in ("Int128", "UInt128"):
+            columns.append(frame[name].cast(polars.Decimal(38, 0)))
+    return frame.with_columns(columns) if columns else frame
 
 
 def from_pandas(frame: Any) -> Any:

@@ -182,10 +182,10 @@ class Job:
 
         return relay
 
-    def finish(self, result: R) -> R:
+    def finish(self, result: R, worded: Callable[[str], str] = str.rstrip) -> R:
         """Gives the result, or raises its errors."""
         if result.errors:
-            raise Error(result.errors, result, result.messages.rstrip()) from self.cause
+            raise Error(result.errors, result, worded(result.messages)) from self.cause
         return result
 
     def _attend(self) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 from . import _core, _frames
 from ._job import Job
 from ._models import as_model, scores_of
+from ._result import DiscoverResult, ImportResult
 from ._rules import Rules, is_text
 from ._table import Table
 
@@ -31,10 +32,15 @@ class Loans:
         self._names: set[str] = set()
 
     def rules(self, rules: Any) -> bytes:
-        """The location of a path, or of text."""
+        """The location of a path, of text, or of the rules that a job made."""
+        if isinstance(rules, DiscoverResult | ImportResult):
+            rules = rules.rules_text if hasattr(rules, "rules_text") else rules["output"]
         if not is_path(rules):
-            raise TypeError(f"rules takes a path or the text of rules, not {type(rules).__name__}")
+            advice = "; the rules come first, and discover() finds some in a table" if _frames.is_frame(rules) else ""
+            raise TypeError(f"rules takes a path or the text of rules, not {type(rules).__name__}{advice}")
         if not is_text(rules):
+            if rules == "":
+                raise ValueError("rules takes a path or the text of rules, not an empty string")
             return location_of(rules)
         name = self.reserve("rules")
         _core.lend_text(self.job.native, name, rules.encode())
@@ -45,7 +51,8 @@ class Loans:
         if is_path(data):
             return location_of(data)
         if not _frames.is_frame(data):
-            raise TypeError(f"{name} takes a path, or a table with __arrow_c_stream__, not {type(data).__name__}")
+            kinds = "a path, or a table such as a data frame (anything with __arrow_c_stream__)"
+            raise TypeError(f"{name} takes {kinds}, not {type(data).__name__}")
         lent_as = self.reserve(name)
         _core.lend_table(self.job.native, lent_as, _frames.batches_of(data, name))
         return f"memory:{lent_as}".encode()

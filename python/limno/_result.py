@@ -235,7 +235,7 @@ class ProfileResult(Result):
 
 
 class DiscoverResult(Result):
-    """Of `discover`. `table` is `rules`, and `rules_text` is what any job takes as its rules."""
+    """Of `discover`. `table` is `rules`, and `rules_text` their text. Any job takes this result as its rules."""
 
     _lists: ClassVar = {
         "rules": columns("name kind source text english support:int confidence:float score:float exceptions:int"),
@@ -256,7 +256,7 @@ class DiscoverResult(Result):
 
 
 class ImportResult(Result):
-    """Of `import_`. `table` is `skipped`, and `rules_text` is what any job takes as its rules."""
+    """Of `import_`. `table` is `skipped`, and `rules_text` has the rules. Any job takes this result as its rules."""
 
     _lists: ClassVar = {"skipped": columns("file clause reason")}
     _asked_by: ClassVar = {"rules_text": IN_MEMORY}

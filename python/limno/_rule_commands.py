@@ -15,6 +15,7 @@ from ._command import (
     OnProgress,
     Path,
     Paths,
+    RulesGiven,
     Source,
     choice_of,
     split_tables,
@@ -23,7 +24,7 @@ from ._result import CheckResult, DiscoverResult, ExplainResult, ImportResult
 
 
 def check(
-    rules: Path,
+    rules: RulesGiven,
     data: Data = None,
     *,
     models: Models = None,
@@ -43,7 +44,7 @@ def check(
     """Finds the rows that break the rules. A broken rule is no exception: the result is not `ok`.
 
     Args:
-        rules: The path of a rules file, or the text of rules.
+        rules: The path of a rules file, the text of rules, or the result of `discover` or `import_`.
         data: A table or a path, a list of paths, or a dict of either by the names of sources.
         models: Functions and estimators, by the names that the rules call them.
         only: Runs only these rules.
@@ -74,7 +75,7 @@ def check(
 
 
 def explain(
-    rules: Path,
+    rules: RulesGiven,
     data: Data = None,
     *,
     models: Models = None,
@@ -89,7 +90,7 @@ def explain(
     """Says what each rule means and how it will be checked.
 
     Args:
-        rules: The path of a rules file, or the text of rules.
+        rules: The path of a rules file, the text of rules, or the result of `discover` or `import_`.
         data: A table or a path, a list of paths, or a dict of either by the names of sources.
         models: Functions and estimators, by the names that the rules call them.
         only: Explains only these rules.
@@ -111,7 +112,7 @@ def discover(
     data: Data = None,
     *,
     output: Path | None = None,
-    rules: Path | None = None,
+    rules: RulesGiven | None = None,
     models: Models = None,
     top: int | None = None,
     min_confidence: float | None = None,

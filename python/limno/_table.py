@@ -5,7 +5,7 @@ from __future__ import annotations
 import bisect
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
 from . import _columns, _core, _display
 from ._errors import package
@@ -82,6 +82,8 @@ class Table:
     def __getitem__(self, key: int | slice | str) -> Any:
         if isinstance(key, str):
             return self._column(key)
+        if not isinstance(key, slice | SupportsIndex):
+            raise TypeError("a Table takes a column's name, a row's place or a slice; to_pandas() gives a data frame")
         places = range(len(self))
         return list(map(self._row, places[key])) if isinstance(key, slice) else self._row(places[key])
 

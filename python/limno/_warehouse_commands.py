@@ -2,12 +2,25 @@
 
 from __future__ import annotations
 
-from ._command import Command, Data, Memory, Models, Now, OnProgress, Path, Paths, Source, folder_tables, split_tables
+from ._command import (
+    Command,
+    Data,
+    Memory,
+    Models,
+    Now,
+    OnProgress,
+    Path,
+    Paths,
+    RulesGiven,
+    Source,
+    folder_tables,
+    split_tables,
+)
 from ._result import ExchangeResult, ReconcileResult
 
 
 def exchange(
-    rules: Path,
+    rules: RulesGiven,
     data: Data = None,
     *,
     models: Models = None,
@@ -25,7 +38,7 @@ def exchange(
     """Makes what a warehouse must hold, by its maps. The result is not `ok` if the sources conflict.
 
     Args:
-        rules: The path of a rules file, or the text of rules.
+        rules: The path of a rules file, the text of rules, or the result of `discover` or `import_`.
         data: A table or a path, a list of paths, or a dict of either by the names of sources.
         models: Functions and estimators, by the names that the rules call them.
         output: The folder for a CSV file of each target. Without it they are the result's `tables`.
@@ -50,7 +63,7 @@ def exchange(
 
 
 def reconcile(
-    rules: Path,
+    rules: RulesGiven,
     data: Data = None,
     *,
     models: Models = None,
@@ -71,7 +84,7 @@ def reconcile(
     """Compares a warehouse with what the maps make of its sources.
 
     Args:
-        rules: The path of a rules file, or the text of rules.
+        rules: The path of a rules file, the text of rules, or the result of `discover` or `import_`.
         data: A table or a path, a list of paths, or a dict of either by the names of sources.
         models: Functions and estimators, by the names that the rules call them.
         examples: The examples of each kind of finding, and for each rule; 5 by default.

@@ -22,6 +22,7 @@ PHRASE = re.compile(
 )
 NEXT_STEP = re.compile(r"Next: limno suspects (memory:\w+).*")
 EXCERPT = re.compile(r" *(?:--> |\d* \|)")
+ABOUT_MODELS = "a model gets the left and right sides of many pairs at once, with nulls, and gives a score for each"
 LITERAL = re.compile(r"[A-Z]+|[\d.]+|'.*'")
 
 
@@ -69,6 +70,7 @@ def reworded(line: str, places: Mapping[str, str]) -> str:
             return places.get(lent, lent)
         return found[0]
 
+    line = line.replace("mend its function, which must also take cells that are null", ABOUT_MODELS)
     return PHRASE.sub(phrase, NEXT_STEP.sub(r"Next: limno.suspects(\1, …)", line))
 
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ._command import Command, Data, Memory, Models, Names, Now, OnProgress, Path, Paths, Source, choice_of
+from ._command import Command, Data, Memory, Models, Names, Now, OnProgress, Path, Paths, RulesGiven, Source, choice_of
 from ._result import CheckResult, DecideResult, UpdateResult
 
 
 def init(
     workspace: Path,
-    rules: Path,
+    rules: RulesGiven,
     data: Data = None,
     *,
     models: Models = None,
@@ -26,7 +26,7 @@ def init(
 
     Args:
         workspace: A new or empty folder.
-        rules: The path of a rules file, or the text of rules.
+        rules: The path of a rules file, the text of rules, or the result of `discover` or `import_`.
         data: A table or a path, a list of paths, or a dict of either by the names of sources.
         models: Functions and estimators, by the names that the rules call them.
         examples: The examples for each rule; 5 by default.
