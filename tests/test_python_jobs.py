@@ -58,6 +58,58 @@ def test_python_may_end_while_a_job_runs(script, tmp_path):
     assert list(tmp_path.glob("out/*")) == []
 
 
+@pytest.mark.parametrize(
+    "work",
+    [
+        "while True: limno.profile(table)",
+        "while True: limno.check(rules, t=table, models={'m': model})",
+        "limno.check(rules, t=table, models={'m': limno.Model(lambda *_: time.sleep(60), form='python')})",
+        "while True: limno._core.read_stream(table.__arrow_c_stream__())",
+    ],
+    ids=["jobs", "models", "slow_model", "streams"],
+)
+def test_python_ends_quietly_among_busy_daemon_threads(script, work):
+    """Python kills each thread that wakes while it clears up, and `Slow` gives them the time to."""
+    text = f"""
+import sys, threading, time, types, limno
+sys.stderr = sys.stdout
+class Slow:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.3)
+sys.modules["slow"] = types.ModuleType("slow")
+sys.modules["slow"].slow = Slow()
+open("t.csv", "w").write("x\\n1\\n2\\n")
+table, rules = limno.convert("t.csv").table, "rule r: never t(a), t(b), m(a.x, b.x)"
+model = limno.Model(lambda left, right: left, form="python")
+def work():
+    {work}
+for _ in range(3):
+    threading.Thread(target=work, daemon=True).start()
+time.sleep(0.1)
+"""
+    assert script(text) == ""
+
+
+def test_an_exit_handler_may_run_a_job(script, root):
+    text = f"""
+import atexit
+atexit.register(lambda: print(limno.profile("{root}/examples/shop/orders.csv").ok))
+import limno
+"""
+    assert script(text) == "True\n"
+
+
+def test_ctrl_c_in_a_generator_of_batches_is_no_error_of_the_table():
+    table = pa.table({"x": [1]})
+
+    def batches():
+        yield from table.to_batches()
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        limno.profile(pa.RecordBatchReader.from_batches(table.schema, batches()))
+
+
 @pytest.mark.parametrize("stop", [KeyboardInterrupt, SystemExit])
 def test_ctrl_c_in_a_model_is_no_error_of_the_rule(stop, tmp_path):
     def model(left, right):

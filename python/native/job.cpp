@@ -38,8 +38,7 @@ void add_job(nb::module_& module) {
   nb::class_<Result>(module, "Result")
       .def("json", [](const Result& result) { return to_bytes(without_gil([&] { return result.json(); })); })
       .def("text", &words_of<&Result::text>, nb::arg("quiet") = false)
-      .def("messages", &words_of<&Result::messages>, nb::arg("quiet") = false)
-      .def("cancelled", [](const Result& result) { return result.outcome() == Outcome::cancelled; });
+      .def("messages", &words_of<&Result::messages>, nb::arg("quiet") = false);
 }
 
 }  // namespace limno::python

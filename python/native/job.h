@@ -2,6 +2,7 @@
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/string.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <mutex>
@@ -35,10 +36,30 @@ struct Job {
   std::uint64_t done = 0, total = 0;
 };
 
+// Once Python is ending, it kills a thread that asks for the GIL by unwinding its stack. Out of a destructor, as that
+// of nb::gil_scoped_release, this aborts the process. So the thread sleeps here for good, as it does from Python 3.14
+// on.
+class ReleasedGil {
+ public:
+  ReleasedGil() = default;
+  ReleasedGil(const ReleasedGil&) = delete;
+  ReleasedGil& operator=(const ReleasedGil&) = delete;
+  ~ReleasedGil() {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (...) {
+      for (;;) pause();
+    }
+  }
+
+ private:
+  PyThreadState* state_ = PyEval_SaveThread();
+};
+
 // `work` must touch no Python object.
 template <typename Work>
 auto without_gil(Work&& work) {
-  const nb::gil_scoped_release released;
+  const ReleasedGil released;
   return std::forward<Work>(work)();
 }
 
