@@ -308,3 +308,10 @@ def test_a_model_gives_the_answers_of_the_same_condition_in_rules():
     result = limno.check(rules.format("near(a.total, b.total)"), orders=ORDERS, models={"near": model}, violations=True)
     assert counts(result) == counts(limno.check(rules.format("abs(a.total - b.total) < 3"), orders=ORDERS))
     assert len(asked) == len(set(asked)) < len(ORDERS) ** 2 / 4
+
+
+def test_no_cell_is_made_up_for_a_null_struct():
+    structs = pa.array([None, {"a": 1}, {"a": 2}])
+    assert limno.convert(pa.chunked_array([structs[1:]])).table["a"] == [1, 2]
+    with pytest.raises(limno.Error, match="structs with nulls"):
+        limno.convert(pa.chunked_array([structs]))

@@ -189,6 +189,8 @@ class HeldBatches final : public ColumnarFile {
       ArrowOwner<ArrowArray> batch;
       check(stream_->get_next(stream_.get(), batch.get()));
       if (batch->release == nullptr) return false;
+      // The cells under a null struct may hold anything.
+      if (batch->null_count > 0) throw std::runtime_error("it is a column of structs with nulls, and no table");
       if (batch->n_children != schema_->n_children) throw std::runtime_error("a batch does not fit the schema");
       batches_.push_back(std::move(batch));
     }
