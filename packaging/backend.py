@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -30,6 +31,8 @@ def _make(folder: str, *arguments: str) -> str:
 def build_wheel(wheel_directory: str, config_settings: object = None, metadata_directory: str | None = None) -> str:
     if sys.version_info < (3, 10) or sys.implementation.name != "cpython":
         sys.exit("error: Limno needs CPython 3.10 or later")
+    if sysconfig.get_config_var("Py_GIL_DISABLED"):
+        sys.exit("error: Limno does not run in a free-threaded Python")
     # The same folder and flags as for `make`, so that the compiler's cache serves both.
     _in_environment("cmake", "--preset", "release", "--log-level=WARNING")
     return _make(wheel_directory, "wheel", "--python", f"3.{sys.version_info.minor}")

@@ -17,8 +17,8 @@ from project import BUILD, CACHE, PREFIX, ROOT, VERSION, locked, run
 from relocate import carried_name, relocate, to_carry
 
 LOADED_ON_FIRST_USE = ["libcurl.so.4", "lib_lightgbm.so", "libonnxruntime.so.1", "libpq.so.5", "libsqlite3.so.0"]
-# oneTBB opens this file by its own name.
-TBB_ALLOCATOR = "libtbbmalloc.so.2"
+# oneTBB opens its allocator by a name that is compiled in, so the private one has the same length.
+TBB_ALLOCATOR, CARRIED_TBB_ALLOCATOR = "libtbbmalloc.so.2", "limno-tbbmem.so.2"
 LIBRARIES, LICENCES = "lib/limno", "share/licenses/limno/THIRD-PARTY.txt"
 SEARCH_PATHS = {
     "bin/limno": "$ORIGIN/../lib:$ORIGIN/../lib/limno",
@@ -52,8 +52,10 @@ def gather(roots: list[str], tree: Path) -> None:
     libraries = with_dependencies(roots)
 
     def carry(library: str) -> Path:
-        target = folder / (library if library == TBB_ALLOCATOR else carried_name(library))
-        relocate(PREFIX / "lib" / library, target, "$ORIGIN", carried_name(library))
+        target = folder / (CARRIED_TBB_ALLOCATOR if library == TBB_ALLOCATOR else carried_name(library))
+        relocate(PREFIX / "lib" / library, target, "$ORIGIN", target.name)
+        if library.startswith("libtbb"):
+            target.write_bytes(target.read_bytes().replace(TBB_ALLOCATOR.encode(), CARRIED_TBB_ALLOCATOR.encode()))
         return target
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -8,7 +8,9 @@ from typing import NamedTuple
 DYNAMIC, DYNSYM, VERDEF, VERNEED, VERSYM = 6, 11, 0x6FFFFFFD, 0x6FFFFFFE, 0x6FFFFFFF
 NEEDED = 1
 WEAK, UNIQUE = 2, 10
+GLOBAL_FUNCTION, PROTECTED = 0x12, 3
 NO_VERSION = 1
+X86_ISA_NEEDED = 0xC0008002
 SYMBOL_SIZE = 24
 
 
@@ -82,6 +84,18 @@ class Elf:
         for at in self._symbols():
             if self.data[at + 4] >> 4 == UNIQUE:
                 self.data[at + 4] = WEAK << 4 | self.data[at + 4] & 0xF
+
+    def protect_functions(self) -> None:
+        """Its calls of its own functions then stay in it, even if the global scope has others of those names."""
+        for at in self._symbols():
+            kind, visibility, section = self._read("<BBH", at + 4)
+            if kind == GLOBAL_FUNCTION and section != 0:
+                self.data[at + 5] = visibility | PROTECTED
+
+    def claim_baseline_instructions(self) -> None:
+        """The start files of conda's sysroot mark a program as needing x86-64-v2, although none of its code does."""
+        needed = struct.Struct("<III")
+        self.data = self.data.replace(needed.pack(X86_ISA_NEEDED, 4, 0b11), needed.pack(X86_ISA_NEEDED, 4, 0b01))
 
     def undefine(self, name: str) -> None:
         """Leaves a function to whichever other library defines it."""

@@ -68,6 +68,11 @@ def relocate(source: Path, target: Path, search_path: str, soname: str | None = 
         if ISOLATED.fullmatch(version.library or target.name):
             binary.lower_version(version)
     binary.weaken_unique_symbols()
+    if ".so" not in target.name:
+        binary.claim_baseline_instructions()
+    # A program may replace functions of libstdc++, such as operator new.
+    if soname and not ISOLATED.fullmatch(soname):
+        binary.protect_functions()
     for prefix in (PREFIX.resolve(), PREFIX):
         use_system_paths(binary.data, os.fsencode(prefix))
     target.write_bytes(binary.data)

@@ -50,6 +50,11 @@ foreach(minor 10 11)
   target_link_options(${older} PRIVATE LINKER:--gc-sections)
   target_link_libraries(${older} PRIVATE limno_shared)
 endforeach()
+# Templates that a module exported could be bound to another libstdc++ in the process.
+file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit__core; local: *; };\n")
+foreach(module limno_python limno_python3.10 limno_python3.11)
+  target_link_options(${module} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+endforeach()
 set_source_files_properties(${NB_DIR}/src/nb_combined.cpp PROPERTIES COMPILE_OPTIONS -w)
 
 file(MAKE_DIRECTORY ${package})
