@@ -221,7 +221,7 @@ class Benchmarks:
 
     def spark_plan(self) -> None:
         """A simulation of 4 to 1,000 workers on a tenth of the tax rows: load balance and rows shipped."""
-        spark_plan.run(self.table, self.rows // 10)
+        spark_plan.run(self.table, self.rows // 10, self.threads)
 
     def each_rule(self, workload: Workload) -> None:
         detection_sql = product.detection_sql(workload)

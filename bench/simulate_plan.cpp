@@ -63,7 +63,10 @@ void simulate(const LoadedRules& loaded, std::size_t workers, const PlanOptions&
   for (const Stage& stage : spread.stages) {
     double busiest = 0;
     for (const std::vector<RecordView>& records : cluster.read(stage.data)) {
-      const double seconds = work_on(stage, records, program, context, loads);
+      // The quicker of two runs, since the busiest of a thousand is otherwise the one that the host disturbed.
+      Loads again{.violations = loads.violations};
+      const double seconds =
+          std::min(work_on(stage, records, program, context, loads), work_on(stage, records, program, context, again));
       loads.total += stage.shuffled ? seconds : 0;
       busiest = std::max(busiest, seconds);
     }

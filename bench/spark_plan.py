@@ -4,6 +4,7 @@ import itertools
 import json
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -46,31 +47,39 @@ def hundred_rules() -> str:
     return "\n".join(f"rule r{number}: {body}" for number, body in enumerate(bodies[:100]))
 
 
-def run(table: Table, rows: int) -> None:
-    subprocess.run(["ninja", "--quiet", "-C", str(PROGRAM.parent), SIMULATOR.name], check=True)
-    rules = BENCH / "tax.limno"
-    for skewed in (False, True):
-        data = tax(rows, skewed) / "tax.parquet"
-        expected = violations_on_one_machine(rules, data)
-        print(f"\nSimulation: tax, {rows:,} rows, {'skewed' if skewed else 'even'} states")
-        print(f"{'workers':>9}{'':18}{'busiest':>12}{'over mean':>11}{'copies a row':>14}{'shipped':>11}")
-        for workers, way in itertools.product(WORKERS, WAYS):
-            found = simulate(rules, data, workers, way)
-            compare(table, f"{workers} workers, {way}", found, expected)
-            print(
-                f"{workers:9,}  {way:16}{found['busiest'] * 1000:9,.1f} ms"
-                f"{found['busiest'] * workers / found['total']:10.2f}x{found['rows'] / rows:14.1f}"
-                f"{megabytes(found['bytes']):>11}",
-                flush=True,
-            )
+def tabulate(table: Table, rows: int, pool: ThreadPoolExecutor, *, skewed: bool) -> None:
+    rules, data = BENCH / "tax.limno", tax(rows, skewed) / "tax.parquet"
+    expected = violations_on_one_machine(rules, data)
+    print(f"\nSimulation: tax, {rows:,} rows, {'skewed' if skewed else 'even'} states")
+    print(f"{'workers':>9}{'':18}{'busiest':>12}{'over mean':>11}{'copies a row':>14}{'shipped':>11}")
+    runs = {case: pool.submit(simulate, rules, data, *case) for case in itertools.product(WORKERS, WAYS)}
+    for (workers, way), future in runs.items():
+        found = future.result()
+        compare(table, f"{workers} workers, {way}", found, expected)
+        print(
+            f"{workers:9,}  {way:16}{found['busiest'] * 1000:9,.1f} ms"
+            f"{found['busiest'] * workers / found['total']:10.2f}x{found['rows'] / rows:14.1f}"
+            f"{megabytes(found['bytes']):>11}",
+            flush=True,
+        )
 
+
+def time_the_planner(table: Table, rows: int) -> None:
+    data = tax(rows) / "tax.parquet"
     with tempfile.TemporaryDirectory() as folder:
         rules = Path(folder) / "hundred.limno"
         rules.write_text(hundred_rules())
-        data = tax(rows // 20) / "tax.parquet"
         found = simulate(rules, data, WORKERS[-1])
         compare(table, "100 rules", found, violations_on_one_machine(rules, data))
     print(
-        f"\nPlanning 100 rules for {WORKERS[-1]:,} workers, {rows // 20:,} rows: {found['planning']:.2f} s, "
+        f"\nPlanning 100 rules for {WORKERS[-1]:,} workers, {rows:,} rows: {found['planning']:.2f} s, "
         f"from {megabytes(found['statistics'])} of statistics"
     )
+
+
+def run(table: Table, rows: int, threads: int) -> None:
+    subprocess.run(["ninja", "--quiet", "-C", str(PROGRAM.parent), SIMULATOR.name], check=True)
+    with ThreadPoolExecutor(threads) as pool:
+        for skewed in (False, True):
+            tabulate(table, rows, pool, skewed=skewed)
+    time_the_planner(table, rows // 50)

@@ -15,6 +15,9 @@ namespace limno::cluster {
 namespace planning {
 namespace {
 
+// With fewer, nearly every row is needed whole in every partition.
+constexpr std::size_t least_slim_partitions = 5;
+
 using ColumnsRead = std::map<ir::RelationId, std::set<ColumnId>>;
 
 void add_columns_read(const Query& query, ColumnsRead& read) {
@@ -74,7 +77,7 @@ void describe_layout(const Plan& plan, const Layout& layout, Placement& placemen
   for (const Region& region : layout.regions) {
     for (const Grid& grid : region.grids) {
       add(&region, &grid);
-      placement.split_blocks += grid.partitions.size();
+      if (region.grids.size() > 1 || grid.partitions.size() > 1) placement.split_blocks += grid.partitions.size();
     }
   }
 }
@@ -158,19 +161,33 @@ class Exchanger {
               .shuffled = shuffled,
               .partitions = static_cast<std::uint32_t>(shuffled ? options_.partitions : 1),
               .catalogue = {catalogue_.scans, catalogue_.features}};
-    ColumnsRead read;
-    for (const std::size_t query : queries) add_columns_read(queries_[query], read);
-    for (const auto& [relation, columns] : read)
-      plan.shipped.emplace_back(relation, std::vector(columns.begin(), columns.end()));
     if (is_planned) {
       lay_out(outlines_of(queries), statistics_, options_, plan, context_);
     } else {
       lay_out_whole(outlines_of(queries), plan);
     }
     for (const Layout& layout : plan.layouts) describe_layout(plan, layout, result_.placements[layout.outline.query]);
+    add_freight(queries, plan);
     std::string bytes = to_wire(plan);
     const Dataset data = data_of(plan, bytes);
     result_.stages.push_back({data, std::move(bytes), queries, shuffled});
+  }
+
+  // A subquery reads whole tables, in which the gaps of slim rows would pass for nulls. So its columns always go.
+  void add_freight(const std::vector<std::size_t>& queries, Plan& plan) const {
+    ColumnsRead read, slim;
+    for (const std::size_t query : queries) add_columns_read(queries_[query], read);
+    for (Layout& layout : plan.layouts) {
+      const Outline& outline = layout.outline;
+      layout.takes_slim_rows = result_.placements[outline.query].copies_rows || outline.legs.size() > outline.atoms;
+      if (layout.takes_slim_rows) add_columns_read(queries_[outline.query], slim);
+    }
+    for (const auto& [relation, columns] : read) {
+      Freight& freight = plan.shipped.emplace_back(Freight{relation, std::vector(columns.begin(), columns.end())});
+      const auto few = slim.find(relation);
+      if (plan.partitions >= least_slim_partitions && few != slim.end() && few->second.size() < columns.size())
+        freight.slim = std::vector(few->second.begin(), few->second.end());
+    }
   }
 
   Dataset data_of(const Plan& plan, std::string_view bytes) {
@@ -179,7 +196,7 @@ class Exchanger {
     for (const Layout& layout : plan.layouts) {
       for (const Leg& leg : layout.outline.legs) scans.push_back(leg.scan);
       if (layout.outline.atoms == 0)
-        markers.push_back({plan.key_of(plan.shapes.size(), layout.regions[0].grids[0].partitions[0])});
+        markers.push_back({plan.key_of(plan.marker_tag(), layout.regions[0].grids[0].partitions[0])});
     }
     std::vector<Dataset> parts = pieces_of(scans, catalogue_, supplies_);
     if (parts.empty()) return cluster_.spread(markers, plan.partitions);

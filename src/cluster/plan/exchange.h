@@ -48,7 +48,7 @@ struct Placement {
   // Whether answers that agree in all that the query equates can lie in two blocks. Block::whole tells which.
   bool splits_keys = false;
 
-  // Those of heavy keys, or of a query with no key. All light keys in one partition are one more block.
+  // Those into which its heavy keys were cut, or all of it if it has no key.
   std::size_t split_blocks = 0;
 };
 

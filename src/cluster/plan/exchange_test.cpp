@@ -178,8 +178,10 @@ struct Spread {
   void count_rows(const Received& received, std::span<const RecordView> records, std::size_t workers) {
     std::size_t sent = 0, distinct = 0;
     for (const RecordView& record : records) {
-      const auto relation = static_cast<ir::RelationId>(record.key / workers);
-      if (relation < received.shapes().size()) sent += decode_piece(record.bytes, received.shapes(), relation).rows();
+      const std::size_t relations = received.shapes().size();
+      const auto relation = static_cast<ir::RelationId>(record.key / workers % (relations + 1));
+      if (relation < relations) sent += decode_piece(record.bytes, received.shapes(), relation).rows();
+      bytes += record.bytes.size();
     }
     for (const TablePtr& table : received.tables()) distinct += table ? table->rows : 0;
     EXPECT_EQ(sent, distinct) << "a row reached a partition twice";
@@ -197,7 +199,7 @@ struct Spread {
   LocalCluster cluster;
   Exchange result;
   std::vector<std::vector<Held>> blocks;  // by query
-  std::size_t shipped = 0, fullest = 0;
+  std::size_t shipped = 0, fullest = 0, bytes = 0;
 };
 
 // What blocks and placements say of themselves is true, and no group is split.
@@ -338,7 +340,20 @@ TEST(Exchange, PutsEachAnswerInExactlyOneBlock) {
     if (HasFailure()) return;
   }
   for (std::size_t i = 0; i < queries.size(); ++i) EXPECT_GT(answers[i], 0U) << queries[i].name;
-  EXPECT_GT(split_blocks, 2 * rounds(12) * queries.size());
+  EXPECT_GT(split_blocks, rounds(12) * queries.size());
+}
+
+// With few queries, those that copy rows lack some columns of the others.
+TEST(Exchange, KeepsRowsThatLackColumnsFromQueriesThatReadThem) {
+  for (std::uint32_t seed = 0; seed < 5 * rounds(12); ++seed) {
+    std::mt19937 random(seed);
+    const std::vector<TablePtr> tables = {random_table("t", random), random_table("u", random)};
+    std::vector<Query> queries;
+    std::ranges::sample(all_kinds(), std::back_inserter(queries), 4, random);
+    const Spread spread(queries, tables, 5 + seed % 4, random_options(random));
+    for (std::size_t i = 0; i < queries.size(); ++i)
+      ASSERT_EQ(spread.answers(i), answers_of(queries[i], tables)) << "seed " << seed << ": " << queries[i].name;
+  }
 }
 
 // The blocks of a change have, once each, the answers that it adds, or whose outputs or groups it alters.
@@ -419,6 +434,11 @@ TEST(Exchange, CutsAHeavyKeyByRangesThatOutliersDoNotWiden) {
   EXPECT_FALSE(whole.result.placements[0].splits_keys);
   EXPECT_LT(split.fullest, many / 10);
   EXPECT_LT(split.shipped, 2 * many);
+}
+
+TEST(Exchange, CopiesOnlyTheColumnsOfTheRulesThatCopyRows) {
+  const std::vector<std::string> rules = {"unique t(s, wide)", "never t(a), t(b), a.x != b.x"};
+  EXPECT_LT(spread_large(rules, 64).bytes, spread_large(rules, 64, {.single_shuffle = false}).bytes * 3 / 2);
 }
 
 TEST(Exchange, CopiesFewRowsForABand) {

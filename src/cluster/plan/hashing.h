@@ -20,11 +20,11 @@ constexpr std::uint32_t bucket_of(std::uint64_t hash, std::size_t count) {
   return static_cast<std::uint32_t>((std::uint64_t{static_cast<std::uint32_t>(hash)} * count) >> 32U);
 }
 
-// Holds these hashes, and about one in 64 of the others.
+// Holds these hashes, and at most about one in 64 of the others.
 class KeyFilter {
  public:
   explicit KeyFilter(std::span<const std::uint32_t> hashes)
-      : words_(std::bit_ceil(hashes.size())), mask_(words_.size() * 64 - 1) {
+      : words_(std::bit_ceil(std::max<std::size_t>(hashes.size(), 1024))), mask_(words_.size() * 64 - 1) {
     for (const std::uint64_t hash : hashes) words_[(hash & mask_) / 64] |= std::uint64_t{1} << (hash % 64);
   }
 

@@ -56,18 +56,29 @@ struct Layout {
   // The hashes that do not go by their cell, each with its partition, or with its region counted on from the last.
   std::vector<std::pair<std::uint32_t, std::uint32_t>> listed;
   std::vector<Region> regions;
+  bool takes_slim_rows = false;
 };
 void wire_fields(auto& wire, WireOf<Layout> auto& layout) {
-  wire(layout.outline, layout.sieves, layout.key, layout.listed, layout.regions);
+  wire(layout.outline, layout.sieves, layout.key, layout.listed, layout.regions, layout.takes_slim_rows);
 }
 
 // For each subquery that was answered beforehand, its fingerprint and what stands for it.
 using Settlements = std::vector<std::pair<std::string, ir::ExprPtr>>;
 ir::ExprPtr settle(const ir::ExprPtr& expr, const Settlements& settlements);
 
+// The columns that the queries read of one relation.
+struct Freight {
+  ir::RelationId relation = 0;
+  std::vector<ColumnId> columns;
+  // If set, a row goes *slim*, with just these, to a partition where only layouts that take slim rows need it. So the
+  // queries that copy rows many times do not carry the columns of all the others along.
+  std::optional<std::vector<ColumnId>> slim;
+};
+void wire_fields(auto& wire, WireOf<Freight> auto& freight) { wire(freight.relation, freight.columns, freight.slim); }
+
 struct Plan {
   std::vector<Shape> shapes;
-  std::vector<std::pair<ir::RelationId, std::vector<ColumnId>>> shipped;  // what the queries read
+  std::vector<Freight> shipped;
   bool origins = true;
   std::vector<Settlements> settlements;  // by query
 
@@ -81,9 +92,12 @@ struct Plan {
   // row is shipped once for all the queries that have one key.
   std::vector<std::uint32_t> cell_ends;
 
-  // A record that holds no rows, and only makes sure that a partition's task runs, has the relation past the last.
-  std::int64_t key_of(std::size_t relation, std::uint32_t partition) const {
-    return static_cast<std::int64_t>(relation * partitions + partition);
+  // A record's tag is its relation, or one of these. A marker holds no rows, and makes sure that a partition's task
+  // runs.
+  std::size_t marker_tag() const { return shapes.size(); }
+  std::size_t slim_tag(ir::RelationId relation) const { return marker_tag() + 1 + relation; }
+  std::int64_t key_of(std::size_t tag, std::uint32_t partition) const {
+    return static_cast<std::int64_t>(tag * partitions + partition);
   }
 };
 void wire_fields(auto& wire, WireOf<Plan> auto& plan) {

@@ -5,6 +5,7 @@
 
 #include "cluster/pieces/encoding.h"
 #include "cluster/plan/router.h"
+#include "io/conform.h"
 
 namespace limno::cluster {
 namespace {
@@ -64,22 +65,59 @@ class BlockGatherer final : public planning::Destinations {
   std::map<std::size_t, Block> blocks_;
 };
 
+// As stack_records, with nulls for the cells that slim rows lack. There is at least one slim record.
+Piece stack_with_slim(std::span<const std::string_view> whole, std::span<const std::string_view> slim, Shapes shapes,
+                      ir::RelationId relation, Buffer<std::uint8_t>& is_slim, const Context& context) {
+  std::vector<Piece> pieces;
+  std::size_t whole_rows = 0;
+  for (const std::string_view bytes : whole)
+    whole_rows += pieces.emplace_back(decode_piece(bytes, shapes, relation)).rows();
+  const Shape& shape = shapes[relation];
+  std::vector<ColumnPtr> nulls(shape.schema.size());
+  for (const ColumnId id : shape.columns) nulls[id] = null_column(shape.schema[id], 1);
+  for (const std::string_view bytes : slim) {
+    const Piece piece = decode_piece(bytes, shapes, relation);
+    const auto zeros = Buffer<RowId>::zeroed(piece.rows());
+    std::vector<ColumnPtr> columns = piece.table->columns;
+    for (const ColumnId id : shape.columns) {
+      if (!columns[id]) columns[id] = share(nulls[id]->take(zeros));
+    }
+    pieces.push_back(with_columns(piece, std::move(columns), shape.schema));
+  }
+  const Piece all = append(pieces, context);
+
+  Buffer<RowId> order = rows_below(all.rows());
+  const auto by_id = [ids = all.ids->data()](RowId a, RowId b) { return ids[a] < ids[b]; };
+  RowId* const middle = order.begin() + whole_rows;
+  if (std::is_sorted(order.begin(), middle, by_id) && std::is_sorted(middle, order.end(), by_id)) {
+    std::inplace_merge(order.begin(), middle, order.end(), by_id);
+  } else {
+    std::sort(order.begin(), order.end(), by_id);
+  }
+  is_slim = Buffer<std::uint8_t>(order.size());
+  for (std::size_t row = 0; row < order.size(); ++row) is_slim[row] = order[row] >= whole_rows ? 1 : 0;
+  return take(all, order);
+}
+
 }  // namespace
 
 struct Received::State {
   State(std::string_view bytes, std::span<const RecordView> records, const Context& context)
-      : plan(from_wire<planning::Plan>(bytes)), router(plan), pieces(plan.shapes.size()) {
-    std::vector<std::vector<std::string_view>> by_relation(plan.shapes.size() + 1);
+      : plan(from_wire<planning::Plan>(bytes)), router(plan), pieces(plan.shapes.size()), is_slim(plan.shapes.size()) {
+    std::map<std::size_t, std::vector<std::string_view>> by_tag;
     for (const RecordView& record : records) {
       partition = static_cast<std::uint32_t>(record.key % plan.partitions);
-      by_relation.at(static_cast<std::size_t>(record.key / plan.partitions)).push_back(record.bytes);
+      by_tag[static_cast<std::size_t>(record.key / plan.partitions)].push_back(record.bytes);
     }
-    is_marked = !by_relation.back().empty();
-    for (const auto& [relation, columns] : plan.shipped) {
-      if (plan.shuffled) plan.shapes[relation].columns = columns;
+    is_marked = by_tag.contains(plan.marker_tag());
+    for (const planning::Freight& freight : plan.shipped) {
+      if (plan.shuffled) plan.shapes[freight.relation].columns = freight.columns;
     }
-    for (const auto& [relation, columns] : plan.shipped) {
-      pieces[relation] = stack_records(by_relation[relation], plan.shapes, relation, context);
+    for (const planning::Freight& freight : plan.shipped) {
+      const ir::RelationId relation = freight.relation;
+      const std::vector<std::string_view>&whole = by_tag[relation], &slim = by_tag[plan.slim_tag(relation)];
+      pieces[relation] = slim.empty() ? stack_records(whole, plan.shapes, relation, context)
+                                      : stack_with_slim(whole, slim, plan.shapes, relation, is_slim[relation], context);
       scanners.try_emplace(relation, plan.catalogue, pieces[relation], context);
     }
   }
@@ -87,6 +125,7 @@ struct Received::State {
   planning::Plan plan;
   planning::Router router;
   std::vector<Piece> pieces;
+  std::vector<Buffer<std::uint8_t>> is_slim;  // by relation and row; empty where none is
   mutable std::map<ir::RelationId, planning::PieceScanner> scanners;
   std::uint32_t partition = 0;
   bool is_marked = false;
@@ -121,7 +160,7 @@ std::vector<Block> Received::blocks(std::size_t query) const {
     for (std::size_t atom = 0; atom < outline.atoms; ++atom) {
       gatherer.start_atom(atom);
       const ir::RelationId relation = plan.catalogue.scans[outline.legs[atom].scan].relation;
-      state_->router.route(layout, atom, state_->scanners.at(relation), gatherer);
+      state_->router.route(layout, atom, state_->scanners.at(relation), gatherer, state_->is_slim[relation]);
     }
     std::move(gatherer).finish(blocks);
   }

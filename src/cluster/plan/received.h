@@ -33,7 +33,8 @@ class Received {
   Shapes shapes() const;
 
   // Each row once, in the order of ids; no table for a relation that the stage does not read. Subqueries and `tfidf`
-  // simply read these whole tables, which have all the rows that they need for the answers of the blocks.
+  // simply read these whole tables, which have all the rows that they need for the answers of the blocks. A row has
+  // the columns of the queries in whose blocks it is; its other cells may be null.
   const Piece& piece(ir::RelationId relation) const;
   // The tables of `piece`, as the program's relations, for a Runtime.
   std::vector<TablePtr> tables() const;

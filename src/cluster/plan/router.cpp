@@ -153,16 +153,20 @@ class Marks final : public Destinations {
     for (const RowId row : rows) mark(partition, row);
   }
 
-  void list(std::size_t partition, Buffer<RowId>& rows) const {
+  // The rows of a partition, but for those that it has in `others`.
+  void list(std::size_t partition, const Marks* others, Buffer<RowId>& rows) const {
     rows.clear();
-    const std::uint64_t *own = bits_.data() + partition * words_, *all = bits_.data() + (partitions_ + 1) * words_;
     for (std::size_t i = 0; i < words_; ++i) {
-      for (std::uint64_t word = own[i] | all[i]; word != 0; word &= word - 1)
+      const std::uint64_t taken = others != nullptr ? others->word_of(partition, i) : 0;
+      for (std::uint64_t word = word_of(partition, i) & ~taken; word != 0; word &= word - 1)
         rows.push_back(static_cast<RowId>(i * 64 + static_cast<std::size_t>(std::countr_zero(word))));
     }
   }
 
  private:
+  std::uint64_t word_of(std::size_t partition, std::size_t i) const {
+    return bits_[partition * words_ + i] | bits_[(partitions_ + 1) * words_ + i];
+  }
   void mark(std::size_t line, RowId row) { bits_[line * words_ + row / 64] |= std::uint64_t{1} << (row % 64); }
 
   std::size_t words_, partitions_;
@@ -170,24 +174,28 @@ class Marks final : public Destinations {
 };
 
 void send_piece(const Plan& plan, const Router& router, const Piece& piece, ir::RelationId relation, Task& task) {
-  Marks marks(piece.rows(), plan.partitions);
+  const Freight& freight = *std::ranges::find(plan.shipped, relation, &Freight::relation);
+  Marks whole(piece.rows(), plan.partitions), slim(freight.slim ? piece.rows() : 0, plan.partitions);
   PieceScanner scanner(plan.catalogue, piece, task.context);
   for (const Layout& layout : plan.layouts) {
     for (std::size_t leg = 0; leg < layout.outline.legs.size(); ++leg) {
       if (plan.catalogue.scans[layout.outline.legs[leg].scan].relation == relation)
-        router.route(layout, leg, scanner, marks);
+        router.route(layout, leg, scanner, freight.slim && layout.takes_slim_rows ? slim : whole);
     }
   }
-  const auto shipped = std::ranges::find_if(plan.shipped, [&](const auto& entry) { return entry.first == relation; });
-  PieceEncoder encoder(piece, {shipped->second, plan.origins});
-  Buffer<RowId> rows;
-  for (std::uint32_t partition = 0; partition < plan.partitions; ++partition) {
-    task.context.check_cancelled();
-    marks.list(partition, rows);
-    if (rows.empty()) continue;
-    encoder.encode(rows,
-                   [&](std::string bytes) { task.output.record(plan.key_of(relation, partition), std::move(bytes)); });
-  }
+  const auto send = [&](const Marks& marks, const Marks* sent, const std::vector<ColumnId>& columns, std::size_t tag) {
+    PieceEncoder encoder(piece, {columns, plan.origins});
+    Buffer<RowId> rows;
+    for (std::uint32_t partition = 0; partition < plan.partitions; ++partition) {
+      task.context.check_cancelled();
+      marks.list(partition, sent, rows);
+      if (rows.empty()) continue;
+      encoder.encode(rows,
+                     [&](std::string bytes) { task.output.record(plan.key_of(tag, partition), std::move(bytes)); });
+    }
+  };
+  send(whole, nullptr, freight.columns, relation);
+  if (freight.slim) send(slim, &whole, *freight.slim, plan.slim_tag(relation));
 }
 
 }  // namespace
@@ -198,11 +206,14 @@ Router::Router(const Plan& plan) : plan_(plan) {
   for (const std::vector<std::uint32_t>& keys : plan.key_sets) key_sets_.emplace_back(keys);
 }
 
-void Router::route(const Layout& layout, std::size_t leg, PieceScanner& scanner, Destinations& destinations) const {
+void Router::route(const Layout& layout, std::size_t leg, PieceScanner& scanner, Destinations& destinations,
+                   std::span<const std::uint8_t> is_slim) const {
   const Leg& own = layout.outline.legs[leg];
   const RowList scanned = scanner.rows(own.scan);
   Rows rows = *scanned;
   Buffer<RowId> sifted;
+  if (!is_slim.empty() && !layout.takes_slim_rows)
+    rows = keep_rows(rows, sifted, [is_slim](RowId row) { return is_slim[row] == 0; });
   for (const Sieve& sieve : layout.sieves) {
     if (rows.empty() || !own.has(sieve.dimension)) continue;
     const auto hashes = scanner.numbers(own.keys[sieve.dimension]);

@@ -29,7 +29,9 @@ class Router {
  public:
   explicit Router(const Plan& plan);
 
-  void route(const Layout& layout, std::size_t leg, PieceScanner& scanner, Destinations& destinations) const;
+  // Rows that are marked in `is_slim`, if it is not empty, are left out unless the layout takes them.
+  void route(const Layout& layout, std::size_t leg, PieceScanner& scanner, Destinations& destinations,
+             std::span<const std::uint8_t> is_slim = {}) const;
 
  private:
   void find_targets(const Layout& layout, Rows rows, const Numbers& hashes, std::span<std::uint32_t> targets) const;
