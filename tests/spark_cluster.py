@@ -9,6 +9,14 @@ __all__ = ["environment", "settings", "spark"]
 shared = []
 
 
+def settings_for_child(folder):
+    """The environment in which a program starts a Spark of its own, on whichever master it names."""
+    (folder / "spark-defaults.conf").write_text(
+        "".join(f"{name} {value}\n" for name, value in settings(folder).items())
+    )
+    return environment(folder) | {"SPARK_CONF_DIR": str(folder)}
+
+
 @pytest.fixture(scope="session")
 def spark(request, tmp_path_factory):
     """Each file that imports it has a fixture of its own, so the session is shared through the module."""
