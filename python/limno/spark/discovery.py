@@ -38,13 +38,13 @@ def discover(
 
     Args:
         data, **sources: DataFrames or paths, as for `check`.
-        sample: The most rows of one source that come to the driver; 400,000 by default. A smaller source is mined whole.
+        sample: The most rows of one source that come to the driver; 400,000 by default. A smaller one comes whole.
         time: The seconds that mining may take; 60 by default. Reading and verifying take as long as they need.
         output, rules, top, min_confidence, kinds, seed, with_: As for `limno.discover`.
         spark, models, memory, now, confine_to, progress: As for `check`.
     """
     job = ClusterJob(discover, cluster_for(spark, data, sources), setup_of(models, memory, confine_to), now, progress)
-    options = {"top": top, "min_confidence": min_confidence, "kinds": kinds, "time": time, "seed": seed}
+    options: dict[str, Any] = {"top": top, "min_confidence": min_confidence, "kinds": kinds, "time": time, "seed": seed}
     return run_discovery(
         job, job.data(data, sources), output=output, rules=rules, sample=sample, with_=with_, **options
     )
@@ -69,7 +69,8 @@ def run_discovery(
         "shown_output": bound_for or None,
     }
     native = run_and_release(job, _core.cluster_discover, options)
-    return job.finish(DiscoverResult(native, {"rules_text": text for text in loans.written_under(in_memory).values()}))
+    written = loans.written_under(in_memory)
+    return job.finish(DiscoverResult(native, {"rules_text": written[""]} if written else None))
 
 
 def propose(

@@ -130,7 +130,7 @@ def run_job(server: Server) -> str:
         )
     server.tell("starting Spark")
     with session(request["job"], request["master"]) as spark:
-        options = {name: request[name] or None for name in ("memory", "now")}
+        options: dict[str, Any] = {name: request[name] or None for name in ("memory", "now")}
         options |= {"spark": spark, "confine_to": request["confine_to"], "progress": server.tell}
         if request["job"] == "check":
             return run_check(server, Path(request["rules"]), request["arguments"], **options)

@@ -4,6 +4,7 @@
 
 #include "api/aggregate_values.h"
 #include "api/check_parts.h"
+#include "api/cluster/tallies.h"
 #include "cluster/pieces/recipe.h"
 #include "rules/match_call.h"
 
@@ -21,8 +22,10 @@ Agenda agenda_of(const BoundProgram& bound, std::vector<Shape> shapes, std::vect
 }
 
 Agenda read_agenda(Task& task) {
-  const auto rebuilt = rebuild_program(task.arguments.get<std::string_view>(), task.context);
-  return agenda_of(rebuilt->bound, rebuilt->shapes, rebuilt->prefixes);
+  const auto subject = task.arguments.get<std::string_view>();
+  const bool scoped = subject.starts_with(scoped_subject_mark);
+  const auto rebuilt = rebuild_program(subject.substr(scoped ? scoped_subject_mark.size() : 0), task.context);
+  return agenda_of(scoped ? with_scopes(rebuilt->bound) : rebuilt->bound, rebuilt->shapes, rebuilt->prefixes);
 }
 
 }  // namespace limno::cluster::detect

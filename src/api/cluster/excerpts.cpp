@@ -43,10 +43,9 @@ std::vector<RowId> picked_rows(const Piece& piece, const RowPick& pick) {
   return rows;
 }
 
-// Only what a rule reads gets a relation.
 RulesFile file_that_reads(std::span<const SourceSpec> specs, Report& report) {
   std::string text;
-  for (const SourceSpec& spec : specs) text += fmt::format("source {0}\nrule reads_{0}: never {0}(t)\n", spec.name);
+  for (const SourceSpec& spec : specs) text += "source " + spec.name + '\n';
   RulesFile file = open_rule_texts({{"the sources to search", text}}, {}, report);
   file.sources.clear();
   for (const SourceSpec& spec : specs) file.sources.push_back({.spec = spec, .columns = {.all = true}, .used = true});

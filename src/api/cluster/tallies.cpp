@@ -107,7 +107,8 @@ class ClusterTally {
 
   std::vector<RuleId> candidates_that_need(discovery::TallyDetail detail) const {
     std::vector<RuleId> ids = candidates_;
-    std::erase_if(ids, [&](RuleId id) { return detail_needed(agenda_.rule(id), violations_of(id)) != detail; });
+    std::erase_if(ids,
+                  [&](RuleId id) { return discovery::detail_needed(agenda_.rule(id), violations_of(id)) != detail; });
     return ids;
   }
 

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <memory>
 
+#include "api/bare_report.h"
 #include "api/cluster/agendas.h"
 #include "api/cluster/blame.h"
+#include "api/cluster/excerpts.h"
 #include "api/cluster/listings.h"
+#include "api/cluster/tallies.h"
 #include "api/run_job.h"
 #include "cluster/detect/count_blocks.h"
 #include "cluster/pieces/read_tasks.h"
@@ -48,6 +51,9 @@ constexpr TaskKind task_kinds[] = {
     {"arrange-view-rows", arrange_view_rows},
     {"type-terms", type_term_portions},
     {"sample-vocabulary", sample_vocabulary},
+    {"pick rows", pick_rows_task},
+    {"count degrees", detect::with_agenda<count_degrees>},
+    {"list violating ids", detect::with_agenda<list_violating_ids>},
     {"blame blocks", detect::with_agenda<detect::blame_blocks>},
     {"count blocks", detect::with_agenda<detect::count_blocks>},
     {"deal cells", detect::with_agenda<detect::deal_cells>},
@@ -77,12 +83,6 @@ void dispatch(Task task) {
   kind->run(task);
 }
 
-// A task has only its errors to report.
-struct TaskReport final : Report {
-  void write_text(TextWriter& /*out*/) const override {}
-  void write_fields(JsonWriter& /*out*/) const override {}
-};
-
 }  // namespace
 
 bool run_task(std::string_view task, const TaskInput& input, TaskOutput& output, const JobOptions& options) {
@@ -91,7 +91,7 @@ bool run_task(std::string_view task, const TaskInput& input, TaskOutput& output,
     output.record(failure_key, std::string(earlier->bytes));
     return true;
   }
-  const auto report = std::make_shared<TaskReport>();
+  const auto report = std::make_shared<BareReport>();
   run_job(options, report, [&](const Job& job) { dispatch({WireReader(task), input, output, job.context}); });
   if (!report->errors.empty()) output.record(failure_key, to_wire(report->errors.front()));
   return !report->cancelled;
