@@ -44,11 +44,13 @@ def test_small_tables_give_the_file_of_one_machine(root, tmp_path, cluster):
 def test_exceptions_of_rules_on_pairs_are_those_of_one_machine(tmp_path, wrong, listed):
     draw = random.Random(1)
     salaries = [draw.randrange(10_000, 200_000) for _ in range(16_000)]
-    rates = [salary // 1000 for salary in salaries]
+    states = [draw.randrange(4) for _ in salaries]
+    rates = [salary // 7000 + 3 * state for salary, state in zip(salaries, states, strict=True)]
     for row in draw.sample(range(len(rates)), wrong):
-        rates[row] = 210 - rates[row]
-    pyarrow.csv.write_csv(pa.table({"salary": salaries, "rate": rates}), tmp_path / "tax.csv")
-    (rule,) = assert_same_file(tmp_path, tmp_path / "tax.csv", kinds="denial")["rules"]
+        rates[row] = 0 if salaries[row] > 100_000 else 40
+    table = pa.table({"state": ["ABCD"[state] for state in states], "salary": salaries, "rate": rates})
+    pyarrow.csv.write_csv(table, tmp_path / "tax.csv")
+    (rule,) = assert_same_file(tmp_path, tmp_path / "tax.csv", kinds="order,denial")["rules"]
     assert (0 < rule["violations"] <= 250_000) == listed
     assert 0 < rule["exceptions"] <= wrong
 

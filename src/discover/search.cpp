@@ -232,7 +232,8 @@ MinedTable sample_table(const NamedTable& source, std::uint64_t seed, const Cont
   std::vector<RowId> rows = source.excerpt ? source.excerpt->uniform : draw_rows(table.rows, 2 * most, random);
   std::vector<RowId> held_out;
   if (source.excerpt || rows.size() < table.rows) {
-    const std::size_t wanted = std::min(most, rows.size() / 2);
+    // An excerpt must have room for the parents of another's sample.
+    const std::size_t wanted = source.excerpt ? std::min(most, rows.size() / 4) : most;
     const auto rest = std::span(rows).subspan(wanted, wanted);
     held_out.assign(rest.begin(), rest.end());
     rows.resize(wanted);
