@@ -134,7 +134,9 @@ CellMethod method_for_stored(std::optional<Type> type, bool has_misfits, const T
 
 TypeOptions options_for(CellMethod method, const TypeOptions& asked) {
   if (method.way == CellMethod::Way::as_asked) return asked;
-  return {.declared = method.kind, .decimal_mark = '.', .null_markers = asked.null_markers, .trim = false};
+  // Stored text is trimmed just where it would be if no file stored another type.
+  const bool trims = asked.trim && asked.declared && (method.kind != Kind::text || !asked.null_markers.empty());
+  return {.declared = method.kind, .decimal_mark = '.', .null_markers = asked.null_markers, .trim = trims};
 }
 
 AssembledColumn assemble_column(const std::string& name, CellStore& store, std::span<const Share> shares,
