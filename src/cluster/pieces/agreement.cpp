@@ -215,6 +215,17 @@ Revision::Order Agreement::order_for(ColumnId id, Share share) const {
   return {surveys_[share.survey].portion, share.own_column, id, found_.columns[id].method};
 }
 
+bool Agreement::needs_files_apart() const {
+  if (spec_.reading || shape_.graph) return false;
+  return std::ranges::any_of(shape_.columns, [&](ColumnId id) {
+    const CellMethod method = found_.columns[id].method;
+    return method.way != CellMethod::Way::kept && std::ranges::any_of(shares_[id], [&](Share share) {
+             const ColumnFindings& own = findings_of(share);
+             return own.method.way == CellMethod::Way::kept && own.stored_types.size() > 1 && own.files.size() > 1;
+           });
+  });
+}
+
 Revision Agreement::recount() const {
   Revision revision{.schema = shape_.schema};
   if (spec_.reading || shape_.graph) return revision;

@@ -16,6 +16,9 @@ class Agreement {
   // The surveys are in order, and none has an error. Throws Error if they cannot be one source.
   Agreement(const SourceSpec& spec, std::vector<Survey> surveys);
 
+  // Whether a portion widened the cells of some of its files, whose own spellings the whole source needs after all.
+  bool needs_files_apart() const;
+
   // Of cells that portions counted in another way than the whole source needs. Only mixed formats give any.
   Revision recount() const;
   void take_counts(const Revision& recount, std::span<const RevisedCells> results);

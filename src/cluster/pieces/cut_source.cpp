@@ -54,4 +54,14 @@ std::vector<FilePortion> cut_source(std::span<const FileEntry> files, const Read
   return portions;
 }
 
+std::vector<FilePortion> files_apart(std::span<const FilePortion> portions) {
+  std::vector<FilePortion> apart;
+  for (const auto& [files, before, after, slice] : portions) {
+    for (std::size_t i = 0; i < files.size(); ++i) {
+      apart.push_back({{files[i]}, before + i, after + files.size() - i - 1, slice});
+    }
+  }
+  return apart;
+}
+
 }  // namespace limno::cluster

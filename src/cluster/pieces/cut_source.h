@@ -14,4 +14,7 @@ namespace limno::cluster {
 std::vector<FilePortion> cut_source(std::span<const FileEntry> files, const ReadRequest& request, std::size_t workers,
                                     const std::set<std::string>& whole);
 
+// The same files and slices, with no two in one portion.
+std::vector<FilePortion> files_apart(std::span<const FilePortion> portions);
+
 }  // namespace limno::cluster

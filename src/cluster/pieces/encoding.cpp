@@ -175,6 +175,13 @@ class RowsWriter {
     return bytes;
   }
 
+  // Those rows' share of the whole, with room for the columns' own few bytes.
+  std::size_t likely_bytes(std::size_t rows) const {
+    return std::min((most_bytes(piece_.rows()) / std::max<std::size_t>(piece_.rows(), 1) + 1) * rows,
+                    usual_record_bytes) +
+           128 * (ids_.size() + 1);
+  }
+
   // The most that each row can add to a record.
   Buffer<std::uint64_t> weights() const {
     auto weights = Buffer<std::uint64_t>::filled(piece_.rows(), place_bytes + sizeof(std::uint32_t));
@@ -251,6 +258,7 @@ void PieceEncoder::encode(std::span<const RowId> rows, const Emit& emit, std::st
   do {
     const std::size_t count = state_->count_fitting(rows);
     WireWriter out;
+    out.reserve(prefix.size() + state_->writer.likely_bytes(count));
     out.raw(prefix.data(), prefix.size());
     state_->writer.write(out, rows.first(count), state_->portion);
     emit(out.take());

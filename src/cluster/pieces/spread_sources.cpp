@@ -128,9 +128,15 @@ class SourceSteps {
     const ReadRequest request(order_.spec, order_.columns, context_);
     portions_ = order_.spec.options.as_graph ? std::vector<FilePortion>(1)
                                              : cut_source(files_, request, cluster_.workers(), whole_files_);
+    read_portions(portions_.size());
+  }
+
+  void read_portions(std::size_t partitions) {
+    if (kept_) cluster_.drop(*kept_);
+    surveys_.clear();
     std::vector<Record> records;
     for (const FilePortion& portion : portions_) records.push_back({std::ssize(records), to_wire(portion)});
-    kept_ = cluster_.keep(cluster_.map(cluster_.spread(records, records.size()), read_files_task(order_)));
+    kept_ = cluster_.keep(cluster_.map(cluster_.spread(records, partitions), read_files_task(order_)));
     await(*kept_, &SourceSteps::take_surveys);
   }
 
@@ -149,16 +155,13 @@ class SourceSteps {
   void take_surveys(std::span<const Record> records) {
     for (const Record& record : records) surveys_.push_back(from_wire<Survey>(record.bytes));
     std::ranges::sort(surveys_, {}, &Survey::portion);
-    if (find_files_to_read_whole()) {
-      cluster_.drop(*kept_);
-      surveys_.clear();
-      return read_files();
-    }
+    if (find_files_to_read_whole()) return read_files();
     for (const Survey& survey : surveys_) {
       if (survey.error) throw Error(*survey.error);
     }
     if (order_.spec.options.as_graph) result_.notes = surveys_.front().notes;
     agreement_.emplace(order_.spec, std::move(surveys_));
+    if (agreement_->needs_files_apart()) return read_portions(std::exchange(portions_, files_apart(portions_)).size());
     revision_ = agreement_->recount();
     if (revision_.orders.empty()) return retype();
     await(revised(), &SourceSteps::take_counts);
