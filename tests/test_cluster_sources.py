@@ -182,6 +182,14 @@ def test_stored_text_of_a_declared_type_is_trimmed_whatever_the_other_files_stor
     assert document["sources"][0]["misfits"] == 1
 
 
+def test_a_long_integer_beside_floats_makes_text_with_null_markers_too(tmp_path):
+    (tmp_path / "t").mkdir()
+    for number, cells in enumerate([[1.5, 3.0], [2**62, 3]]):
+        pq.write_table(pa.table({"a": cells}), tmp_path / "t" / f"{number}.parquet")
+    document, _ = same(tmp_path, 'source t = "t" with nulls = ("3")\nrule r: unique t(a)', 2)
+    assert "so it is text" in document["sources"][0]["notes"][0]
+
+
 def test_row_groups_are_read_side_by_side_in_one_step(tmp_path):
     table = pa.table({"n": range(9000), "word": [f"w{n * 7919 % 5000}" for n in range(9000)]})
     pq.write_table(table, tmp_path / "t.parquet", row_group_size=700)

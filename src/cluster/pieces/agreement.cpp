@@ -177,11 +177,9 @@ void Agreement::choose_method(ColumnId id) {
     const Type type = own.reading.field.type;
     if (own.stored_types.empty()) {
       if (own.has_stored_cells) stretches.push_back(stand_in(type, {}));
-    } else if (own.method.way == CellMethod::Way::kept) {
+    } else if (own.method.way == CellMethod::Way::kept || !asked_[id].declared) {
+      // Its type is the one that its own files have in common, or else text.
       stretches.push_back(stand_in(type, {survey_of(share).least, survey_of(share).most}));
-    } else if (!asked_[id].declared) {
-      // Its own files had no type in common, or else this is the one.
-      stretches.push_back(stand_in(type, {0}));
     } else {
       for (const StoredType& stored : own.stored_types) stretches.push_back(stand_in(stored.type, {0}));
     }

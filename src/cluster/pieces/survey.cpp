@@ -121,9 +121,8 @@ Survey survey_portion(std::uint32_t portion, const Table& table, PortionFindings
     if (spec.reading || own.is_blank) return;
     if (found[id].method.way != CellMethod::Way::kept) {
       own.tally = tally_column(column, options_for(found[id].method, options[id]));
-    } else if (column.type.kind != Kind::floating) {
-      find_long_values(column, own);
     }
+    if (found[id].has_stored_cells && column.type.kind != Kind::floating) find_long_values(column, own);
   });
   return survey;
 }

@@ -11,8 +11,8 @@ namespace limno::cluster {
 struct ColumnSurvey {
   bool is_blank = true;  // all its cells are null, with no marker
   bool has_spellings = false;
-  Int128 least = 0, most = 0;  // of exact cells that were kept as stored, if they are long
-  Tally tally;                 // of other cells
+  Int128 least = 0, most = 0;  // of stored exact numbers, if they are long
+  Tally tally;                 // of cells that are not kept as stored
 };
 
 struct Survey {
