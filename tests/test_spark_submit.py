@@ -192,7 +192,6 @@ def test_spark_submit_reads_from_and_writes_to_s3(tmp_path):
     with s3_server() as s3:
         s3.put("staff/1.csv", STAFF.encode())
         env = os.environ | settings_for_child(tmp_path) | s3.env
-        env.pop("PYSPARK_GATEWAY_PORT", None)
         query = f"?endpoint_override=127.0.0.1:{s3.port}&scheme=http&region=us-east-1"
         words = ["check", "rules.limno", "staff=s3://lake/staff", "--results", f"s3://lake/run{query}", "--format=json"]
         command = [Path(env["SPARK_HOME"], "bin/spark-submit"), "--master", "local[2]", script, *words]

@@ -8,6 +8,7 @@ import json
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import FrameType
@@ -206,9 +207,12 @@ def as_json(result: Result | None, failure: Error | None) -> str:
 def run(words: Sequence[str]) -> int:
     """Gives the exit code."""
     given = parse(words)
-    result, failure = perform(given)
     # spark-submit sends both streams to its standard output, where nothing must spoil the JSON.
-    if not (given.format == "json" and is_submitted()):
+    only_json = given.format == "json" and is_submitted()
+    if only_json:
+        warnings.simplefilter("ignore")
+    result, failure = perform(given)
+    if not only_json:
         if result is not None:
             sys.stderr.write(result._quiet_messages if given.quiet else result.messages)
         if failure:
