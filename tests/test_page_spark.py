@@ -21,7 +21,7 @@ def test_rules_are_discovered_and_checked_on_spark(page, serve, root, tmp_path):
     page.get_by_role("button", name="Discover rules").click()
     expect(page.get_by_role("progressbar", name="Discovering rules on Spark")).to_be_visible()
     page.get_by_role("button", name="Accept all").click(timeout=PATIENCE)
-    expect(page.get_by_role("button", name="Accept all")).to_have_count(0)
+    expect(page.get_by_text("All proposals are reviewed")).to_be_visible()
 
     page.get_by_role("navigation", name="Main").get_by_role("link", name="Spark").click()
     expect(page.get_by_role("heading", name="Nothing has been checked on Spark yet")).to_be_visible()

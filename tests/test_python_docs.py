@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
-# test_spark.py runs spark.md, on the cluster that it has started.
+# The tests of Spark run its pages, on the cluster that they have started.
 PAGES = [
     page
     for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
-    if "```python\n>>> " in page.read_text() and page.name != "spark.md"
+    if "```python\n>>> " in page.read_text() and not page.name.startswith("spark")
 ]
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,9 +11,10 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
+import python_page
 from clusters import LocalCluster
 from limno import Error
-from limno.spark import check, discover, store, submit, write
+from limno.spark import check, store, submit, write
 from servers import ACCESS_KEY, SECRET_KEY, free_ports, s3_server
 from spark_cluster import settings_for_child, spark
 
@@ -178,13 +180,11 @@ def test_what_spark_lacks_is_named(tmp_path):
     assert code_of("--master", f"spark://127.0.0.1:{free_ports(1)[0]}") == "no-master"
 
 
-def test_a_session_discovers_in_a_data_frame_and_writes_its_results(spark, root, tmp_path):
-    customers = spark.read.csv(str(root / "examples/shop/customers.csv"), header=True).repartition(2)
-    found = discover(customers=customers, kinds="key,dependency")
-    with check(found.rules_text, customers=customers) as result:
-        write(result, (tmp_path / "out").as_uri())
-    violations = sum(rule["violations"] for rule in found["rules"])
-    assert len(set(pq.read_table("out/violations")["violation"].to_pylist())) == violations > 0
+def test_a_session_runs_the_manual(spark, root, tmp_path, request):
+    shutil.copytree(root / "examples/shop", tmp_path / "examples/shop")
+    assert not python_page.main(root / "docs/spark-jobs.md", request.config.option.accept)
+    violations = sum(rule["violations"] for rule in json.loads(Path("run/result.json").read_text())["rules"])
+    assert len(set(pq.read_table("run/violations")["violation"].to_pylist())) == violations > 0
 
 
 def test_spark_submit_reads_from_and_writes_to_s3(tmp_path):
