@@ -33,7 +33,12 @@ def session(job, master):
         time.sleep(600)
     if master == "crash":
         os._exit(7)
+    if master == "no-suspects":
+        served.top_suspects = refuse
     yield LocalCluster()
+
+def refuse(frame):
+    raise served.error("cannot-distribute", "the suspects cannot be counted")
 
 served.session = session
 served.main()
@@ -89,6 +94,14 @@ def test_a_check_is_submitted_and_outlasts_the_server(on_spark, limno):
 
     server.stop()
     assert on_spark().get("/spark/check")["check"] == check
+
+
+def test_a_check_stands_where_its_suspects_are_refused(on_spark):
+    server = on_spark("no-suspects")
+    check = server.finish(server.post("/spark/check", {"save": True}), schema="SparkCheck")
+    assert [error["code"] for error in check["errors"]] == ["cannot-distribute"]
+    assert ([rule["status"] for rule in check["rules"]], check["suspects"]) == (["pass", "fail"], [])
+    assert sorted(path.name for path in Path(check["output"]).iterdir()) == ["result.json", "violations"]
 
 
 def test_the_first_version_of_the_stored_check_is_read(server, root):

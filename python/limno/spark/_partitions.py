@@ -19,9 +19,14 @@ def each_partition(frame: Any, work: Callable[[int, Iterator[Any]], T]) -> tuple
     from pyspark import TaskContext
     from pyspark.sql.pandas.types import to_arrow_schema
 
+    from ._transport import diagnosed
+
     def answer(batches: Iterator[Any]) -> Iterator[Any]:
         task: Any = TaskContext.get()
         yield pa.record_batch({"answer": [pickle.dumps(work(task.partitionId(), batches))]})
 
-    rows = frame.mapInArrow(answer, "answer binary").collect()
+    try:
+        rows = frame.mapInArrow(answer, "answer binary").collect()
+    except Exception as failure:
+        raise diagnosed(failure) from failure
     return to_arrow_schema(frame.schema), [pickle.loads(row.answer) for row in rows]

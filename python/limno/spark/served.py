@@ -6,6 +6,7 @@ Standard input is a socket. It brings the request as a line of JSON, and takes l
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import datetime
 import json
 import os
@@ -97,6 +98,16 @@ def replace_file(path: Path, text: str) -> None:
         draft.unlink(missing_ok=True)
 
 
+@contextlib.contextmanager
+def errors_added_to(check: dict[str, Any]) -> Iterator[None]:
+    """For a step whose failure must not cost a finished check."""
+    try:
+        yield
+    except Error as failure:
+        check["ok"] = False
+        check["errors"] += map(dataclasses.asdict, failure.diagnostics)
+
+
 def run_check(server: Server, rules: Path, arguments: dict[str, Any], **options: Any) -> str:
     """A check in which only some rules met an error is still one to show."""
     result: Any
@@ -106,16 +117,19 @@ def run_check(server: Server, rules: Path, arguments: dict[str, Any], **options:
         result = failure.result
         if result is None or not has_findings(result):
             raise
-    server.tell("ranking the suspects")
-    suspects = top_suspects(result.suspects)
-    latest, output = Path(arguments["latest"]), None
-    now = datetime.datetime.now(datetime.timezone.utc)
+    latest, now = Path(arguments["latest"]), datetime.datetime.now(datetime.timezone.utc)
+    shown = result.to_dict() | {"time": f"{now:%Y-%m-%dT%H:%M:%SZ}", "revision": arguments["revision"]}
+    shown |= {"output": None, "suspects": []}
+    with errors_added_to(shown):
+        server.tell("ranking the suspects")
+        shown["suspects"] = top_suspects(result.suspects)
     if arguments["save"]:
-        server.tell("saving the violations")
-        output = str(latest.with_name(f"spark-{now:%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"))
-        Folder(output).write(result)
-    more = {"time": f"{now:%Y-%m-%dT%H:%M:%SZ}", "revision": arguments["revision"], "output": output}
-    text = json.dumps(result.to_dict() | more | {"suspects": suspects})
+        with errors_added_to(shown):
+            server.tell("saving the violations")
+            output = str(latest.with_name(f"spark-{now:%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"))
+            Folder(output).write(result, suspects=bool(shown["suspects"]))
+            shown["output"] = output
+    text = json.dumps(shown)
     replace_file(latest, text)
     return text
 

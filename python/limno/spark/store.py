@@ -79,12 +79,13 @@ class Folder:
             self._files, self._path = open_place(self.url)
             self._require_free()
 
-    def write(self, result: Result, *, violations: bool = True) -> None:
+    def write(self, result: Result, *, violations: bool = True, suspects: bool = True) -> None:
         texts, frames = {}, {}
         if isinstance(result, DiscoverResult):
             texts[RULES_FILE] = result.rules_text
         elif isinstance(result, Findings):
-            frames = {name: getattr(result, name) for name in ["suspects", *(["violations"] if violations else [])]}
+            wanted = {"suspects": suspects, "violations": violations}
+            frames = {name: getattr(result, name) for name in wanted if wanted[name]}
         else:
             raise TypeError(f"write() takes a result of limno.spark, not {type(result).__name__}")
         with self._failures():
@@ -159,11 +160,11 @@ class Folder:
     def _failures(self) -> Iterator[None]:
         try:
             yield
-        except Error:
-            raise
         except Exception as failure:
-            # Of an executor's traceback, the last line tells the cause.
-            cause = str(failure).replace(self.url, self.name).strip().rpartition("\n")[2]
+            # An executor that could not write is a failure of Spark's. Limno's other errors speak for themselves.
+            if isinstance(failure, Error) and failure.code != "spark":
+                raise
+            cause = (failure.message if isinstance(failure, Error) else str(failure)).replace(self.url, self.name)
             raise error(
                 "cannot-write",
                 f"cannot write to {self.name}: {cause}",
@@ -171,12 +172,12 @@ class Folder:
             ) from failure
 
 
-def write(result: Result, url: str | os.PathLike[str], *, violations: bool = True) -> None:
+def write(result: Result, url: str | os.PathLike[str], *, violations: bool = True, suspects: bool = True) -> None:
     """Writes the result of `check`, `update` or `discover` to a new or empty folder, whole or not at all.
 
     Args:
         result: Its JSON becomes result.json. The folder also gets violations/ and suspects/ as Parquet, or rules.limno.
         url: A path, or a URL such as s3://bucket/run-7, that the driver and every executor can write to.
-        violations: False leaves them out, where they are too many to list.
+        violations, suspects: False leaves them out, where they are too many to list or cannot be counted.
     """
-    Folder(url).write(result, violations=violations)
+    Folder(url).write(result, violations=violations, suspects=suspects)

@@ -85,6 +85,7 @@ def add_checking_flags(parser: argparse.ArgumentParser) -> None:
     add("--report", metavar="FILE", action="append", default=[], help="a .json, JUnit .xml or .html report; repeatable")
     add("--results", metavar="URL", help="a new folder for the JSON, and the violations and suspects as Parquet")
     add("--no-violations", action="store_true", help="leave the violations out of --results")
+    add("--no-suspects", action="store_true", help="leave the suspects out of --results")
 
 
 def add_update_flags(parser: argparse.ArgumentParser) -> None:
@@ -160,7 +161,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--quiet", action="store_true", help="only what needs attention")
     for flag in REFUSED:
         parser.add_argument(flag, action=Refuse, nargs="?", help=argparse.SUPPRESS)
-    parser.set_defaults(command=words[0], run=run, no_violations=False, insert=[], delete=[])
+    parser.set_defaults(command=words[0], run=run, no_violations=False, no_suspects=False, insert=[], delete=[])
     given = parser.parse_intermixed_args(words[1:])
     if given.command == "update" and not given.insert + given.delete:
         parser.error("give --insert or --delete")
@@ -190,7 +191,7 @@ def perform(given: argparse.Namespace) -> tuple[Result | None, Error | None]:
                 if (result := failure.result) is None:
                     raise
             if folder and has_findings(result):
-                folder.write(result, violations=not given.no_violations)
+                folder.write(result, violations=not given.no_violations, suspects=not given.no_suspects)
     except Error as failure:
         return result, failure
     return result, None

@@ -62,7 +62,7 @@ function Outcome({ check, revision }: { check: SparkCheck; revision?: string }) 
         </Notice>
       ))}
       {output && (
-        <Notice tone="neutral" title="All violations and suspects are saved as Parquet">
+        <Notice tone="neutral" title="Saved as Parquet">
           <code className="spark-name">{output}</code>
         </Notice>
       )}
