@@ -1,11 +1,13 @@
 """What a result or an error shows can be followed in Python, and the user's own words stay as they are."""
 
 import io
+import sys
 
 import pyarrow as pa
 import pytest
 
 import limno
+from limno._errors import package
 from limno._wording import messages_for_python, text_for_python
 
 RULES = "rule a: data(z) determines (c)"
@@ -129,3 +131,9 @@ def test_a_result_stands_for_its_rules(tmp_path, is_saved):
 def test_empty_rules_are_named_as_such():
     with pytest.raises(ValueError, match="not an empty string"):
         limno.check("", TOWNS)
+
+
+def test_a_missing_package_is_named_as_pip_knows_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sklearn", None)
+    with pytest.raises(ModuleNotFoundError, match="pip install scikit-learn"):
+        package("sklearn", "limno.Augmenter")

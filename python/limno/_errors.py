@@ -10,6 +10,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ._result import Result
 
+# PyPI's `sklearn` is a stub that refuses to be installed.
+PYPI_NAMES = {"sklearn": "scikit-learn"}
+
 
 @dataclass(frozen=True)
 class Diagnostic:
@@ -65,4 +68,5 @@ def package(name: str, purpose: str) -> Any:
     except ModuleNotFoundError as missing:
         if missing.name != name:
             raise
-        raise ModuleNotFoundError(f"{purpose} needs {name}: run `pip install {name}`", name=name) from None
+        wanted = PYPI_NAMES.get(name, name)
+        raise ModuleNotFoundError(f"{purpose} needs {wanted}: run `pip install {wanted}`", name=name) from None
