@@ -34,7 +34,7 @@ class Contest:
 
     def check(self, rules: list[str], *, frames: bool = False, **tactics: bool) -> Run:
         """From the call to the report with its examples. Nothing is cached beforehand."""
-        import limno.spark
+        from limno.spark import check
         from limno.spark._transport import SparkCluster
 
         cluster = SparkCluster(self.session)
@@ -42,7 +42,7 @@ class Contest:
         files = self.workload.files
         data = {name: self.session.read.parquet(str(path)) for name, path in files.items()} if frames else files
         start = time.perf_counter()
-        with limno.spark.check(self.workload.rules_file, data, spark=cluster, only=rules) as found:
+        with check(self.workload.rules_file, data, spark=cluster, only=rules) as found:
             seconds = time.perf_counter() - start
         self.rows_shipped = found.figures.rows_shipped
         return Run(seconds, {(rule["name"], "violations"): rule["violations"] for rule in found["rules"]})

@@ -25,7 +25,7 @@ import clusters
 import limno
 import limno.spark
 import python_page
-from limno.spark import _envelopes, _frames, _transport
+from limno.spark import _detection, _envelopes, _frames, _transport
 from limno.spark._tasks import Setup
 from random_cases.case import random_case, seeds
 from random_cases.tables import DECLARED
@@ -119,6 +119,25 @@ def test_records_reach_the_partition_that_their_key_names_whole_and_in_order(spa
     back = cluster.fetch(cluster.map(shuffled, ECHO), "echoing")
     # By the partition after the shuffle, then by the one before it, then as they were given.
     assert back == sorted(records, key=lambda record: (record[0] % 3, record[0] % 2))
+
+    echoed = cluster.map(cluster.spread(records[:4], 1), ECHO)
+    halves = cluster.unite([cluster.between(echoed, 0, 1), cluster.between(echoed, 2, 3)])
+    assert cluster.fetch(halves, "echoing") == records[:4]
+
+
+@pytest.mark.parametrize(
+    ("option", "refusal"),
+    [
+        ({"only": []}, "at least one name"),
+        ({"only": [3]}, "the name of a rule"),
+        ({"examples": "3"}, "a whole number"),
+        ({"examples": -1}, "from 0"),
+        ({"violations": True}, "always has them"),
+    ],
+)
+def test_a_bad_option_is_refused(option, refusal):
+    with pytest.raises((TypeError, ValueError), match=refusal):
+        clusters.check(SLOW_RULES, t=staff_of(3), **option)
 
 
 def test_a_record_in_parts_can_be_united_with_itself(monkeypatch):
@@ -361,7 +380,8 @@ def ancestors(pid):
         yield pid
 
 
-def test_the_answer_stands_when_an_executor_is_killed(spark, staff, tmp_path):
+@pytest.mark.parametrize("repeatable", [True, False])
+def test_the_answer_stands_when_an_executor_is_killed(repeatable, spark, staff, tmp_path, monkeypatch):
     eventually(lambda: executors(spark) == 2)
 
     def kill():
@@ -373,9 +393,13 @@ def test_the_answer_stands_when_an_executor_is_killed(spark, staff, tmp_path):
         finally:
             (tmp_path / "waiting").unlink()
 
-    # Its cached rows and its part of the shuffle go with it. So do rows that Spark cannot compute alike again.
-    shuffled = spark.createDataFrame(staff_of(50)).repartition(2, "id").sort("pay", "name", "id")
-    data, alone = {"t": staff, "u": shuffled}, {"t": staff, "u": shuffled.toArrow()}
+    # Its cached rows and its part of the shuffle go with it. Spark computes them again, or else the check starts anew.
+    frame = spark.read.parquet(str(staff)).where("pay > 1500")
+    if repeatable:
+        monkeypatch.setattr(_detection, "ATTEMPTS", 1)
+    else:
+        frame = frame.repartition(2, "id").sortWithinPartitions("pay", "name", "id")
+    data, alone = {"t": staff, "u": frame}, {"t": staff, "u": frame.toArrow()}
     rules = SLOW_RULES + "\nrule known: t(id) references u(id)"
     with ThreadPoolExecutor(1) as pool:
         killed = pool.submit(kill)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from .. import _core
-from .._command import Memory, Models, Names, Now, OnProgress, Path, Paths
+from .._command import Memory, Models, Names, Now, OnProgress, Path, Paths, choice_of
 from .._errors import error
 from .._loans import is_path, location_of
 from .._result import CheckResult, Result
@@ -112,8 +112,9 @@ def check(
         now, progress: As for every job; see `help(limno)`.
     """
     cluster, setup = cluster_for(spark, data, sources), setup_of(models, memory, confine_to)
-    names = [only] if isinstance(only, str) else list(only or ())
-    options = names, counted(examples), paths_of(report), {"for_updates": for_updates, **cluster.tactics}
+    if isinstance(sources.get("violations"), bool):
+        raise TypeError("check() needs no violations= on Spark: the result always has them, as a DataFrame")
+    options = names_of(only), counted(examples), paths_of(report), {"for_updates": for_updates, **cluster.tactics}
     for attempt in range(1, ATTEMPTS + 1):
         job = ClusterJob(check, cluster, setup, now, progress)
         try:
@@ -166,9 +167,21 @@ def by_source(earlier: Findings, change: Any) -> Any:
 
 
 def counted(examples: int | None) -> int | None:
-    if examples is not None and examples < 0:
-        raise error("bad-option", f"examples takes a whole number from 0, not {examples}")
-    return examples
+    if examples is None:
+        return None
+    if not hasattr(examples, "__index__"):
+        raise TypeError(f"examples takes a whole number, not {type(examples).__name__}")
+    if examples < 0:
+        raise ValueError(f"examples takes a whole number from 0, not {examples}")
+    return int(examples)
+
+
+def names_of(only: Names) -> list[str]:
+    chosen = choice_of("only", only)
+    names = [] if chosen is None else chosen if isinstance(chosen, list) else [chosen]
+    if not all(isinstance(name, str) for name in names):
+        raise TypeError("only takes the name of a rule, or a list of them")
+    return [str(name) for name in names]
 
 
 def paths_of(paths: Any) -> list[bytes]:

@@ -34,6 +34,7 @@ CANCEL_SECONDS = 5
 # Limno's own queries are planned already. Adaptive execution would only add Spark jobs, and could fill a cache twice.
 OWN_SETTINGS = {
     "spark.sql.adaptive.enabled": "false",
+    "spark.sql.execution.arrow.maxBytesPerBatch": "64m",
     "spark.sql.execution.arrow.maxRecordsPerBatch": "65536",
     "spark.sql.execution.arrow.useLargeVarTypes": "false",
     "spark.sql.unionOutputPartitioning": "false",
@@ -130,7 +131,7 @@ class SparkCluster(Cluster[Dataset]):
     def between(self, dataset: Dataset, first: int, last: int) -> Dataset:
         dataset, keys = self._single(dataset), range(first, last + 1)
         if dataset.trip:
-            return Dataset(dataset.base, dataset.keys, dataset.trip.then(keys))
+            return Dataset(dataset.base, dataset.keys, dataset.trip.then(keys, next(self._steps)))
         return Dataset(self._made(dataset), keys)
 
     def keep(self, dataset: Dataset) -> Dataset:

@@ -23,7 +23,7 @@ class Route:
     """Neighbouring steps with no shuffle between them."""
 
     steps: tuple[bytes | range, ...] = ()  # tasks, and keys to select
-    number: int = 0  # of the last step that made records
+    number: int = 0  # of the last step, which tells its records from all others
 
     def follow(self, setup: Setup, threads: int, given: Any) -> Any:
         for step in self.steps:
@@ -46,8 +46,8 @@ class Trip:
     table: tuple[bytes, pa.Schema, pa.Schema] | None = None  # a last task, its schema, and the one that Spark is told
     job: str = ""  # Spark's cache would take a plan that reads the same paths for the same rows
 
-    def then(self, step: bytes | range, number: int | None = None) -> Trip:
-        return replace(self, route=Route((*self.route.steps, step), self.route.number if number is None else number))
+    def then(self, step: bytes | range, number: int) -> Trip:
+        return replace(self, route=Route((*self.route.steps, step), number))
 
 
 def travel(trip: Trip, models: bytes | None, threads: int, batches: Iterator[pa.RecordBatch]) -> Iterator[Any]:
