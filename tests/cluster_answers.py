@@ -19,6 +19,7 @@ def random_cluster(seed):
         force_split=chance.random() < 0.6,
         single_shuffle=chance.random() < 0.9,
         twice=seed % 8 == 0,
+        copy_small=seed % 2 == 0,
     )
 
 

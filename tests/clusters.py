@@ -32,7 +32,7 @@ class Kept:
 class LocalCluster(Cluster):
     """A dataset is a function that gives its partitions. A record there is (order, key, bytes).
 
-    `tactics` are split, force_split and single_shuffle. With `twice`, each task runs again and must give the same.
+    `tactics` are the fields of cluster::Tactics. With `twice`, each task runs again and must give the same.
     """
 
     def __init__(self, workers=3, *, twice=False, **tactics):

@@ -20,6 +20,7 @@ from cluster_answers import (
     violations,
 )
 from clusters import NOW, LocalCluster, in_partitions
+from limno import check as check_here
 from random_cases.case import random_case, seeds
 
 
@@ -220,3 +221,30 @@ def test_suspects_that_cannot_be_traced_are_refused_by_name(view, reason, staff)
     )
     with pytest.raises(Exception, match=reason):
         clusters.check(rules).suspects.to_pylist()
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "staff(a) -> exists(staff(b), b.id = a.pay) or exists(staff(c), c.pay = a.rate)",
+        "staff(a), staff(b), a.zip = b.zip, a.zip > 0, a != b -> sum(c.rate for staff(c), c.pay = a.pay) > 20",
+        "staff(a) -> count(b for staff(b), b.pay < a.pay) < 390",
+    ],
+)
+def test_cells_that_only_a_large_subquery_reads_are_shown(rule, staff, limno):
+    cluster = LocalCluster(4, copy_small=False)
+    found, _ = assert_agrees(limno, staff(f"rule r: {rule}"), cluster)
+    assert cluster.tasks["attach"] > 0
+    assert found.rule("r")["violations"] > 0
+
+
+def test_the_rows_behind_an_example_stay_on_the_cluster():
+    rows = 120_000
+    table = pa.table({"kind": [n % 3 for n in range(rows)]})
+    rules = "view v = select a.kind, count(*) as n for t(a) group by a.kind\nrule r: v(x) -> x.n < 5"
+    cluster = LocalCluster(4)
+    found, alone = clusters.check(rules, t=in_partitions(table, 4), cluster=cluster), check_here(rules, t=table)
+    assert dict(cluster.collects)["checking the rules"] < rows / 10
+    assert "39,997 more" in found.text
+    assert without_time(found.text) == without_time(alone.text)
+    assert found.rule("r")["examples"] == alone.rule("r")["examples"]

@@ -31,6 +31,7 @@ Run check_on(Job& job, nb::handle transport, const nb::bytes& rules, const nb::l
     if (switches.contains(name)) field = static_cast<bool>(nb::bool_(switches[name]));
   };
   take("for_updates", options.for_updates);
+  take("copy_small", options.tactics.copy_small);
   take("split", options.tactics.split);
   take("force_split", options.tactics.force_split);
   take("single_shuffle", options.tactics.single_shuffle);

@@ -20,6 +20,7 @@ struct Tactics {
   bool split = true;           // cut heavy blocks
   bool force_split = false;    // cut blocks however light they are
   bool single_shuffle = true;  // else each rule has a shuffle of its own
+  bool copy_small = true;      // else subqueries on small tables are answered as those on large ones are
 };
 
 struct CheckJob {

@@ -10,6 +10,7 @@ Round round_on(const Findings& findings, std::size_t examples) {
   const Findings::Basis& basis = *findings.basis;
   PlanOptions options{.split_heavy_blocks = basis.tactics.split, .single_shuffle = basis.tactics.single_shuffle};
   if (basis.tactics.force_split) options.block_cost = 1;
+  if (!basis.tactics.copy_small) options.freely_copied_rows = 0;
   return {.agenda = basis.agenda,
           .subject = basis.rules.recipe,
           .supplies = findings.relations,

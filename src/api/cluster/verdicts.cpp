@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "api/check_parts.h"
 #include "api/cluster/findings.h"
@@ -56,6 +57,29 @@ bool compares_surveyed_misfits(const RuleRows& rows, const Survey& survey) {
   });
 }
 
+// The rows came with short lineages.
+void restore_lineage_sizes(const Agenda& agenda, const Summary& summary, RuleReport& report) {
+  std::map<std::pair<std::string, std::uint64_t>, LineageSize> sizes;
+  const auto gather = [&](const SampleRows& rows) {
+    for (const LineageSize& size : rows.lineages) {
+      sizes[{agenda.shapes[size.view].name, std::uint64_t{static_cast<RowId>(size.id)} + 1}] = size;
+    }
+  };
+  for (const Sample& sample : summary.examples) gather(sample.rows);
+  for (const GroupSample& sample : summary.groups) gather(sample.rows);
+
+  const auto restore = [&](ShownRow& row) {
+    const auto found = sizes.find({row.place.source, row.place.row});
+    if (found == sizes.end() || !row.made_from) return;
+    row.made_from->count = found->second.table_rows;
+    row.triple_count = found->second.triples;
+  };
+  for (ShownExample& example : report.examples) std::ranges::for_each(example.rows, restore);
+  for (ShownGroup& group : report.groups) {
+    for (ShownGroup::Variant& variant : group.variants) std::ranges::for_each(variant.solutions, restore);
+  }
+}
+
 void describe_verdict(const Findings& findings, RuleId id, std::size_t examples, const Context& context,
                       RuleReport& report) {
   const Agenda& agenda = findings.basis->agenda;
@@ -72,6 +96,7 @@ void describe_verdict(const Findings& findings, RuleId id, std::size_t examples,
   std::uint64_t table_rows = 0;
   for (const ir::RelationId relation : relations_of(rule)) table_rows += findings.rows[relation];
   describe_rule(report, agenda.program, rows, detection, computed, table_rows);
+  restore_lineage_sizes(agenda, summary, report);
 
   report.compares_misfits = detection.misfit_rows > 0 || compares_surveyed_misfits(rows, findings.survey);
   if (!findings.updates.empty()) report.change = {summary.added.violations, summary.removed.violations};

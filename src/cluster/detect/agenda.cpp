@@ -70,8 +70,9 @@ Query query_of(const Agenda& agenda, RuleId id, bool whole_groups) {
   Query query{.name = fmt::format("rule '{}'", rule.name), .where = rule.where, .from = rule.premise};
   for (const ir::Rule::Breach& breach : rule.breaches) query.alternatives.push_back(breach.conditions);
   for (const ir::Atom& atom : rule.premise.atoms) {
-    std::ranges::copy(cells_of_atom(agenda.program, atom, agenda.keys[atom.relation]),
-                      std::back_inserter(query.outputs));
+    // A subquery that is answered beforehand no longer reads its outer cells, and reports still show them.
+    const ir::Exprs shown = cells_of_atom(agenda.program, atom, shown_columns(agenda, id, atom.relation));
+    query.outputs.insert(query.outputs.end(), shown.begin(), shown.end());
   }
   if (whole_groups && rule.dependency) {
     query.together = cells_of_atom(agenda.program, rule.premise.atoms.front(), rule.dependency->key);

@@ -216,7 +216,7 @@ class RuleCounter {
       Sample sample{.breach = example.breach, .lead = example.lead, .values = std::move(values)};
       for (std::size_t atom = 0; atom < atoms.size(); ++atom) {
         sample.ids.push_back(piece_of(atom).id(example.rows[atom]));
-        add_shown_rows(agenda_, item_.rule, atoms[atom].relation, piece_of(atom), {example.rows[atom]}, sample.rows);
+        add_sample_rows(agenda_, item_.rule, atoms[atom].relation, piece_of(atom), {example.rows[atom]}, sample.rows);
       }
       // An update does not count all the violations that a row is in.
       if (generation_ > 0 || atoms.size() < 2) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cluster/plan/catalogue.h"
 #include "engine/delta/dirty_answers.h"
 
 namespace limno::cluster::detect {
@@ -14,17 +15,6 @@ constexpr std::int64_t surviving_mark = 2;
 std::int64_t mark_of(Side side) { return static_cast<std::int64_t>(side); }
 Side other_side(Side side) { return side == Side::added ? Side::removed : Side::added; }
 bool has_rows(const Piece& piece) { return piece.table && piece.rows() > 0; }
-
-RowId first_row_from(const Piece& piece, GlobalId id) {
-  return static_cast<RowId>(std::ranges::lower_bound(*piece.ids, id) - piece.ids->begin());
-}
-
-void append_places(const Piece& whole, const Piece& part, Buffer<RowId>& places) {
-  for (RowId row = 0, place = 0; row < part.rows(); ++row) {
-    while (whole.id(place) < part.id(row)) ++place;
-    places.push_back(place);
-  }
-}
 
 bool has_no_rows(const RowList& rows) { return rows->empty(); }
 
@@ -84,8 +74,8 @@ void Partition::mark_changes(ir::RelationId relation, const ChangedIds& ids) {
   const Piece& received = received_.piece(relation);
   if (received.ids->back() < ids.first_inserted) return;
   Places& places = places_[relation];
-  places.first_inserted = first_row_from(received, ids.first_inserted);
-  places.first_deleted = first_row_from(received, ids.first_deleted);
+  places.first_inserted = planning::place_of_id(received, ids.first_inserted);
+  places.first_deleted = planning::place_of_id(received, ids.first_deleted);
   if (places.first_deleted < received.rows()) {
     const Buffer<RowId> rows = rows_below(received.rows());
     const std::span<const RowId> all = rows;
@@ -93,7 +83,7 @@ void Partition::mark_changes(ir::RelationId relation, const ChangedIds& ids) {
                                       [&](GlobalId id) { return ids.deleted[id - ids.first_deleted]; })};
     if (places.first_deleted > 0) parts.insert(parts.begin(), take(received, all.first(places.first_deleted)));
     pieces_[relation] = stack(parts, runtime_.context);
-    for (const Piece& part : parts) append_places(pieces_[relation], part, places.in_table);
+    for (const Piece& part : parts) places.in_table.append(places_among(*part.ids, *pieces_[relation].ids));
   }
   const Piece& whole = pieces_[relation];
   auto marks = Buffer<std::int64_t>::filled(whole.rows(), surviving_mark);

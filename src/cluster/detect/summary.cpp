@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
+#include <numeric>
 
 #include "base/memory_budget.h"
 #include "cluster/pieces/encoding.h"
@@ -96,6 +97,15 @@ void add_shown_rows(const Agenda& agenda, RuleId rule, ir::RelationId relation, 
   });
 }
 
+void add_sample_rows(const Agenda& agenda, RuleId rule, ir::RelationId relation, const Piece& piece,
+                     std::vector<RowId> rows, SampleRows& sample) {
+  if (!piece.table->lineage) return add_shown_rows(agenda, rule, relation, piece, std::move(rows), sample.pieces);
+  std::ranges::sort(rows);
+  const Piece some = with_short_lineage(piece, rows, relation, agenda.shapes, sample.lineages);
+  std::iota(rows.begin(), rows.end(), 0);
+  add_shown_rows(agenda, rule, relation, some, std::move(rows), sample.pieces);
+}
+
 void add_key_groups(const Agenda& agenda, const Piece& piece, Detection& found, std::size_t wanted, Runtime& runtime,
                     Totals& totals, Summary& summary) {
   const ir::Rule& rule = agenda.rule(summary.rule);
@@ -114,7 +124,7 @@ void add_key_groups(const Agenda& agenda, const Piece& piece, Detection& found, 
       std::vector<GlobalId>& ids = sample.variants.emplace_back(variant.rows, std::vector<GlobalId>()).second;
       for (const RowId row : variant.first_rows) ids.push_back(piece.id(rows.emplace_back(row)));
     }
-    add_shown_rows(agenda, summary.rule, rule.premise.atoms.front().relation, piece, std::move(rows), sample.rows);
+    add_sample_rows(agenda, summary.rule, rule.premise.atoms.front().relation, piece, std::move(rows), sample.rows);
   }
   keep_best(summary.groups, std::move(samples), wanted, is_better_group);
 }
@@ -126,7 +136,7 @@ std::vector<TablePtr> place_samples(const Agenda& agenda, Shapes shapes, const S
   std::map<ir::RelationId, std::vector<std::string_view>> records;
   const auto gather = [&](const auto& samples) {
     for (const auto& sample : samples) {
-      for (const auto& [relation, bytes] : sample.rows) records[relation].push_back(bytes);
+      for (const auto& [relation, bytes] : sample.rows.pieces) records[relation].push_back(bytes);
     }
   };
   gather(summary.examples);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cluster/detect/partition.h"
+#include "cluster/detect/short_lineage.h"
 #include "engine/detection.h"
 
 // What tasks tell the driver about a rule. Its size follows the number of examples, and not the data.
@@ -23,20 +24,26 @@ struct Totals {
 // Encoded pieces, each with its relation.
 using ShownRows = std::vector<std::pair<ir::RelationId, std::string>>;
 
+// The same, for the driver.
+struct SampleRows {
+  ShownRows pieces;
+  std::vector<LineageSize> lineages;
+};
+
 // An Example, with its rows.
 struct Sample {
   std::vector<GlobalId> ids;
   std::size_t breach = 0, lead = 0;
   Count lead_violations = 1;
   std::vector<Value> values;  // as Agenda::shown_values; none if they could not be worked out
-  ShownRows rows;
+  SampleRows rows;
 };
 
 // A KeyGroup, with its rows.
 struct GroupSample {
   std::uint64_t size = 0, variant_count = 0;
   std::vector<std::pair<std::uint64_t, std::vector<GlobalId>>> variants;
-  ShownRows rows;
+  SampleRows rows;
 };
 
 struct Summary {
@@ -70,6 +77,7 @@ constexpr std::int64_t digest_key = 0, survey_key = 1;
 void wire_fields(auto& wire, WireOf<Totals> auto& totals) {
   wire(totals.violations, totals.rows, totals.excess, totals.key_groups, totals.self_pairs);
 }
+void wire_fields(auto& wire, WireOf<SampleRows> auto& rows) { wire(rows.pieces, rows.lineages); }
 void wire_fields(auto& wire, WireOf<Sample> auto& sample) {
   wire(sample.ids, sample.breach, sample.lead, sample.lead_violations, sample.values, sample.rows);
 }
@@ -95,6 +103,9 @@ void add_key_groups(const Agenda& agenda, const Piece& piece, Detection& found, 
 // Appends these rows of a relation, which may be in any order, with the columns that the rule shows.
 void add_shown_rows(const Agenda& agenda, RuleId rule, ir::RelationId relation, const Piece& piece,
                     std::vector<RowId> rows, ShownRows& shown);
+// The same with short lineages. No row may be given twice.
+void add_sample_rows(const Agenda& agenda, RuleId rule, ir::RelationId relation, const Piece& piece,
+                     std::vector<RowId> rows, SampleRows& sample);
 
 // Sets the examples and key groups of `detection`, and returns the tables that they are rows of. `values` gets those of
 // each example.
