@@ -20,6 +20,7 @@ from cluster_answers import (
     violations,
 )
 from clusters import NOW, LocalCluster, in_partitions
+from limno import Error
 from limno import check as check_here
 from random_cases.case import random_case, seeds
 
@@ -248,3 +249,21 @@ def test_the_rows_behind_an_example_stay_on_the_cluster():
     assert "39,997 more" in found.text
     assert without_time(found.text) == without_time(alone.text)
     assert found.rule("r")["examples"] == alone.rule("r")["examples"]
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda path: path.unlink(), "staff"),
+        (lambda path: path.write_text(path.read_text().replace("Roma", "Rome")), "not what they were"),
+        (lambda path: path.write_text(path.read_text().splitlines(True)[0]), "not what they were"),
+    ],
+)
+def test_rows_that_are_read_again_must_be_those_that_were_counted(change, reason, workers, staff, limno):
+    found = clusters.check(staff("rule r: staff(zip) determines (city)"), cluster=LocalCluster(workers))
+    found.release()
+    assert len(found.suspects) > 0
+    change(limno.folder / "staff.csv")
+    with pytest.raises(Error, match=reason):
+        found.violations.to_pylist()

@@ -72,7 +72,7 @@ Agreement::Agreement(const SourceSpec& spec, std::vector<Survey> surveys) : spec
     const PortionFindings& own = survey.findings;
     const bool continues_file = i > 0 && own.source.files.front().name == found_.files.back().name;
     if (!continues_file) end_file();
-    shape_.portions[survey.portion] = {.first_id = shape_.rows, .lines_before = lines};
+    shape_.portions[survey.portion] = {.first_id = shape_.rows, .lines_before = lines, .digest = survey.digest};
     lines += own.lines;
     if (own.oddities) (oddities ? *oddities : oddities.emplace(csv::Oddities())).add(*own.oddities);
     if (own.graph) add_graph_facts(*own.graph, graph ? *graph : graph.emplace(GraphFacts()));
@@ -210,7 +210,8 @@ const ColumnFindings& Agreement::findings_of(Share share) const {
 }
 
 Revision::Order Agreement::order_for(ColumnId id, Share share) const {
-  return {surveys_[share.survey].portion, share.own_column, id, found_.columns[id].method};
+  const Survey& survey = surveys_[share.survey];
+  return {survey.portion, survey.digest, share.own_column, id, found_.columns[id].method};
 }
 
 bool Agreement::needs_files_apart() const {

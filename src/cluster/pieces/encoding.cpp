@@ -13,6 +13,8 @@ namespace {
 // In place of a portion's number, for rows whose ids, lines and types are those of the whole relation.
 constexpr std::uint32_t no_portion = UINT32_MAX;
 
+// In place of a digest, before a Diagnostic. That of values is odd.
+constexpr std::uint64_t failed_digest = 2;
 // An id and a line.
 constexpr std::size_t place_bytes = 16;
 
@@ -83,6 +85,12 @@ Piece read_piece(WireReader& in, Shapes shapes, ir::RelationId relation);
 // With no `shape`, a portion stays as it is.
 DecodedRows read_rows(WireReader& in, const Shape* shape, Shapes shapes) {
   DecodedRows read{.portion = in.get<std::uint32_t>()};
+  const auto digest = in.get<std::uint64_t>();
+  if (digest == failed_digest) throw Error(in.get<Diagnostic>());
+  if (shape != nullptr && read.portion != no_portion &&
+      (read.portion >= shape->portions.size() || shape->portions[read.portion].digest != digest)) {
+    throw Error(changed_source(shape->name));
+  }
   const Shape::Portion whole;
   const Shape::Portion& portion =
       shape != nullptr && read.portion != no_portion ? shape->portions.at(read.portion) : whole;
@@ -157,8 +165,9 @@ class RowsWriter {
     }
   }
 
-  void write(WireWriter& out, std::span<const RowId> rows, std::uint32_t portion = no_portion) {
-    out.put(portion, static_cast<std::uint32_t>(rows.size()));
+  void write(WireWriter& out, std::span<const RowId> rows, std::uint32_t portion = no_portion,
+             std::uint64_t digest = 0) {
+    out.put(portion, digest, static_cast<std::uint32_t>(rows.size()));
     write_ids(out, piece_, rows);
     out.put(with_lines_);
     if (with_lines_) write_ints(out, *piece_.line_shifts, rows);
@@ -237,6 +246,7 @@ struct PieceEncoder::State {
   RowsWriter writer;
   std::size_t record_bytes = 0;
   std::uint32_t portion = no_portion;
+  std::uint64_t digest = 0;
   Buffer<std::uint64_t> weights;  // only once some rows may be too large for one record
 
   // How many of the rows go in the next record.
@@ -260,7 +270,7 @@ void PieceEncoder::encode(std::span<const RowId> rows, const Emit& emit, std::st
     WireWriter out;
     out.reserve(prefix.size() + state_->writer.likely_bytes(count));
     out.raw(prefix.data(), prefix.size());
-    state_->writer.write(out, rows.first(count), state_->portion);
+    state_->writer.write(out, rows.first(count), state_->portion, state_->digest);
     emit(out.take());
     rows = rows.subspan(count);
   } while (!rows.empty());
@@ -270,14 +280,29 @@ void encode_piece(const Piece& piece, const PieceEncoder::Emit& emit, std::strin
   PieceEncoder(piece, all_cargo(piece)).encode(rows_below(piece.rows()), emit, prefix);
 }
 
-void encode_portion(const Piece& piece, std::uint32_t portion, const PieceEncoder::Emit& emit) {
+void encode_portion(const Piece& piece, std::uint32_t portion, const PieceEncoder::Emit& emit, std::uint64_t digest) {
   if (piece.rows() == 0) return;
   PieceEncoder encoder(piece, all_cargo(piece));
   encoder.state_->portion = portion;
+  encoder.state_->digest = digest;
   encoder.encode(rows_below(piece.rows()), emit);
 }
 
 std::uint32_t portion_of(std::string_view bytes) { return from_wire<std::uint32_t>(bytes); }
+
+std::uint64_t digest_of(std::string_view bytes) {
+  return from_wire<std::pair<std::uint32_t, std::uint64_t>>(bytes).second;
+}
+
+std::string failed_portion(std::uint32_t portion, const Diagnostic& error) {
+  return to_wire(portion, failed_digest, error);
+}
+
+Diagnostic changed_source(std::string_view name) {
+  return {.code = "changed-source",
+          .message = "an executor had to read " + std::string(name) + " again, and its rows are not what they were",
+          .hint = "leave the data as it is while a result is in use, and check it again"};
+}
 
 Piece decode_portion(std::string_view bytes, Shapes shapes) {
   WireReader in(bytes);

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/diagnostic.h"
 #include "cluster/pieces/piece.h"
 #include "cluster/pieces/shape.h"
 
@@ -36,7 +37,7 @@ class PieceEncoder {
   void encode(std::span<const RowId> rows, const Emit& emit, std::string_view prefix = {});
 
  private:
-  friend void encode_portion(const Piece& piece, std::uint32_t portion, const Emit& emit);
+  friend void encode_portion(const Piece& piece, std::uint32_t portion, const Emit& emit, std::uint64_t digest);
   struct State;
   std::unique_ptr<State> state_;
 };
@@ -45,8 +46,14 @@ class PieceEncoder {
 void encode_piece(const Piece& piece, const PieceEncoder::Emit& emit, std::string_view prefix = {});
 
 // All of a piece whose ids, lines and columns are those of Shape::portions[portion].
-void encode_portion(const Piece& piece, std::uint32_t portion, const PieceEncoder::Emit& emit);
+void encode_portion(const Piece& piece, std::uint32_t portion, const PieceEncoder::Emit& emit,
+                    std::uint64_t digest = 0);
+// In place of those records. Decoding it throws the error.
+std::string failed_portion(std::uint32_t portion, const Diagnostic& error);
 std::uint32_t portion_of(std::string_view bytes);
+std::uint64_t digest_of(std::string_view bytes);
+// For a source whose rows differ from those that the job first read.
+Diagnostic changed_source(std::string_view name);
 // Such a piece as it was given, but for its schema, which is empty. `shapes` serve for the rows behind a view.
 Piece decode_portion(std::string_view bytes, Shapes shapes = {});
 

@@ -3,14 +3,28 @@
 #include <functional>
 
 #include "cluster/pieces/encoding.h"
+#include "engine/delta/index/key_hash.h"
 #include "io/arrow_import.h"
+#include "io/find_files.h"
 
 namespace limno::cluster {
 namespace {
 
-// A source that cannot be read must not end the job, which reads the others in the same step.
+// Of the values in their order, however they are coded. It is odd.
+std::uint64_t digest_of_values(const Table& table, const Context& context) {
+  std::vector<ColumnPtr> columns = table.columns;
+  std::erase(columns, nullptr);
+  const auto hashes = probing::hash_keys(ir::Exprs(columns.size(), ir::row(0)), columns, table.rows, context);
+  return probing::stable_hash(
+             {reinterpret_cast<const char*>(hashes.data()), hashes.size() * sizeof(probing::KeyHash)}) |
+         1U;
+}
+
+// A source that cannot be read must not end the job, which reads the others in the same step. But no one collects the
+// survey of a task that is repeated, so its pieces must show a failure or a change by themselves.
 void give_portion(Task& task, const ReadOrder& order, std::uint32_t portion,
                   const std::function<TablePtr(Survey&)>& read) {
+  const auto emit = [&](std::string bytes) { task.output.record(order.piece_key, std::move(bytes)); };
   Survey survey{.portion = portion};
   TablePtr table;
   try {
@@ -19,10 +33,19 @@ void give_portion(Task& task, const ReadOrder& order, std::uint32_t portion,
     survey.error = error.diagnostic();
   }
   if (table) {
-    encode_portion(piece_of(std::move(table)), portion,
-                   [&](std::string bytes) { task.output.record(order.piece_key, std::move(bytes)); });
+    survey.digest = digest_of_values(*table, task.context);
+    encode_portion(piece_of(std::move(table)), portion, emit, survey.digest);
+  } else {
+    emit(failed_portion(portion, survey.error.value_or(changed_source(order.spec.name))));
   }
   task.output.record(order.survey_key, to_wire(survey));
+}
+
+// A portion with no rows has no record to bear a digest.
+void require_listed_sizes(const FilePortion& portion, const ReadRequest& request) {
+  for (const FilePortion::File& file : portion.files) {
+    if (found_file(request, file.name, file.size).open()->size() != file.size) throw Error(changed_source(file.name));
+  }
 }
 
 TablePtr take_portion(PortionRead read, const SourceSpec& spec, Survey& survey, const Context& context) {
@@ -55,8 +78,10 @@ void read_file_portions(Task& task) {
   for (const RecordView& record : task.input.records) {
     give_portion(task, order, static_cast<std::uint32_t>(record.key), [&](Survey& survey) -> TablePtr {
       if (order.spec.options.as_graph) return read_mapped_graph(order, survey, task.context);
-      std::optional<PortionRead> read =
-          read_portion(from_wire<FilePortion>(record.bytes), order.spec, order.columns, task.context);
+      const auto portion = from_wire<FilePortion>(record.bytes);
+      std::optional<PortionRead> read = read_portion(portion, order.spec, order.columns, task.context);
+      if (read && read->table->rows == 0)
+        require_listed_sizes(portion, ReadRequest(order.spec, order.columns, task.context));
       survey.wants_whole_file = !read;
       return read ? take_portion(std::move(*read), order.spec, survey, task.context) : nullptr;
     });

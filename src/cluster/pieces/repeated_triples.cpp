@@ -101,8 +101,9 @@ void drop_triples(Task& task) {
         kept.push_back(row);
       }
     }
-    encode_portion(renumbered(take(piece, kept), ids_from(first, kept.size())), static_cast<std::uint32_t>(record.key),
-                   [&](std::string bytes) { task.output.record(key, std::move(bytes)); });
+    encode_portion(
+        renumbered(take(piece, kept), ids_from(first, kept.size())), static_cast<std::uint32_t>(record.key),
+        [&](std::string bytes) { task.output.record(key, std::move(bytes)); }, digest_of(record.bytes));
   }
 }
 

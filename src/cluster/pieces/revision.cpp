@@ -44,7 +44,8 @@ void revise_portions(Task& task) {
   for (const RecordView& record : task.input.records) {
     const std::uint32_t portion = portion_of(record.bytes);
     const auto orders = std::ranges::equal_range(revision.orders, portion, {}, &Revision::Order::portion);
-    if (orders.empty()) {
+    // A portion that is no longer what it was is refused where it is decoded.
+    if (orders.empty() || orders.front().digest != digest_of(record.bytes)) {
       if (gives_pieces) task.output.record(record.key, std::string(record.bytes));
       continue;
     }
@@ -66,8 +67,9 @@ void revise_portions(Task& task) {
       columns[order.own_column] = share(std::move(typed.column));
     }
     if (!gives_pieces) continue;
-    encode_portion(with_columns(piece, std::move(columns)), portion,
-                   [&](std::string bytes) { task.output.record(record.key, std::move(bytes)); });
+    encode_portion(
+        with_columns(piece, std::move(columns)), portion,
+        [&](std::string bytes) { task.output.record(record.key, std::move(bytes)); }, orders.front().digest);
   }
 }
 

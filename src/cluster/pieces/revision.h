@@ -13,6 +13,7 @@ namespace limno::cluster {
 struct Revision {
   struct Order {
     std::uint32_t portion = 0;
+    std::uint64_t digest = 0;
     ColumnId own_column = 0, column = 0;
     CellMethod method;
     std::optional<Inference> agreed;  // else the portion infers, and tells what it counted
@@ -31,7 +32,7 @@ struct RevisedCells {
 };
 
 void wire_fields(auto& wire, WireOf<Revision::Order> auto& o) {
-  wire(o.portion, o.own_column, o.column, o.method, o.agreed);
+  wire(o.portion, o.digest, o.own_column, o.column, o.method, o.agreed);
 }
 void wire_fields(auto& wire, WireOf<Revision> auto& r) { wire(r.schema, r.orders); }
 void wire_fields(auto& wire, WireOf<RevisedCells> auto& r) {

@@ -24,6 +24,7 @@ struct Shape {
     GlobalId first_id = 0;
     std::uint64_t lines_before = 0;
     std::vector<ColumnId> columns;  // the place in `schema` of each of its own; empty where they are the same
+    std::uint64_t digest = 0;       // of a source's values as they were first read; its records must have the same
   };
 
   std::string name;

@@ -14,7 +14,7 @@ void wire_fields(auto& wire, WireOf<GraphFacts> auto& facts) {
 }
 void wire_fields(auto& wire, WireOf<Shape::File> auto& file) { wire(file.first_id, file.name); }
 void wire_fields(auto& wire, WireOf<Shape::Portion> auto& portion) {
-  wire(portion.first_id, portion.lines_before, portion.columns);
+  wire(portion.first_id, portion.lines_before, portion.columns, portion.digest);
 }
 
 inline void wire_fields(WireWriter& wire, const Shape& shape) {

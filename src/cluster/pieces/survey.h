@@ -20,7 +20,7 @@ struct Survey {
   std::optional<Diagnostic> error;
   bool wants_whole_file = false;  // it is a slice that could not be read alone
 
-  std::uint64_t rows = 0;
+  std::uint64_t rows = 0, digest = 0;
   PortionFindings findings;
   std::vector<ColumnSurvey> columns;  // as those of the findings
   std::vector<SourceNote> notes;      // of a source that was read whole, whose findings are in these already
@@ -30,7 +30,7 @@ void wire_fields(auto& wire, WireOf<ColumnSurvey> auto& c) {
   wire(c.is_blank, c.has_spellings, c.least, c.most, c.tally);
 }
 void wire_fields(auto& wire, WireOf<Survey> auto& s) {
-  wire(s.portion, s.error, s.wants_whole_file, s.rows, s.findings, s.columns, s.notes);
+  wire(s.portion, s.error, s.wants_whole_file, s.rows, s.digest, s.findings, s.columns, s.notes);
 }
 
 Survey survey_portion(std::uint32_t portion, const Table& table, PortionFindings findings, const SourceSpec& spec,
