@@ -17,8 +17,9 @@ from project import BUILD, CACHE, PREFIX, ROOT, VERSION, locked, run
 from relocate import carried_name, relocate, to_carry
 
 LOADED_ON_FIRST_USE = ["libcurl.so.4", "lib_lightgbm.so", "libonnxruntime.so.1", "libpq.so.5", "libsqlite3.so.0"]
-# oneTBB opens its allocator by a name that is compiled in, so the private one has the same length.
-TBB_ALLOCATOR, CARRIED_TBB_ALLOCATOR = "libtbbmalloc.so.2", "limno-tbbmem.so.2"
+# oneTBB would put any allocator of this name in the global scope, for others to find. Limno has no use for it, so the
+# name becomes one of the same length that leads nowhere.
+TBB_ALLOCATOR, NO_ALLOCATOR = b"libtbbmalloc.so.2", b"limno-absent.so.2"
 LIBRARIES, LICENCES = "lib/limno", "share/licenses/limno/THIRD-PARTY.txt"
 SEARCH_PATHS = {
     "bin/limno": "$ORIGIN/../lib:$ORIGIN/../lib/limno",
@@ -52,10 +53,10 @@ def gather(roots: list[str], tree: Path) -> None:
     libraries = with_dependencies(roots)
 
     def carry(library: str) -> Path:
-        target = folder / (CARRIED_TBB_ALLOCATOR if library == TBB_ALLOCATOR else carried_name(library))
+        target = folder / carried_name(library)
         relocate(PREFIX / "lib" / library, target, "$ORIGIN", target.name)
         if library.startswith("libtbb"):
-            target.write_bytes(target.read_bytes().replace(TBB_ALLOCATOR.encode(), CARRIED_TBB_ALLOCATOR.encode()))
+            target.write_bytes(target.read_bytes().replace(TBB_ALLOCATOR, NO_ALLOCATOR))
         return target
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -70,7 +71,7 @@ def gather(roots: list[str], tree: Path) -> None:
 def carried_tree() -> Path:
     """Its parent may hold more that is made from it alone."""
     linked = {name for built in ("limno", "liblimno.so", "limno_arrow.so") for name in to_carry(Elf(BUILD / built))}
-    roots = sorted({*linked, *LOADED_ON_FIRST_USE, TBB_ALLOCATOR})
+    roots = sorted({*linked, *LOADED_ON_FIRST_USE})
     inputs = [ROOT / "web" / "package.json", ROOT / "packaging" / "zones.cpp", *sorted(ROOT.glob("packaging/*.py"))]
     environment = sorted(path.name for path in (PREFIX / "conda-meta").glob("*.json"))
     key = hashlib.sha256(repr([roots, environment, [path.read_text() for path in inputs]]).encode()).hexdigest()
