@@ -112,7 +112,7 @@ def run_check(server: Server, rules: Path, arguments: dict[str, Any], **options:
     """A check in which only some rules met an error is still one to show."""
     result: Any
     try:
-        result = check(rules, only=arguments["only"], **options)
+        result = check(rules, only=arguments["only"] or None, **options)
     except Error as failure:
         result = failure.result
         if result is None or not has_findings(result):

@@ -80,7 +80,7 @@ def add_checking_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("rules", metavar="RULES", type=Path, help="the rules file")
     add("data", metavar="DATA", nargs="*", type=data_argument, help="NAME=PATH, or a PATH whose stem names its source")
-    add("--only", metavar="NAME", action="append", default=[], help="run only this rule; repeatable")
+    add("--only", metavar="NAME", action="append", help="run only this rule; repeatable")
     add("--examples", metavar="N", type=count, help="examples for each rule (default: up to 5)")
     add("--report", metavar="FILE", action="append", default=[], help="a .json, JUnit .xml or .html report; repeatable")
     add("--results", metavar="URL", help="a new folder for the JSON, and the violations and suspects as Parquet")
