@@ -224,6 +224,13 @@ def test_frames(tmp_path, source, columns, rows):
     assert document["sources"][0]["rows"] == rows
 
 
+@pytest.mark.parametrize(("column", "violations"), [("id", 6), ("n", 2), ("id_2", 0)])
+def test_a_frame_may_have_a_name_twice(tmp_path, column, violations):
+    joined = pa.table([[1, 1, 1], [5, 5, 6], [1, 2, 3]], names=["id", "n", "id"])
+    document, _ = same(tmp_path, f"rule r: unique t({column})", data={"t": in_partitions(joined, 2)})
+    assert document["rules"][0]["violations"] == violations
+
+
 def test_a_frame_of_which_no_column_is_read(tmp_path):
     document, _ = same(tmp_path, "rule r: never t(x)", data={"t": in_partitions(pa.table({"n": range(10)}), 3)})
     assert document["rules"][0]["violations"] == 10

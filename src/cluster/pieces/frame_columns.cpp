@@ -32,18 +32,22 @@ FrameColumns frame_columns(Cluster& cluster, const ReadRequest& request) {
   ArrowOwner<ArrowSchema> schema;
   cluster.frame_schema(request.spec.location, *schema);
   const ColumnPaths columns = column_paths(*schema, request.spec.name);
-  std::set<int> wanted;
+  // A transport chooses fields by name, so all those that share one come together, as after a join.
+  const auto field_of = [&](std::size_t column) { return schema->children[columns.paths[column].front()]->name; };
+  std::set<std::string> wanted;
   for (std::size_t i = 0; i < columns.names.size(); ++i) {
-    if (request.wants(i, columns.names[i])) wanted.insert(columns.paths[i].front());
+    if (request.wants(i, columns.names[i])) wanted.emplace(field_of(i));
+  }
+  std::vector<std::size_t> given;
+  for (std::size_t i = 0; i < columns.names.size(); ++i) {
+    if (wanted.contains(field_of(i))) given.push_back(i);
   }
 
   FrameColumns frame;
-  for (const int field : wanted) frame.fields.emplace_back(schema->children[field]->name);
+  frame.fields.assign(wanted.begin(), wanted.end());
   ArrowArrayStream stream = stream_of_no_rows(*schema);
   frame.no_rows = portion_from(read_arrow_stream(stream, request), request);
-  for (std::size_t i = 0; i < columns.paths.size(); ++i) {
-    if (wanted.contains(columns.paths[i].front())) frame.names.push_back(frame.no_rows.table->schema[i].name);
-  }
+  for (const std::size_t i : given) frame.names.push_back(frame.no_rows.table->schema[i].name);
   return frame;
 }
 
