@@ -101,6 +101,17 @@ def test_folders_unite_columns_by_name_and_add_partitions(limno):
     assert [row["ID"] for row in read(limno, "t=t/shop=[a-z]*")] == [2]
 
 
+@pytest.mark.parametrize(("log", "kind"), [("_delta_log/0.json", "Delta Lake"), (".hoodie/hoodie.properties", "Hudi")])
+@pytest.mark.parametrize(
+    ("place", "warns"), [("lake/t", True), ("lake/t/*.csv", True), ("lake", True), ("lake/*/b.csv", False)]
+)
+def test_a_table_with_a_log_gets_a_warning(limno, log, kind, place, warns):
+    for name in ["t/a.csv", f"t/{log}", "t2/b.csv"]:
+        limno.write(f"lake/{name}", lines("k", "1"))
+    notes = check(limno, "rule r: required t(k)", f"t={place}")["sources"][0]["notes"]
+    assert (f"lake/t/ is a {kind} table" in str(notes)) == warns
+
+
 def test_many_small_files_share_their_notes(limno):
     for number in range(300):
         limno.write(f"t/{number:03}.csv", lines("k;v", f"{number % 299};x"))

@@ -26,6 +26,8 @@ def store():
         started.put("sales_old/c.parquet", parquet(n=[9]))
         started.put("in 100%/1.csv.gz", gzip.compress(b"n\n4\n"))
         started.put("in 100%/2.jsonl", b'{"n": 5}\n')
+        started.put("logged/d.parquet", parquet(n=[6]))
+        started.put("logged/_delta_log/0.json", b"{}")
         yield started
 
 
@@ -43,6 +45,10 @@ def store():
 )
 def test_files_folders_and_globs(limno, store, path, numbers):
     assert read(limno, f"s3://lake/{path}", env=store.env).column("n") == list(numbers)
+
+
+def test_a_table_with_a_log_gets_a_warning(limno, store):
+    assert "s3://lake/logged/ is a Delta Lake table" in read(limno, "s3://lake/logged", env=store.env).notes
 
 
 def test_keys_in_the_url_reach_no_report(limno, store):

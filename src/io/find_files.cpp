@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
+#include <map>
 #include <set>
 
 #include "base/confinement.h"
@@ -77,9 +78,35 @@ struct Found {
   bool named = false;  // by the pattern, and not just as part of a folder
 };
 
+// Folders whose log, and not their listing, says which files make up the table.
+class LoggedTables {
+ public:
+  void notice(std::string_view name) {
+    const std::string path = '/' + std::string(name) + '/';
+    for (const auto& [log, format] : {std::pair("/_delta_log/", "Delta Lake"), std::pair("/.hoodie/", "Hudi")}) {
+      if (const std::size_t at = path.find(log); at != std::string::npos) formats_.emplace(name.substr(0, at), format);
+    }
+  }
+
+  void warn_of(std::span<const FileEntry> files, std::vector<SourceNote>& notes) const {
+    for (const auto& table : formats_) {
+      const auto is_inside = [&](const FileEntry& file) { return file.name.starts_with(table.first); };
+      if (std::ranges::none_of(files, is_inside)) continue;
+      notes.push_back({Severity::warn,
+                       fmt::format("{} is a {} table, and its log is not read, so rows that were deleted or replaced "
+                                   "may be read too; export the table, or give it as a data frame",
+                                   table.first.empty() ? "./" : table.first, table.second)});
+    }
+  }
+
+ private:
+  std::map<std::string, std::string_view> formats_;  // by folder
+};
+
 class LocalWalk {
  public:
-  LocalWalk(const Glob& glob, const Context& context) : glob_(glob), pattern_(glob.pattern), context_(context) {}
+  LocalWalk(const Glob& glob, const Context& context, LoggedTables& logged)
+      : glob_(glob), pattern_(glob.pattern), context_(context), logged_(logged) {}
 
   std::vector<Found> run(const fs::path& root) && {
     visit(root, "");
@@ -107,7 +134,10 @@ class LocalWalk {
   void visit_entry(const fs::directory_entry& entry, const std::string& path) {
     const Pattern::Match match = pattern_.match(path);
     std::error_code error;
-    if (match == Pattern::Match::none) return;
+    if (match == Pattern::Match::none) {
+      logged_.notice(glob_.folder + path);
+      return;
+    }
     if (entry.is_symlink(error)) require_allowed(entry.path());
     if (entry.is_directory(error)) {
       visit(entry.path(), path + '/');
@@ -125,6 +155,7 @@ class LocalWalk {
   const Glob& glob_;
   Pattern pattern_;
   const Context& context_;
+  LoggedTables& logged_;
   std::set<fs::path> ancestors_;
   std::vector<Found> found_;
 };
@@ -150,7 +181,7 @@ std::string hint_for_missing(const fs::path& path) {
   return nearest.empty() ? "check the path; in a rules file it starts from that file's folder" : nearest;
 }
 
-std::vector<Found> find_local(const SourceSpec& spec, const Context& context) {
+std::vector<Found> find_local(const SourceSpec& spec, const Context& context, LoggedTables& logged) {
   constexpr std::string_view file_scheme = "file://";
   const std::string location = spec.location.substr(spec.location.starts_with(file_scheme) ? file_scheme.size() : 0);
   if (location.empty() || is_url(location)) {
@@ -169,10 +200,10 @@ std::vector<Found> find_local(const SourceSpec& spec, const Context& context) {
     refuse_missing(spec, "there is no such file or folder", hint_for_missing(path));
   const fs::path root = spec.base / glob.folder / ".";
   require_allowed(root, spec.where);
-  return fs::is_directory(root, error) ? LocalWalk(glob, context).run(root) : std::vector<Found>();
+  return fs::is_directory(root, error) ? LocalWalk(glob, context, logged).run(root) : std::vector<Found>();
 }
 
-std::vector<Found> find_remote(const RemoteFiles& remote) {
+std::vector<Found> find_remote(const RemoteFiles& remote, LoggedTables& logged) {
   const Glob glob = split_glob(remote.path);
   const Pattern pattern(glob.pattern);
   std::vector<Found> found;
@@ -180,6 +211,7 @@ std::vector<Found> find_remote(const RemoteFiles& remote) {
     const Pattern::Match match = entry.name.starts_with(glob.folder)
                                      ? pattern.match(std::string_view(entry.name).substr(glob.folder.size()))
                                      : Pattern::Match::exact;
+    if (match == Pattern::Match::none) logged.notice(entry.name);
     if (match >= Pattern::Match::within) found.push_back({std::move(entry), match == Pattern::Match::exact});
   }
   return found;
@@ -216,7 +248,8 @@ std::vector<FileEntry> find_files(const ReadRequest& request, std::vector<Source
     return {{name, 0, [name, &context = request.context] { return open_standard_input(name, context); }}};
   }
   const std::optional<RemoteFiles> remote = open_remote_files(request);
-  std::vector<Found> found = remote ? find_remote(*remote) : find_local(spec, request.context);
+  LoggedTables logged;
+  std::vector<Found> found = remote ? find_remote(*remote, logged) : find_local(spec, request.context, logged);
   if (found.empty()) refuse_missing(spec, "no file is there", "check the path and any wildcards in it");
   std::ranges::sort(found, {}, [](const Found& file) -> const std::string& { return file.entry.name; });
 
@@ -236,6 +269,7 @@ std::vector<FileEntry> find_files(const ReadRequest& request, std::vector<Source
         {.text = fmt::format("left out {} not named like data, such as {}; a pattern such as *.dat chooses the files",
                              counted(left_out.size(), "file"), left_out[0])});
   }
+  logged.warn_of(files, notes);
   return files;
 }
 
