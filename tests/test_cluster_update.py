@@ -92,7 +92,7 @@ def test_a_key_is_enough_to_delete_and_the_earlier_result_stays(checked):
     for _ in range(2):
         after = clusters.update(before, deletes=pa.table({"id": [3]}))
         assert changes(after) == {"city": (0, 4, 0), "fair": (0, 2, 0), "cap": (0, 0, 1)}
-    assert "1 row deleted" in after.text
+    assert after.text.startswith("With the change: 1 row deleted")
 
 
 def test_a_row_is_found_by_all_its_values_once_for_each_copy(checked, limno):

@@ -62,7 +62,9 @@ void write_changes(TextWriter& out, const CheckReport& report) {
   // The violations of a rule that is gone went with it.
   const char* const none =
       report.update->new_rules ? "; none gained or lost a violation" : "; no violation came or went";
-  out.paragraph(fmt::format("Committed: {}{}", rows_text(report), any ? "" : none), Tone::strong);
+  // A cluster stores nothing.
+  const char* const outcome = report.of_workspace ? "Committed" : "With the change";
+  out.paragraph(fmt::format("{}: {}{}", outcome, rows_text(report), any ? "" : none), Tone::strong);
   if (any) write_table(out, lines);
   out.end_line();
 }
