@@ -169,6 +169,29 @@ def test_a_write_that_fails_leaves_nothing(monkeypatch, failure):
     assert listing() == before
 
 
+@pytest.mark.parametrize("name", ["a b/é", "a%20b/%C3%A9"])
+def test_a_file_url_may_be_encoded_or_not(name):
+    write(check("rules.limno", spark=LocalCluster()), f"file://{Path.cwd()}/{name}")
+    assert Path("a b/é/result.json").is_file()
+
+
+@pytest.mark.parametrize("place", ["", "file:/out", "dbfs:/out"])
+def test_what_is_neither_path_nor_url_is_refused(place):
+    with pytest.raises(Error, match="bad-option"):
+        store.Folder(place)
+
+
+def test_a_store_url_is_spelt_as_for_sources():
+    assert store.place_of("s3a://lake/run 7%?region=x") == "s3://lake/run%207%25?region=x"
+
+
+def test_s3a_and_s3_are_one_place_to_the_guard(monkeypatch):
+    monkeypatch.setattr(submit, "Folder", str)
+    given = submit.parse(["check", "rules.limno", "staff=s3://lake/staff", "--results", "s3a://lake/staff/out"])
+    with pytest.raises(Error, match="output-is-input"):
+        submit.results_folder(given)
+
+
 def test_what_spark_lacks_is_named(tmp_path):
     def code_of(*words, **env):
         command = [sys.executable, "-m", "limno.spark", "check", "rules.limno", "--format", "json", *words]

@@ -9,6 +9,7 @@ import re
 import uuid
 from collections.abc import Iterator, Mapping
 from typing import Any
+from urllib.parse import quote, unquote
 
 from .._errors import Error, error
 from .._result import DiscoverResult, Result
@@ -22,6 +23,8 @@ RULES_FILE = "rules.limno"
 RENAMING = {"local", "hdfs"}
 ROWS_IN_A_GROUP = 1 << 18
 
+URL = re.compile(r"(?P<scheme>\w+)://(?P<host>[^/?]*)(?P<path>[^?]*)(?P<query>.*)")
+
 
 def without_secrets(url: str) -> str:
     return re.sub(r"://.*@", "://", url).partition("?")[0] if "://" in url else url
@@ -32,6 +35,24 @@ def has_findings(result: Result) -> bool:
     if isinstance(result, DiscoverResult):
         return result["output"] is not None
     return not result.errors or any(rule["status"] != "error" for rule in result.to_dict().get("rules", []))
+
+
+def place_of(url: str) -> str:
+    """An absolute path, or the URL as PyArrow spells it. An object store's path is literal, as that of a source is."""
+    if not url:
+        raise error("bad-option", "the place for the results is empty", "give a new folder, by its path or URL")
+    if scheme := re.match(r"([a-z]\w+):/(?!/)", url):
+        raise error(
+            "bad-option",
+            f"the place for the results starts with {scheme[0]}, so it is neither a path nor a URL",
+            f"a URL starts with {scheme[1]}://, and a path to a folder named {scheme[1]}: with ./",
+        )
+    if url.startswith("file:///"):
+        return os.path.realpath(unquote(url.removeprefix("file://")))
+    if parts := URL.fullmatch(url):
+        store = "s3" if parts["scheme"] == "s3a" else parts["scheme"]
+        return f"{store}://{parts['host']}{quote(parts['path'])}{parts['query']}"
+    return url if "://" in url else os.path.realpath(os.path.expanduser(url))  # noqa: PTH111
 
 
 def open_place(url: str) -> tuple[Any, str]:
@@ -73,7 +94,7 @@ class Folder:
 
     def __init__(self, url: str | os.PathLike[str]) -> None:
         url = os.fspath(url)
-        self.url = url if "://" in url else os.path.realpath(os.path.expanduser(url))  # noqa: PTH111
+        self.url = place_of(url)
         self.name = without_secrets(url).rstrip("/")
         with self._failures():
             self._files, self._path = open_place(self.url)

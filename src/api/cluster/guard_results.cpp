@@ -22,7 +22,7 @@ std::string location_as_path(std::string_view location) {
   // A question mark is part of a glob unless a parameter follows.
   location = location.substr(
       0, location.find('=', location.rfind('?')) == std::string::npos ? location.size() : location.rfind('?'));
-  return fmt::format("/{}:/{}", scheme, location);
+  return fmt::format("/{}:/{}", scheme == "s3a" ? "s3" : scheme, location);
 }
 
 void refuse_results_within(SourceSpec source, const std::string& folder) {
