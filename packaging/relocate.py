@@ -65,7 +65,9 @@ def relocate(source: Path, target: Path, search_path: str, soname: str | None = 
 
     binary = Elf(target)
     for version in list(binary.versions()):
-        if ISOLATED.fullmatch(version.library or target.name):
+        owner = version.library or target.name
+        only_carried = owner == carried_name("libgcc_s.so.1") and not COMMON_LIBGCC_VERSION.fullmatch(version.name)
+        if only_carried or ISOLATED.fullmatch(owner):
             binary.lower_version(version)
     binary.weaken_unique_symbols()
     if ".so" not in target.name:

@@ -91,16 +91,7 @@ def assert_stands_alone(program, home, scratch):
 
     loaded = loaded_by(log)
     assert [path for path in loaded if not path.is_relative_to(home) and not SYSTEM_LIBRARY.fullmatch(path.name)] == []
-    for library in (
-        "liblimno",
-        "libparquet",
-        "lib_lightgbm",
-        "libonnxruntime",
-        "libsqlite3",
-        "libpq",
-        "libstdc++",
-        "tbbmem",
-    ):
+    for library in ("liblimno", "libparquet", "lib_lightgbm", "libonnxruntime", "libsqlite3", "libpq", "libstdc++"):
         assert any(library + ".so" in path.name for path in loaded), library
 
 

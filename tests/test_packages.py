@@ -232,9 +232,8 @@ def test_the_wheels_tag_is_honest(dist, with_wheel, python):
     newest = max(map(int, re.findall(r"Name: GLIBC_2\.(\d+)", needs)))
     assert f"-cp310-abi3-manylinux_2_{newest}_" in wheel.name
     assert f"glibc 2.{newest} or later" in (ROOT / "docs" / "install.md").read_text()
-    assert not re.search(r"File: libgcc_s.*\n(.*Name: .*\n)*.*Name: GCC_\d\d", needs)
     assert "x86-64-v" not in run(find_program("readelf"), "--notes", *binaries)
-    assert not re.search(r"Name: (GLIBCXX|CXXABI|GOMP|OPENSSL)_", needs)
+    assert not re.search(r"Name: (GLIBCXX_|CXXABI_|GOMP_|OPENSSL_|GCC_\d\d)", needs)
 
 
 @pytest.mark.parametrize("order", ["limno_alone peers", "peers limno_alone peers"])
