@@ -22,6 +22,7 @@ from cluster_answers import (
 from clusters import NOW, LocalCluster, in_partitions
 from limno import Error
 from limno import check as check_here
+from limno.spark import check as check_there
 from random_cases.case import random_case, seeds
 
 
@@ -267,3 +268,8 @@ def test_rows_that_are_read_again_must_be_those_that_were_counted(change, reason
     change(limno.folder / "staff.csv")
     with pytest.raises(Error, match=reason):
         found.violations.to_pylist()
+
+
+def test_errors_name_keywords_and_not_flags(staff):
+    with pytest.raises(Error, match="memory='lots'"):
+        check_there(staff("rule a: unique staff(zip)"), spark=LocalCluster(), memory="lots")

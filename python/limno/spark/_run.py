@@ -13,7 +13,9 @@ from .._command import Command, Memory, Models, Now, OnProgress
 from .._errors import error, package
 from .._loans import is_path
 from .._result import Result
+from .._wording import messages_for_python
 from ._cluster import Cluster
+from ._column_types import with_arrow_types
 from ._tasks import Setup
 
 R = TypeVar("R", bound=Result)
@@ -108,7 +110,7 @@ class ClusterJob:
         """Gives the result, or raises its errors."""
         job = self.command.job
         job.cause = job.cause or self.cluster.cause
-        return job.finish(result)
+        return job.finish(result, messages_for_python)
 
     def _located(self, named: Mapping[str, Any]) -> dict[str, Any]:
         for name, value in named.items():
@@ -118,6 +120,6 @@ class ClusterJob:
                     "spark.createDataFrame converts it"
                 )
         return {
-            name: self.cluster.lend(name, value) if self.cluster.is_frame(value) else value
+            name: self.cluster.lend(name, with_arrow_types(value)) if self.cluster.is_frame(value) else value
             for name, value in named.items()
         }
