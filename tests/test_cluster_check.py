@@ -273,3 +273,8 @@ def test_rows_that_are_read_again_must_be_those_that_were_counted(change, reason
 def test_errors_name_keywords_and_not_flags(staff):
     with pytest.raises(Error, match="memory='lots'"):
         check_there(staff("rule a: unique staff(zip)"), spark=LocalCluster(), memory="lots")
+
+
+def test_the_text_names_no_flag_that_a_cluster_refuses():
+    result = clusters.check("rule small: t(r) -> r.x < 0", {"t": pa.table({"x": range(50)})})
+    assert result.text.rstrip().endswith("--examples N shows more.")

@@ -150,3 +150,7 @@ def test_what_cannot_be_read_is_told(root, tmp_path):
     with pytest.raises(limno.Error) as caught:
         on_cluster(root / "examples/shop/orders.csv", confine_to=[tmp_path])
     assert caught.value.code == "outside-folders"
+
+
+def test_the_next_step_is_told_in_python(root):
+    assert repr(on_cluster(root / "examples/shop")).endswith("Next: limno.spark.check(result.rules_text, …)")

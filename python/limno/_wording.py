@@ -20,7 +20,7 @@ PHRASE = re.compile(
     """,
     re.VERBOSE,
 )
-NEXT_STEP = re.compile(r"Next: limno suspects (memory:\w+).*")
+NEXT_STEP = re.compile(r"Next: (?:limno suspects|python -m (limno\.spark) check) (memory:\w+).*")
 EXCERPT = re.compile(r" *(?:--> |\d* \|)")
 ABOUT_MODELS = "a model gets the left and right sides of many pairs at once, with nulls, and gives a score for each"
 LITERAL = re.compile(r"[A-Z]+|[\d.]+|'.*'")
@@ -71,7 +71,9 @@ def reworded(line: str, places: Mapping[str, str]) -> str:
         return found[0]
 
     line = line.replace("mend its function, which must also take cells that are null", ABOUT_MODELS)
-    return PHRASE.sub(phrase, NEXT_STEP.sub(r"Next: limno.suspects(\1, …)", line))
+    if step := NEXT_STEP.fullmatch(line):
+        line = f"Next: {'limno.spark.check' if step[1] else 'limno.suspects'}({step[2]}, …)"
+    return PHRASE.sub(phrase, line)
 
 
 def text_for_python(text: str, places: Mapping[str, str]) -> str:

@@ -159,7 +159,7 @@ struct CheckReport final : Report {
   std::vector<RuleReport> rules;
   bool fit_screen = true;  // else the text shows every example
   double seconds = 0;
-  bool of_workspace = false;
+  bool of_workspace = false, on_cluster = false;
   std::optional<UpdateSummary> update;
   std::vector<PastResult> history;  // oldest first
   std::optional<PendingWork> pending;

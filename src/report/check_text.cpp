@@ -224,7 +224,7 @@ void CheckReport::write_text(TextWriter& out) const {
   out.put(" · " + seconds_text(seconds)).end_line();
   if (fit_screen && written.partial) {
     out.paragraph(fmt::format("Not every violation is shown: --examples N shows more{}.",
-                              of_workspace ? "" : ", and --violations FILE lists all"),
+                              of_workspace || on_cluster ? "" : ", and --violations FILE lists all"),
                   Tone::faint);
   }
 }

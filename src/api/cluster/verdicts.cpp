@@ -118,6 +118,7 @@ void add_run_remarks(const Findings& findings, CheckReport& report) {
 }  // namespace
 
 void describe_findings(const Findings& findings, std::size_t examples, const Context& context, CheckReport& report) {
+  report.on_cluster = true;
   const LoadedRules& loaded = findings.basis->rules.loaded;
   report.time = to_text(findings.basis->now);
   report.sources = findings.sources;
