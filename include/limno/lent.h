@@ -56,10 +56,10 @@ class LIMNO_API Lent {
 
   // `open` fills `out` with a new stream of record batches, or throws. A job calls it, and reads and releases the
   // stream, on the thread that called the job. It may do so more than once, and must get the same rows each time.
-  void add_table(std::string name, std::function<void(ArrowArrayStream& out)> open);
+  void add_table(const std::string& name, std::function<void(ArrowArrayStream& out)> open);
 
   // Rules, in UTF-8. Their relative paths start from the working folder.
-  void add_text(std::string name, std::string text);
+  void add_text(const std::string& name, std::string text);
 
   // Rules call it by this name. It needs no `model` statement, and takes the place of one that has the name.
   void add_classifier(std::string name, Classifier classifier);

@@ -8,11 +8,11 @@ Lent::Lent() : loans_(std::make_unique<Loans>()) {}
 
 Lent::~Lent() = default;
 
-void Lent::add_table(std::string name, std::function<void(ArrowArrayStream& out)> open) {
-  loans_->put_table(std::move(name), std::move(open));
+void Lent::add_table(const std::string& name, std::function<void(ArrowArrayStream& out)> open) {
+  loans_->put_table(name, std::move(open));
 }
 
-void Lent::add_text(std::string name, std::string text) { loans_->put_text(std::move(name), std::move(text)); }
+void Lent::add_text(const std::string& name, std::string text) { loans_->put_text(name, std::move(text)); }
 
 void Lent::add_classifier(std::string name, Classifier classifier) {
   loans_->put_classifier(std::make_shared<const LentClassifier>(std::move(name), std::move(classifier.score),

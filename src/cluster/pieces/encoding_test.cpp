@@ -68,7 +68,8 @@ TEST(Pieces, RowsThatAreDealtOutAndStackedAreWhatTheyWere) {
     }
     std::vector<std::string> records;
     PieceEncoder encoder(whole, {shape.columns}, seed % 5 == 0 ? 2000 : usual_record_bytes);
-    for (const Buffer<RowId>& some : shares) encoder.encode(some, [&](std::string bytes) { records.push_back(bytes); });
+    for (const Buffer<RowId>& some : shares)
+      encoder.encode(some, [&](std::string bytes) { records.push_back(std::move(bytes)); });
     std::ranges::shuffle(records, random);
 
     const std::vector<std::string_view> views(records.begin(), records.end());
@@ -123,7 +124,8 @@ TEST(Pieces, ColumnsThatShareADictionaryStillDo) {
   const Shape shape = shape_of(edges);
   std::vector<std::string> records;
   PieceEncoder encoder(edges, {shape.columns});
-  for (const RowId row : {0U, 1U}) encoder.encode({&row, 1}, [&](std::string bytes) { records.push_back(bytes); });
+  for (const RowId row : {0U, 1U})
+    encoder.encode({&row, 1}, [&](std::string bytes) { records.push_back(std::move(bytes)); });
 
   const Piece stacked =
       stack_records(std::vector<std::string_view>(records.begin(), records.end()), {&shape, 1}, 0, {});

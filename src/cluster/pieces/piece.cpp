@@ -102,7 +102,8 @@ Buffer<RowId> places_among(const Buffer<GlobalId>& some, const Buffer<GlobalId>&
   Buffer<RowId> places(some.size());
   const GlobalId* at = all.begin();
   for (std::size_t i = 0; i < some.size(); ++i) {
-    if (*at != some[i] && *++at != some[i]) at = std::lower_bound(at, all.end(), some[i]);
+    if (*at != some[i]) ++at;
+    if (*at != some[i]) at = std::lower_bound(at, all.end(), some[i]);
     places[i] = static_cast<RowId>(at - all.begin());
   }
   return places;

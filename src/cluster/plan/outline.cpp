@@ -37,7 +37,7 @@ std::string print_of(const Tie& tie) {
 }
 
 // What holds in every case.
-Facts common_facts(std::vector<Facts> cases) {
+Facts common_facts(const std::vector<Facts>& cases) {
   Facts common;
   std::map<std::string, std::size_t> sightings;
   std::map<ir::VarId, ir::Exprs> choices;
@@ -144,7 +144,7 @@ class Outliner {
       }
       std::ranges::move(probing::cases_of(conditions, scope.atoms, schemas_), std::back_inserter(cases));
     }
-    add_facts(common_facts(std::move(cases)), first_leg, scope);
+    add_facts(common_facts(cases), first_leg, scope);
     if (is_own) own_labels_ = scope.labels;
     join_classes(first_leg, scope);
 

@@ -177,7 +177,7 @@ class ErrandRunner {
   }
 
   ir::ExprPtr result_for(const ErrandFinder::Use& use) const {
-    const ir::ExprPtr result = rename_variables(results_[use.errand], [&](ir::VarId) { return use.outer; });
+    ir::ExprPtr result = rename_variables(results_[use.errand], [&](ir::VarId) { return use.outer; });
     if (use.subquery->op == ir::Op::exists)
       return ir::condition(ir::Op::greater, {result, ir::literal(Value::integer(0))});
     if (result->op == ir::Op::literal) return result;
