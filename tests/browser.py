@@ -46,6 +46,11 @@ def is_refusal(message):
     return expected and "/api/" in message.location["url"]
 
 
+def is_from_a_stopping_server(message):
+    """After the test, a server may stop while the page is still open, and then answers what is under way with 503."""
+    return os.environ.get("PYTEST_CURRENT_TEST", "").endswith("(teardown)") and "status of 503" in message.text
+
+
 @contextlib.contextmanager
 def watched_page(browser, **options):
     """A page in a profile of its own. An error on its console fails the test, as does a request to another origin."""
@@ -54,7 +59,7 @@ def watched_page(browser, **options):
         context.set_default_timeout(PATIENCE)
         requests, messages, crashes = [], [], []
         context.on("request", lambda request: requests.append(request.url))
-        context.on("console", lambda message: messages.append(message))
+        context.on("console", lambda message: is_from_a_stopping_server(message) or messages.append(message))
         context.on("weberror", lambda error: crashes.append(str(error.error)))
         yield context.new_page()
     servers = {origin_of(url) for url in requests if re.match(r"http://127\.0\.0\.1:\d+/(\?token=\w|$)", url)}

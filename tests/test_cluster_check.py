@@ -110,7 +110,8 @@ def without_time(text):
 def test_the_text_is_that_of_one_machine(rule, workers, staff, limno):
     rules = staff(f"rule r: {rule}")
     found, _ = assert_agrees(limno, rules, LocalCluster(workers, force_split=True))
-    assert without_time(found.text).split() == without_time(limno.run("check", rules, "--now", NOW).stdout).split()
+    alone = limno.run("check", rules, "--now", NOW).stdout.replace(", and --violations FILE lists all", "")
+    assert without_time(found.text).split() == without_time(alone).split()
     assert found.figures.split > 0 or "determines" not in rule or workers == 1
 
 

@@ -128,6 +128,11 @@ def test_a_file_is_tried_again_when_the_fault_was_not_its_own(limno):
     pq.write_table(pa.table({"key": KEYS}), limno.write("lake/a.parquet", b""))
     alone = limno.write("bin/limno", limno.program.read_bytes())
     alone.chmod(0o700)
+    # The module is looked for beside the library, so the program must take a copy of that which has none.
+    library = (limno.program.parent / "liblimno.so").resolve()
+    name = subprocess.check_output(["patchelf", "--print-soname", library], text=True).strip()
+    copy = limno.write(f"bin/{name}", library.read_bytes())
+    subprocess.run(["patchelf", "--replace-needed", name, copy, alone], check=True)
     done = subprocess.run([alone, *INDEX], cwd=limno.folder, capture_output=True, text=True, check=True)
     assert "cannot load the module" in done.stdout
     assert refresh(limno)["read"] == 1
