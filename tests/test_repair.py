@@ -217,10 +217,44 @@ def test_columnar_files_keep_their_types(limno, name):
         assert (metadata.num_row_groups, metadata.row_group(0).column(0).compression) == (4, "ZSTD")
 
 
-def test_a_value_that_the_stored_type_cannot_hold_is_left_out(limno):
+@pytest.mark.parametrize("kind", [pa.binary(), pa.large_binary(), pa.binary_view(), pa.binary(3)], ids=str)
+@pytest.mark.parametrize("good", [b"\xff\x00a", b"abc", b"\\xa"])
+def test_binary_cells_get_bytes_and_not_their_spelling(limno, kind, good):
+    content = pa.table({"zip": [1] * 9, "city": pa.array(cities(b"odd", good), kind)})
+    pq.write_table(content, limno.folder / "t.parquet")
+    assert repair(limno, "t.parquet")["changes"] == 1
+    assert pq.read_table(limno.folder / "out/t.parquet")["city"].to_pylist() == [good] * 9
+
+
+def write_old_parquet(limno, **columns):
+    content = pa.table({"zip": [1] * 9, "city": cities(BAD), **columns})
+    old = {"use_deprecated_int96_timestamps": True, "use_compliant_nested_type": False, "store_schema": False}
+    pq.write_table(content, limno.folder / "t.parquet", row_group_size=4, **old)
+
+
+FINE = pa.array([0, None] * 4 + [1_600_000_000_123_456_789], pa.timestamp("ns"))
+FAR = pa.array([datetime.datetime(9999, 12, 31)] * 9, pa.timestamp("us"))
+
+
+@pytest.mark.parametrize("stamps", [FINE, FAR], ids=["fine", "far"])
+def test_old_parquet_keeps_its_timestamps_and_list_names(limno, stamps):
+    write_old_parquet(limno, at=stamps, tags=[[1]] * 9)
+    assert repair(limno, "t.parquet")["changes"] == 1
+    copy = pq.ParquetFile(limno.folder / "out/t.parquet", coerce_int96_timestamp_unit=stamps.type.unit)
+    assert copy.read()["at"].combine_chunks().equals(stamps)
+    assert [column.path for column in copy.schema] == ["zip", "city", "at", "tags.list.item"]
+
+
+def test_old_timestamps_that_no_unit_holds_are_not_written_as_parquet(limno):
+    write_old_parquet(limno, at=FINE, until=FAR)
+    assert [(copy["path"], copy["converted"]) for copy in repair(limno, "t.parquet")["copies"]] == [("out/t.csv", True)]
+
+
+@pytest.mark.parametrize(("good", "kind"), [(1000, pa.int8()), ("0x10", pa.int8()), (1e300, pa.float32())], ids=str)
+def test_a_value_that_the_stored_type_cannot_hold_is_left_out(limno, good, kind):
     (limno.folder / "t").mkdir()
-    pq.write_table(pa.table({"zip": [1] * 9, "city": [1000] * 9}), limno.folder / "t/a.parquet")
-    pq.write_table(pa.table({"zip": [1], "city": pa.array([100], pa.int8())}), limno.folder / "t/b.parquet")
+    pq.write_table(pa.table({"zip": [1] * 9, "city": [good] * 9}), limno.folder / "t/a.parquet")
+    pq.write_table(pa.table({"zip": [1], "city": pa.array([100], kind)}), limno.folder / "t/b.parquet")
     result = repair(limno, "t/*.parquet")
     assert (result["changes"], len(result["skipped"])) == (0, 1)
     assert pq.read_table(limno.folder / "out/t/b.parquet")["city"].to_pylist() == [100]

@@ -9,7 +9,11 @@
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/writer.h>
+#include <parquet/column_reader.h>
 
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
 #include <map>
 
 #include "io/arrow/module.h"
@@ -21,18 +25,51 @@ using ArrayPtr = std::shared_ptr<arrow::Array>;
 using TablePtr = std::shared_ptr<arrow::Table>;
 using Edits = std::vector<ColumnarEdit*>;
 
+// Bytes that are no text are read as \x and their hexadecimal digits, and so come back in that form.
+ArrayPtr binary_cell(const std::shared_ptr<arrow::DataType>& type, std::string bytes) {
+  if (bytes.starts_with("\\x")) {
+    const std::string digits = bytes.substr(2);
+    bytes.resize(digits.size() / 2);
+    if (digits.size() % 2 != 0) return nullptr;
+    for (std::size_t i = 0; i < bytes.size(); ++i) {
+      const char* const pair = digits.data() + 2 * i;
+      std::uint8_t byte = 0;
+      if (std::from_chars(pair, pair + 2, byte, 16).ptr != pair + 2) return nullptr;
+      bytes[i] = static_cast<char>(byte);
+    }
+  }
+  const ArrayPtr cell = must(arrow::MakeArrayFromScalar(arrow::BinaryScalar(std::move(bytes)), 1));
+  return arrow::compute::Cast(*cell, type).ValueOr(nullptr);
+}
+
+bool is_infinite(const arrow::Array& cell) {
+  const ArrayPtr real = arrow::compute::Cast(cell, arrow::float64()).ValueOr(nullptr);
+  return real && std::isinf(static_cast<const arrow::DoubleArray&>(*real).Value(0));
+}
+
+// Even Arrow's safe cast takes 0x10 for 16, and a number beyond a narrow float for infinity.
+ArrayPtr cast_cell(const std::shared_ptr<arrow::DataType>& type, const std::string& text) {
+  if (arrow::is_integer(type->id()) && text.find_first_of("xX") != std::string::npos) return nullptr;
+  const ArrayPtr spelling = must(arrow::MakeArrayFromScalar(arrow::StringScalar(text), 1));
+  ArrayPtr cell = arrow::compute::Cast(*spelling, type).ValueOr(nullptr);
+  if (cell && arrow::is_floating(type->id()) && is_infinite(*cell) && !is_infinite(*spelling)) return nullptr;
+  return cell;
+}
+
 // One cell, or null if the type cannot hold the value.
 ArrayPtr cell_of(const std::shared_ptr<arrow::DataType>& type, const ColumnarEdit& edit, bool nullable) {
   if (edit.text.empty()) return nullable ? must(arrow::MakeArrayOfNull(type, 1)) : nullptr;
   const bool coded = type->id() == arrow::Type::DICTIONARY;
   const auto& plain = coded ? static_cast<const arrow::DictionaryType&>(*type).value_type() : type;
-  const bool is_text = arrow::is_base_binary_like(plain->id()) || arrow::is_binary_view_like(plain->id());
-  const std::string& text = is_text ? edit.text : edit.canonical;
+  const arrow::Type::type id = plain->id();
   ArrayPtr cell;
-  if (!arrow::is_temporal(plain->id())) {
-    const ArrayPtr spelling = must(arrow::MakeArrayFromScalar(arrow::StringScalar(text), 1));
-    cell = arrow::compute::Cast(*spelling, plain).ValueOr(nullptr);
-  } else if (const auto scalar = arrow::Scalar::Parse(plain, text); scalar.ok()) {
+  if (arrow::is_string(id) || id == arrow::Type::STRING_VIEW) {
+    cell = cast_cell(plain, edit.text);
+  } else if (arrow::is_binary(id) || id == arrow::Type::BINARY_VIEW || id == arrow::Type::FIXED_SIZE_BINARY) {
+    cell = binary_cell(plain, edit.text);
+  } else if (!arrow::is_temporal(id)) {
+    cell = cast_cell(plain, edit.canonical);
+  } else if (const auto scalar = arrow::Scalar::Parse(plain, edit.canonical); scalar.ok()) {
     cell = must(arrow::MakeArrayFromScalar(**scalar, 1));
   }
   if (!cell || !coded) return cell;
@@ -109,6 +146,8 @@ std::unique_ptr<parquet::arrow::FileWriter> writer_like(const parquet::FileMetaD
     const parquet::Type::type stored = column.physical_type();
     if (i == 0 && file.num_row_groups() > 0) pages.compression(file.RowGroup(0)->ColumnChunk(0)->compression());
     if (stored == parquet::Type::INT96) types.enable_deprecated_int96_timestamps();
+    // Arrow would rename a list's `item`, as its own older versions wrote it, to `element`.
+    if (column.path()->ToDotString().find(".list.item") != std::string::npos) types.disable_compliant_nested_types();
     if (column.logical_type()->is_decimal() && (stored == parquet::Type::INT32 || stored == parquet::Type::INT64)) {
       pages.enable_store_decimal_as_integer();
     }
@@ -122,8 +161,43 @@ std::unique_ptr<parquet::arrow::FileWriter> writer_like(const parquet::FileMetaD
   return writer;
 }
 
+// Arrow reads all INT96 timestamps in one unit, and silently cuts or wraps those that the unit cannot hold.
+bool int96_needs_nanoseconds(parquet::ParquetFileReader& file) {
+  constexpr std::int64_t batch = 4096;
+  constexpr std::int64_t most_days = INT64_MAX / parquet::kNanosecondsPerDay;
+  std::vector<parquet::Int96> stamps(batch);
+  std::vector<std::int16_t> definitions(batch), repetitions(batch);
+  bool fine = false, far = false;
+  const auto metadata = file.metadata();
+  for (int column = 0; column < metadata->num_columns(); ++column) {
+    if (metadata->schema()->Column(column)->physical_type() != parquet::Type::INT96) continue;
+    for (int group = 0; group < metadata->num_row_groups(); ++group) {
+      const auto cells = std::static_pointer_cast<parquet::Int96Reader>(file.RowGroup(group)->Column(column));
+      std::int64_t count = 0;
+      while (cells->ReadBatch(batch, definitions.data(), repetitions.data(), stamps.data(), &count) > 0) {
+        for (const parquet::Int96& stamp : std::span(stamps).first(count)) {
+          const auto [days, nanoseconds] = parquet::DecodeInt96Timestamp(stamp);
+          fine = fine || nanoseconds % 1000 != 0;
+          far = far || std::abs(static_cast<std::int64_t>(days)) >= most_days;
+        }
+      }
+    }
+  }
+  if (fine && far) throw std::runtime_error("its INT96 timestamps have both nanoseconds and years beyond 1677 to 2262");
+  return fine;
+}
+
+std::unique_ptr<parquet::arrow::FileReader> read_without_loss(const ArrowInput& input) {
+  auto reader = read_parquet_groups(input, parquet::default_reader_properties());
+  if (!int96_needs_nanoseconds(*reader->parquet_reader())) return reader;
+  parquet::ArrowReaderProperties types = reader->properties();
+  types.set_coerce_int96_timestamp_unit(arrow::TimeUnit::NANO);
+  return must(
+      parquet::arrow::FileReader::Make(arrow::default_memory_pool(), parquet::ParquetFileReader::Open(input), types));
+}
+
 void copy_parquet(const ArrowInput& input, std::span<ColumnarEdit> edits, const ArrowOutput& output) {
-  const auto reader = read_parquet_groups(input, parquet::default_reader_properties());
+  const auto reader = read_without_loss(input);
   std::shared_ptr<arrow::Schema> schema;
   must(reader->GetSchema(&schema));
   const auto writer = writer_like(*reader->parquet_reader()->metadata(), *schema, output);
