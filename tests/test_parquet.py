@@ -149,6 +149,13 @@ def test_old_timestamps_reach_the_year_9999(limno):
     assert read(limno, "t.parquet").rows == [{"end": "9999-12-31 00:00:00"}]
 
 
+def test_rows_after_the_end_of_a_stream_are_not_skipped(limno):
+    path = limno.folder / "t.arrow"
+    write_ipc(pa.table({"id": [1]}), path, pa.ipc.new_stream)
+    path.write_bytes(path.read_bytes() * 2)
+    assert "more data follows the end of its stream" in refusal(limno, "t.arrow")
+
+
 def test_decimals_of_several_files_are_widened(limno):
     save(limno, "t/a.parquet", kg=pa.array([Decimal("99.9")], pa.decimal128(3, 1)))
     save(limno, "t/b.parquet", kg=pa.array([Decimal("12345.67")], pa.decimal128(7, 2)))

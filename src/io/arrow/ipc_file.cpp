@@ -34,6 +34,11 @@ class IpcFile final : public ColumnarFile {
       for (int i = 0; i < file->num_record_batches(); ++i) batches_.push_back(must(file->ReadRecordBatch(i)));
     } else {
       batches_ = must(open_stream()->ToRecordBatches());
+      // Arrow stops at the first end marker. What is shorter than a marker holds no rows.
+      constexpr std::int64_t marker_bytes = 8;
+      if (must(input_->GetSize()) - must(input_->Tell()) >= marker_bytes) {
+        throw std::runtime_error("more data follows the end of its stream; keep each stream in a file of its own");
+      }
     }
     std::vector<std::int64_t> rows;
     rows.reserve(batches_.size());
