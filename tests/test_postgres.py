@@ -2,9 +2,12 @@
 
 import json
 import os
+import select
 import signal
+import socket
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -82,6 +85,29 @@ def test_a_query_cannot_write(limno, server, sql):
     server.sql("create sequence if not exists counter")
     refusal(limno, server.url, query(sql))
     assert server.sql("select is_called, (select count(*) from item) from counter") == "f|3"
+
+
+def test_the_server_watches_for_a_lost_client(limno, server):
+    sql = "select current_setting('client_connection_check_interval') as every"
+    assert read(limno, server.url, query(sql)).rows == [{"every": "1s"}]
+
+
+def test_a_server_that_cannot_watch_for_a_lost_client(limno, server):
+    """One on Windows refuses the interval. This one does too, since a relay puts the interval out of range."""
+
+    def relay(listener):
+        with listener.accept()[0] as client, socket.create_connection(("127.0.0.1", server.port)) as upstream:
+            while data := (sender := select.select([client, upstream], [], [])[0][0]).recv(65536):
+                if b"client_connection_check_interval" in data:
+                    data = data.replace(b"1000", b"-100")
+                (upstream if sender is client else client).sendall(data)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
+        listener.settimeout(60)
+        pool.submit(relay, listener)
+        url = server.url.replace(f":{server.port}/", f":{listener.getsockname()[1]}/")
+        sql = "select current_setting('client_connection_check_interval') as every, current_setting('TimeZone') as zone"
+        assert read(limno, url, query(sql)).rows == [{"every": "0", "zone": "UTC"}]
 
 
 def wait_until(server, condition):

@@ -33,10 +33,18 @@ class DatabaseSnapshots {
     // The same spellings and the same order of rows, however the server is set up. This also takes the snapshot.
     connection.query(R"(SELECT pg_catalog.set_config(name, wanted, true) FROM pg_catalog.pg_settings JOIN (VALUES
         ('DateStyle', 'ISO'), ('IntervalStyle', 'iso_8601'), ('TimeZone', 'UTC'), ('extra_float_digits', '3'),
-        ('bytea_output', 'hex'), ('synchronize_seqscans', 'off'), ('max_parallel_workers_per_gather', '0'),
-        ('client_connection_check_interval', '1000')) AS settings(name, wanted) USING (name))",
+        ('bytea_output', 'hex'), ('synchronize_seqscans', 'off'), ('max_parallel_workers_per_gather', '0'))
+        AS settings(name, wanted) USING (name))",
                      context);
     connection.query("SAVEPOINT limno", context);
+    try {
+      // So that the server drops a query whose client was killed. The later savepoint keeps the setting.
+      connection.query("SET LOCAL client_connection_check_interval = 1000", context);
+      connection.query("SAVEPOINT limno", context);
+    } catch (const PostgresFailure&) {
+      // A server on Windows refuses it, and one before version 14 does not know it.
+      connection.query("ROLLBACK TO SAVEPOINT limno", context);
+    }
     return connection;
   }
 
