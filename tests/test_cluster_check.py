@@ -123,6 +123,17 @@ def test_the_first_example_has_the_row_in_most_violations_and_its_whole_count(wo
     assert f"(in {found.rule('r')['violations']} pairs)" in found.text
 
 
+@pytest.mark.parametrize(
+    ("condition", "pays"), [("a.x > b.x, a.y < b.y, a.z < b.z", False), ("a.x * b.y = a.y + b.x + 7", True)]
+)
+def test_blocks_are_split_only_where_that_saves_more_than_merging_takes(condition, pays):
+    rows = range(16_000 if pays else 200_000)
+    table = pa.table({"x": rows, "y": rows, "z": rows})
+    found = clusters.check(f"rule r: never t(a), t(b), {condition}", {"t": table}, cluster=LocalCluster(16))
+    assert not found.errors
+    assert (found.figures.split > 0) == pays
+
+
 def test_a_percentage_may_be_of_rows_that_a_subquery_chooses(staff, limno):
     rules = staff(
         "rule r tolerate 10%: staff(a), staff(b), exists(staff(c), c.id = a.pay), b.pay < 9, a.zip = b.zip"

@@ -15,6 +15,8 @@ constexpr double dearest_block = 2e10;
 // A key that costs this part of a partition's share is dealt by name.
 constexpr double listed_part = 1.0 / 32;
 constexpr std::size_t blocks_for_partition = 4;
+// The counts of cut blocks are merged in a further shuffle and stage, which take as long as this many least blocks.
+constexpr double merging_blocks = 25;
 
 class Planner {
  public:
@@ -51,6 +53,10 @@ class Planner {
       context.check_cancelled();
       Trial trial = try_blocks_of(size *= step);
       if (trial.score < best.score) best = std::move(trial);
+    }
+    if (!options_.block_cost && dearest > least_block_ && dearest <= dearest_block) {
+      Trial whole = try_blocks_of(dearest);
+      if (whole.score < best.score + merging_blocks * options_.least_block_cost) best = std::move(whole);
     }
     record(std::move(best), plan);
   }
