@@ -90,9 +90,9 @@ class Contest:
             theirs = median_run(partial(self.ask, {name: queries[name] for name in rules}, limit), self.repeats)
             self.table.faster(job, ours, theirs, target)
             self.table.faster("  from a DataFrame", from_frames, theirs, target)
-            if from_frames.seconds > theirs.seconds:
+            if not set(rules) & {*ORDER_RULES, *KEYED_RULES}:
                 handing = median_run(partial(self.hand_over, rules), self.repeats)
-                self.table.line("    of which Spark's Arrow batches", shown(handing), "")
+                self.table.line("  an idle mapInArrow", shown(handing), "")
 
     def hand_over(self, rules: list[str]) -> Run:
         """Spark gives the rules' columns to a Python function that does nothing with them."""

@@ -25,7 +25,7 @@ import clusters
 import limno
 import limno.spark
 import python_page
-from limno.spark import _detection, _envelopes, _frames, _transport
+from limno.spark import _detection, _envelopes, _frames, _handover, _transport
 from limno.spark._tasks import Setup
 from random_cases.case import random_case, seeds
 from random_cases.tables import DECLARED
@@ -207,6 +207,43 @@ def test_dataframes_keep_their_types_names_and_row_numbers(spark):
         alone = limno.suspects(rules, t=table, rank="count", all=True).table.to_dicts()
         cells = [(row["row"], row["column"], row["violations"]) for row in found.suspects.collect()]
         assert sorted(cells) == sorted((row["row"], row["column"], row["violations"]) for row in alone)
+
+
+def test_decimals_of_every_length_keep_their_values(spark, tmp_path):
+    columns = {}
+    for digits, scale in [(1, 0), (9, 9), (10, 2), (18, 0), (18, 5), (19, 2)]:
+        most = Decimal(10**digits - 1).scaleb(-scale)
+        columns[f"d{digits}_{scale}"] = pa.array([most, None, -most, 0], pa.decimal128(digits, scale))
+    table = pa.table(columns)
+    pq.write_table(table, tmp_path / "t.parquet")
+    rules = "\n".join(f"rule {name}: t(r) -> r.{name} = 0" for name in columns)
+    frame = spark.read.parquet(str(tmp_path / "t.parquet"))
+    with clusters.agree(rules, {"t": frame}, cluster=spark, alone={"t": table}) as found:
+        assert [rule["violations"] for rule in found["rules"]] == [2] * len(columns)
+
+
+def test_only_rows_that_are_known_to_be_small_go_in_batches_with_no_limit_of_bytes(spark, staff, monkeypatch):
+    files, texts = spark.read.parquet(str(staff)), spark.range(3).selectExpr("id", "string(id) as name")
+    assert _handover.has_small_rows(files)
+    assert _handover.has_small_rows(texts.select("id"))
+    assert not _handover.has_small_rows(texts)
+
+    users_limit = spark.sparkContext.getLocalProperty(_handover.BYTES_SETTING)
+    limits, fetch = [], _transport.SparkCluster.fetch
+
+    def watched(cluster, dataset, step):
+        records = fetch(cluster, dataset, step)
+        limits.append(cluster.context.getLocalProperty(_handover.BYTES_SETTING))
+        return records
+
+    monkeypatch.setattr(_transport.SparkCluster, "fetch", watched)
+    for frame, is_small in [(files, True), (texts, False)]:
+        limits.clear()
+        limno.spark.check("rule named: required data(name)", frame).release()
+        reading, *later = limits
+        assert (reading != "64m") == is_small
+        assert set(later) == {"64m"}
+    assert spark.sparkContext.getLocalProperty(_handover.BYTES_SETTING) == users_limit
 
 
 def test_rows_that_spark_would_not_repeat_are_computed_once(spark, staff):

@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.types import StructType
 
 # They keep the order of their input, or have an order of their own.
 ORDERLY_STEPS = {"Project", "Filter", "Union", "Generate", "Range", "LocalRelation", "OneRowRelation"}
@@ -28,17 +29,20 @@ def is_repeatable(frame: DataFrame) -> bool:
     return bool(plan.deterministic()) and is_orderly(plan)
 
 
-def pinned(frame: DataFrame, session: SparkSession) -> DataFrame:
-    """The frame in `session`, planned once and for all.
+def pinned(frame: DataFrame, session: SparkSession, schema: StructType | None = None) -> DataFrame:
+    """The frame in `session`, planned once and for all, and read as `schema` if one is given.
 
     Else each query would cut its files anew, by the cores that there then are, and would repeat its shuffles.
     """
     rows = frame._jdf.queryExecution().toRdd()
-    return DataFrame(session._jsparkSession.internalCreateDataFrame(rows, frame._jdf.schema(), False), session)
+    told = frame._jdf.schema()
+    if schema is not None and schema != frame.schema:
+        told = session._jsparkSession.parseDataType(schema.json())
+    return DataFrame(session._jsparkSession.internalCreateDataFrame(rows, told, False), session)
 
 
-def steady(frame: DataFrame, session: SparkSession) -> DataFrame:
+def steady(frame: DataFrame) -> DataFrame:
     """What cannot be repeated, such as a shuffle's order, `rand()` or a query to a database, is computed just once."""
-    if not is_repeatable(frame):
-        frame = frame.checkpoint() if session.sparkContext.getCheckpointDir() else frame.localCheckpoint()
-    return pinned(frame, session)
+    if is_repeatable(frame):
+        return frame
+    return frame.checkpoint() if frame.sparkSession.sparkContext.getCheckpointDir() else frame.localCheckpoint()

@@ -10,7 +10,7 @@ import re
 import threading
 import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,13 +18,14 @@ import pyarrow as pa
 from pyspark import cloudpickle
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
-from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
+from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema, to_arrow_type
 
 from .. import _core
 from .._errors import Error, error, in_one_line
 from ._cluster import Cluster
 from ._envelopes import SCHEMA, unseal
 from ._frames import pinned, steady
+from ._handover import COUNTED_BATCHES, WEIGHED_BATCHES, has_small_rows, is_short_decimal, unscaled
 from ._tasks import FAILURE_KEY, Record, Setup
 from ._trip import Route, Trip
 
@@ -34,8 +35,6 @@ CANCEL_SECONDS = 5
 # Limno's own queries are planned already. Adaptive execution would only add Spark jobs, and could fill a cache twice.
 OWN_SETTINGS = {
     "spark.sql.adaptive.enabled": "false",
-    "spark.sql.execution.arrow.maxBytesPerBatch": "64m",
-    "spark.sql.execution.arrow.maxRecordsPerBatch": "65536",
     "spark.sql.execution.arrow.useLargeVarTypes": "false",
     "spark.sql.unionOutputPartitioning": "false",
 }
@@ -50,6 +49,7 @@ class Dataset:
     trip: Trip | None = None
     parts: tuple[Dataset, ...] = ()
     made: DataFrame = None
+    small_rows: bool = False  # only such go to Python on the way here, and so no envelopes
 
 
 @functools.lru_cache(maxsize=4)
@@ -60,6 +60,9 @@ def own_session(users: SparkSession) -> SparkSession:
     session._jsparkSession = users._jsparkSession.cloneSession()
     for name, value in OWN_SETTINGS.items():
         session._jsparkSession.conf().set(name, value)
+    # Each Spark job has its own, as properties, which the session's would override.
+    for name in WEIGHED_BATCHES:
+        session._jsparkSession.conf().unset(name)
     return session
 
 
@@ -72,7 +75,7 @@ class SparkCluster(Cluster[Dataset]):
         self._steps = itertools.count()
         self._kept: list[DataFrame] = []
         self._unions: dict[tuple[Dataset, ...], Dataset] = {}
-        self._steady: dict[str, tuple[list[int], DataFrame]] = {}
+        self._steady: dict[str, tuple[list[int], DataFrame, bool]] = {}
         self._workers = 0
         self._models: Any = None
         self._tag = ""
@@ -102,7 +105,7 @@ class SparkCluster(Cluster[Dataset]):
     def workers(self) -> int:
         """The same throughout, though executors come and go."""
         if not self._workers:
-            task_cpus = float(self.context.getConf().get("spark.task.cpus", "1"))
+            task_cpus = float(self.context._jsc.sc().conf().get("spark.task.cpus", "1"))
             self._workers = max(1, int(self.context.defaultParallelism / task_cpus))
         return self._workers
 
@@ -111,11 +114,12 @@ class SparkCluster(Cluster[Dataset]):
         for record in records:
             dealt[record[0] % partitions].append(record)
         trip = Trip(self.setup, Route(number=next(self._steps)), dealt=dealt)
-        return Dataset(self._own.range(0, partitions, 1, partitions), trip=trip)
+        return Dataset(self._own.range(0, partitions, 1, partitions), trip=trip, small_rows=True)
 
     def map(self, dataset: Dataset, task: bytes) -> Dataset:
         dataset = self._single(dataset)
-        return Dataset(dataset.base, dataset.keys, (dataset.trip or Trip(self.setup)).then(task, next(self._steps)))
+        trip = (dataset.trip or Trip(self.setup)).then(task, next(self._steps))
+        return Dataset(dataset.base, dataset.keys, trip, small_rows=dataset.small_rows and dataset.trip is not None)
 
     def shuffle(self, dataset: Dataset, partitions: int) -> Dataset:
         # Unlike a hash, this names the very partition.
@@ -126,17 +130,17 @@ class SparkCluster(Cluster[Dataset]):
         parts = tuple(part for dataset in datasets for part in dataset.parts or [dataset])
         if len(parts) < 2:
             return parts[0] if parts else self.spread([], 1)
-        return self._unions.setdefault(parts, Dataset(parts=parts))
+        return self._unions.setdefault(parts, Dataset(parts=parts, small_rows=all(part.small_rows for part in parts)))
 
     def between(self, dataset: Dataset, first: int, last: int) -> Dataset:
         dataset, keys = self._single(dataset), range(first, last + 1)
         if dataset.trip:
-            return Dataset(dataset.base, dataset.keys, dataset.trip.then(keys, next(self._steps)))
-        return Dataset(self._made(dataset), keys)
+            return replace(dataset, trip=dataset.trip.then(keys, next(self._steps)), made=None)
+        return Dataset(self._made(dataset), keys, small_rows=dataset.small_rows)
 
     def keep(self, dataset: Dataset) -> Dataset:
         self._kept.append(self._made(dataset).persist())
-        return Dataset(self._kept[-1])
+        return Dataset(self._kept[-1], small_rows=dataset.small_rows)
 
     def drop(self, dataset: Dataset) -> None:
         dataset.base.unpersist()
@@ -151,7 +155,7 @@ class SparkCluster(Cluster[Dataset]):
                 kept.unpersist()
 
     def fetch(self, dataset: Dataset, step: str) -> list[Record]:
-        with self._working(step):
+        with self._working(step, COUNTED_BATCHES if dataset.small_rows else WEIGHED_BATCHES):
             return unseal(self._mingled(dataset).collect())
 
     def frame_schema(self, location: str) -> pa.Schema:
@@ -166,16 +170,21 @@ class SparkCluster(Cluster[Dataset]):
 
     def frame(self, location: str, columns: list[str]) -> Dataset:
         # By place, since Spark reads dots and letter case in names.
-        names = self.frames[location].columns
+        fields = self.frames[location].schema.fields
+        names = [field.name for field in fields]
         places = [place for place, name in enumerate(names) if name in columns]
-        held, rows = self._steady.get(location, ([], None))
+        held, rows, small_rows = self._steady.get(location, ([], None, False))
         if rows is None or not set(places) <= set(held):
             numbered = self.frames[location].toDF(*(f"c{place}" for place in range(len(names))))
-            with self._working(f"reading {location}"):
-                rows = steady(numbered.selectExpr("0 as filler", *(f"c{place}" for place in places)), self._own)
-            self._steady[location] = places, rows
+            with self._working(f"reading {location}", dict.fromkeys(WEIGHED_BATCHES)):
+                users = steady(numbered.selectExpr("0 as filler", *(f"c{place}" for place in places)))
+                rows, small_rows = pinned(users, self._own, unscaled(users.schema)), has_small_rows(users)
+            self._steady[location] = places, rows, small_rows
         chosen = rows.selectExpr(*(f"c{place}" for place in places)) if places else rows.selectExpr("filler")
-        return Dataset(chosen, trip=Trip(self.setup, columns=[names[place] for place in places]))
+        kinds = enumerate(fields[place].dataType for place in places)
+        decimals = {at: to_arrow_type(kind) for at, kind in kinds if is_short_decimal(kind)}
+        trip = Trip(self.setup, columns=[names[place] for place in places], decimals=decimals)
+        return Dataset(chosen, trip=trip, small_rows=small_rows)
 
     def tabulate(self, dataset: Dataset, task: bytes, schema: pa.Schema) -> Dataset:
         told = pa.schema([field.with_type(spark_type(field.type)) for field in schema])
@@ -219,11 +228,13 @@ class SparkCluster(Cluster[Dataset]):
         return numbered.mapInArrow(visitor(_core.version, parcel, self._models), schema)
 
     @contextlib.contextmanager
-    def _working(self, step: str) -> Iterator[None]:
+    def _working(self, step: str, settings: Mapping[str, str | None]) -> Iterator[None]:
         with self._waiting:
             if self._interrupted:
                 raise InterruptedError("the job was stopped")
             self.context._jsc.sc().setLocalProperties(self._properties)
+            for name, value in settings.items():
+                self.context._jsc.setLocalProperty(name, value)
             self.context.addJobTag(self._tag)
             self.context.setJobDescription(f"Limno: {step}")
             try:

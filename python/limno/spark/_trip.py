@@ -8,7 +8,7 @@ import itertools
 import pickle
 import socket
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pyarrow as pa
@@ -16,6 +16,8 @@ import pyarrow as pa
 from .._errors import error, in_one_line
 from ._envelopes import envelopes_in, seal, unseal
 from ._tasks import FAILURE_KEY, Record, Rows, Setup, make_batches, make_records
+
+ANY_LONG = pa.decimal128(19, 0)
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Trip:
     others: tuple[Route, ...] = ()  # more that start from the same records, which so cross from the JVM once
     dealt: list[list[Record]] | None = None  # the records of each partition, if they come from the driver
     columns: list[str] | None = None  # the names of a user's columns, if those are the input
+    decimals: dict[int, pa.DataType] = field(default_factory=dict)  # by place, those of them that come as longs
     table: tuple[bytes, pa.Schema, pa.Schema] | None = None  # a last task, its schema, and the one that Spark is told
     job: str = ""  # Spark's cache would take a plan that reads the same paths for the same rows
 
@@ -61,7 +64,7 @@ def travel(trip: Trip, models: bytes | None, threads: int, batches: Iterator[pa.
 
     given: Any
     if trip.columns is not None:
-        given = Rows(stream_of(first.schema, batches, trip.columns), partition)
+        given = Rows(stream_of(first.schema, batches, trip.columns, trip.decimals), partition)
     elif trip.dealt is not None:
         given = trip.dealt[partition]
     else:
@@ -81,13 +84,21 @@ def travel(trip: Trip, models: bytes | None, threads: int, batches: Iterator[pa.
         pass
 
 
-def stream_of(schema: pa.Schema, batches: Iterator[pa.RecordBatch], names: list[str]) -> pa.RecordBatchReader:
+def stream_of(
+    schema: pa.Schema, batches: Iterator[pa.RecordBatch], names: list[str], decimals: dict[int, pa.DataType]
+) -> pa.RecordBatchReader:
     """With no names, the partition's number stays, so that the batches have a length."""
     names = names or ["limno_partition"]
-    named = pa.schema([schema.field(place).with_name(name) for place, name in enumerate(names)])
-    return pa.RecordBatchReader.from_batches(
-        named, (pa.RecordBatch.from_arrays(batch.columns[: len(names)], schema=named) for batch in batches)
-    )
+    fields = [schema.field(place).with_name(name) for place, name in enumerate(names)]
+    named = pa.schema([one.with_type(decimals.get(place, one.type)) for place, one in enumerate(fields)])
+
+    def restored(batch: pa.RecordBatch) -> pa.RecordBatch:
+        columns = batch.columns[: len(names)]
+        for place, kind in decimals.items():
+            columns[place] = columns[place].cast(ANY_LONG).view(kind)
+        return pa.RecordBatch.from_arrays(columns, schema=named)
+
+    return pa.RecordBatchReader.from_batches(named, map(restored, batches))
 
 
 @functools.cache
