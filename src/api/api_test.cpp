@@ -51,6 +51,13 @@ TEST_F(Api, ACancelledJobWritesNothing) {
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder), {}), 2);
 }
 
+TEST_F(Api, AReportThatCannotBeWrittenDoesNotStopTheNext) {
+  std::filesystem::create_directory(folder / "blocked.json");
+  const Result result = suspects({.rules = options.rules, .reports = {folder / "blocked.json", folder / "next.json"}});
+  EXPECT_EQ(result.outcome(), Outcome::error);
+  EXPECT_TRUE(std::filesystem::is_regular_file(folder / "next.json"));
+}
+
 TEST_F(Api, RefusesAnAbsurdNumberOfThreads) {
   options.job.threads = static_cast<unsigned>(-1);
   EXPECT_THAT(check(options).messages(), HasSubstr("error[bad-option]"));

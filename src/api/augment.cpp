@@ -13,7 +13,6 @@
 #include "base/text.h"
 #include "io/loans.h"
 #include "io/location.h"
-#include "io/output_file.h"
 #include "io/table_writer.h"
 #include "lake/pipeline/pipeline.h"
 
@@ -75,7 +74,7 @@ void vet_augment_options(const AugmentOptions& options) {
     refuse_option("--compare needs scores, and --splits 0 gives none", "leave out one of them");
   }
   if (!options.output.empty()) table_format(options.output);
-  for (const std::filesystem::path& path : options.reports) require_json_or_html(path);
+  require_json_or_html(options.reports);
 }
 
 void claim_augment_files(const AugmentOptions& options, const LakeQuery& query) {
@@ -190,10 +189,7 @@ void run_augment(const AugmentOptions& options, const Context& context, AugmentR
   report.steps = costs.steps();
   report.seconds = watch.seconds();
   report.fitted = true;
-  for (const std::filesystem::path& path : options.reports) {
-    context.check_cancelled();
-    write_file(path, json_or_html(report, path));
-  }
+  write_reports(options.reports, context, report);
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ namespace {
 
 // What can be refused before any data is read.
 void vet(const CheckOptions& options) {
-  for (const std::filesystem::path& path : options.reports) report_format(path);
+  require_report_formats(options.reports);
   if (!options.violations.empty()) table_format(options.violations);
   if (!options.baseline.empty()) table_format(options.baseline);
   if (options.fail_fast && !options.split.empty()) {
@@ -25,7 +25,7 @@ void vet(const CheckOptions& options) {
 void claim_files(const CheckOptions& options, FileGuard& guard) {
   guard.protect(options.baseline, "the baseline");
   if (!options.violations.empty()) guard.claim(options.violations);
-  for (const std::filesystem::path& path : options.reports) guard.claim(path);
+  claim_reports(options.reports, guard);
 }
 
 void list_sources_and_rules(const LoadedRules& loaded, CheckReport& report) {
@@ -37,7 +37,6 @@ void list_sources_and_rules(const LoadedRules& loaded, CheckReport& report) {
 }
 
 void evaluate(const CheckOptions& options, RulesFile& file, const Job& job, CheckReport& report) {
-  require_usable_data(file);
   for (SourceNeed& source : file.sources) source.columns.all = source.columns.all || !options.split.empty();
   const LoadedRules loaded = load_rules(file, job, report);
   list_sources_and_rules(loaded, report);
@@ -57,7 +56,7 @@ void run_check(const CheckOptions& options, const Job& job, CheckReport& report)
   claim_files(options, file.guard);
 
   // From here on the reports are written whatever goes wrong, so that an older one is not taken for today's.
-  if (auto error = attempt([&] { evaluate(options, file, job, report); })) report.add_error(*std::move(error));
+  attempt_with_data(file, report, [&] { evaluate(options, file, job, report); });
   report.seconds = watch.seconds();
   write_reports(options.reports, job.context, report);
 }

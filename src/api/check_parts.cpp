@@ -2,19 +2,7 @@
 
 #include <numeric>
 
-#include "api/report_file.h"
-#include "api/run_job.h"
-#include "io/output_file.h"
-
 namespace limno {
-namespace {
-
-std::string render(const CheckReport& report, ReportFormat format) {
-  if (format == ReportFormat::json) return to_json(report);
-  return format == ReportFormat::junit ? to_junit(report) : to_html(report);
-}
-
-}  // namespace
 
 std::vector<RuleReport> list_rules(const BoundProgram& bound) {
   std::vector<RuleReport> rules;
@@ -48,15 +36,6 @@ void add_doubts(const BoundRule& rule, const LoadedRules& loaded, RuleReport& re
     const ComputedGraphView& view = loaded.graph_views.at(id);
     report.notes.insert(report.notes.end(), view.doubts.begin(), view.doubts.end());
     if (view.likely_typo) report.notes_only_absences = false;
-  }
-}
-
-void write_reports(std::span<const std::filesystem::path> paths, const Context& context, CheckReport& report) {
-  for (const std::filesystem::path& path : paths) {
-    context.check_cancelled();
-    if (auto error = attempt([&] { write_file(path, render(report, report_format(path))); })) {
-      report.add_error(*std::move(error));
-    }
   }
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <span>
 #include <vector>
 
@@ -21,8 +20,5 @@ std::vector<std::vector<ColumnId>> shown_keys(const BoundProgram& bound, std::sp
 
 // Notes the names in the rule's `sparql` views that may be misspelt. It comes after all other notes.
 void add_doubts(const BoundRule& rule, const LoadedRules& loaded, RuleReport& report);
-
-// One that cannot be written adds its error to `report`.
-void write_reports(std::span<const std::filesystem::path> paths, const Context& context, CheckReport& report);
 
 }  // namespace limno

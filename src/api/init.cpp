@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 void vet(const InitOptions& options) {
-  for (const fs::path& path : options.reports) report_format(path);
+  require_report_formats(options.reports);
   require_on_disk(options.workspace);
   require_allowed(options.workspace);
   std::error_code ignored;
@@ -80,14 +80,10 @@ void run_init(const InitOptions& options, const Job& job, CheckReport& report) {
   file.may_be_empty = true;
   file.guard.claim(options.workspace);
   file.guard.protect_workspace(options.workspace);
-  for (const fs::path& path : options.reports) file.guard.claim(path);
+  claim_reports(options.reports, file.guard);
 
   // A new store that is not committed takes away just what it made.
-  auto error = attempt([&] {
-    require_usable_data(file);
-    create(options, file, job, report);
-  });
-  if (error) report.add_error(*std::move(error));
+  attempt_with_data(file, report, [&] { create(options, file, job, report); });
   const bool made = report.errors.empty();
   if (!made) {
     report.sources.clear();

@@ -200,6 +200,11 @@ void require_usable_data(const RulesFile& file) {
   if (file.unusable_data) throw Error(*file.unusable_data);
 }
 
+void attempt_with_data(const RulesFile& file, Report& report, const std::function<void()>& work) {
+  const std::optional<Diagnostic> error = file.unusable_data ? file.unusable_data : attempt(work);
+  if (error) report.add_error(*error);
+}
+
 RulesFile with_earlier_data(RulesFile file, std::span<const Data> data, Report& report) {
   file.sources.clear();
   file.converted.clear();

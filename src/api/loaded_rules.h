@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -59,10 +60,12 @@ RulesFile open_rules(const std::filesystem::path& path, std::span<const Data> da
                      Report& report, const Loans* loans = nullptr);
 
 // For a job that must replace an older report whatever goes wrong: data that cannot be used is left in the file, whose
-// guard is whole. The job claims its outputs, and then calls require_usable_data.
+// guard is whole. The job claims its outputs, and then calls one of the next two.
 RulesFile open_rules_for_report(const std::filesystem::path& path, std::span<const Data> data,
                                 std::span<const std::string> only, Report& report, const Loans* loans);
 void require_usable_data(const RulesFile& file);
+// Runs `work` if the data can be used. Why not, or why it failed, is added to `report`.
+void attempt_with_data(const RulesFile& file, Report& report, const std::function<void()>& work);
 
 // The rules of `file` with other data, which a workspace remembers.
 RulesFile with_earlier_data(RulesFile file, std::span<const Data> data, Report& report);

@@ -12,7 +12,6 @@
 #include "base/confinement.h"
 #include "io/loans.h"
 #include "io/location.h"
-#include "io/output_file.h"
 #include "report/profile_report.h"
 #include "rules/with_flags.h"
 
@@ -42,7 +41,7 @@ std::vector<SourceSpec> vetted_sources(const ProfileOptions& options, const Cont
     throw Error(
         {.code = "no-path", .message = "there is no data to profile", .hint = "name a file, folder, glob or URL"});
   }
-  for (const std::filesystem::path& path : options.reports) require_json_or_html(path);
+  require_json_or_html(options.reports);
   const ReadOptions read = parse_with_flags(options.with);
   FileGuard guard;
   std::vector<SourceSpec> specs;
@@ -50,7 +49,7 @@ std::vector<SourceSpec> vetted_sources(const ProfileOptions& options, const Cont
     guard.protect(spec_of(data));
     std::ranges::move(tables_in(data, read, context), std::back_inserter(specs));
   }
-  for (const std::filesystem::path& path : options.reports) guard.claim(path);
+  claim_reports(options.reports, guard);
   return specs;
 }
 
@@ -79,11 +78,7 @@ void run_profile(const ProfileOptions& options, const Job& job, ProfileReport& r
   report.time = to_text(job.now);
   for (const SourceSpec& spec : vetted_sources(options, job.context)) add_source(spec, job.context, report);
   report.seconds = watch.seconds();
-  for (const std::filesystem::path& path : options.reports) {
-    job.context.check_cancelled();
-    const auto error = attempt([&] { write_file(path, json_or_html(report, path)); });
-    if (error) report.add_error(*error);
-  }
+  write_reports(options.reports, job.context, report);
 }
 
 }  // namespace

@@ -11,7 +11,6 @@
 #include "api/report_file.h"
 #include "api/text_as_read.h"
 #include "base/text.h"
-#include "io/output_file.h"
 #include "io/table_writer.h"
 
 namespace limno {
@@ -19,7 +18,7 @@ namespace {
 
 // What can be refused before any data is read.
 void vet(const ReconcileOptions& options) {
-  for (const std::filesystem::path& path : options.reports) report_format(path);
+  require_report_formats(options.reports);
   if (!options.findings.empty()) table_format(options.findings);
   if (!options.master.empty()) table_format(options.master);
   if (!options.fact.empty() && options.master.empty()) {
@@ -32,7 +31,7 @@ void vet(const ReconcileOptions& options) {
 void claim_files(const ReconcileOptions& options, FileGuard& guard) {
   if (!options.findings.empty()) guard.claim(options.findings);
   if (!options.master.empty()) guard.claim(options.master);
-  for (const std::filesystem::path& path : options.reports) guard.claim(path);
+  claim_reports(options.reports, guard);
 }
 
 // The comparison says all that the check of a map from the sources would, and more exactly.
@@ -169,11 +168,6 @@ class ReconcileRun {
   std::optional<bool> embeds_;
 };
 
-std::string render(const ReconcileReport& report, ReportFormat format) {
-  if (format == ReportFormat::json) return to_json(report);
-  return format == ReportFormat::junit ? to_junit(report) : to_html(report);
-}
-
 void run_reconcile(const ReconcileOptions& options, const Job& job, ReconcileReport& report) {
   const Stopwatch watch;
   CheckReport& checks = report.checks;
@@ -190,20 +184,11 @@ void run_reconcile(const ReconcileOptions& options, const Job& job, ReconcileRep
   }
 
   // From here on the reports are written whatever goes wrong, so that an older one is not taken for today's.
-  auto failure = attempt([&] {
-    require_usable_data(file);
-    ReconcileRun(options, file, job, report).run();
-  });
-  if (failure) report.add_error(*std::move(failure));
+  attempt_with_data(file, report, [&] { ReconcileRun(options, file, job, report).run(); });
   for (const Diagnostic& error : checks.errors) report.add_error(error);
   checks.errors = report.errors;
   checks.seconds = watch.seconds();
-  for (const std::filesystem::path& path : options.reports) {
-    job.context.check_cancelled();
-    if (auto error = attempt([&] { write_file(path, render(report, report_format(path))); })) {
-      report.add_error(*std::move(error));
-    }
-  }
+  write_reports(options.reports, job.context, report);
 }
 
 }  // namespace

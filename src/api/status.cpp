@@ -23,11 +23,11 @@ std::optional<std::string> first_changed_file(const Workspace& workspace) {
 
 void run_status(const StatusOptions& options, const Job& job, CheckReport& report) {
   const Stopwatch watch;
-  for (const std::filesystem::path& path : options.reports) report_format(path);
+  require_report_formats(options.reports);
   require_workspace(options.workspace, "status");
   const Workspace workspace(options.workspace, Store::Access::read, job.now, job.context);
   FileGuard guard = guard_workspace(options.workspace, workspace);
-  for (const std::filesystem::path& path : options.reports) guard.claim(path);
+  claim_reports(options.reports, guard);
 
   for (Store::Damage& damage : workspace.store().find_damage(false)) report.add_error(std::move(damage.error));
   if (!report.errors.empty()) return;

@@ -4,7 +4,6 @@
 #include "api/list_suspects.h"
 #include "api/report_file.h"
 #include "api/reviewed_workspace.h"
-#include "io/output_file.h"
 
 namespace limno {
 namespace {
@@ -20,10 +19,8 @@ void rank_and_list(const ir::Program& program, const LoadedRules& loaded, const 
 void take_options(const SuspectsOptions& options, RulesFile& file) {
   read_data_with(options.with, file);
   if (!options.output.empty()) file.guard.claim(options.output);
-  for (const std::filesystem::path& path : options.reports) {
-    require_json_or_html(path);
-    file.guard.claim(path);
-  }
+  require_json_or_html(options.reports);
+  claim_reports(options.reports, file.guard);
 }
 
 void run_suspects(const SuspectsOptions& options, const Job& job, SuspectsReport& report) {
@@ -39,20 +36,15 @@ void run_suspects(const SuspectsOptions& options, const Job& job, SuspectsReport
   } else {
     RulesFile file = open_rules_for_report(options.rules, options.data, options.only, report, job.context.loans);
     take_options(options, file);
-    auto error = attempt([&] {
-      require_usable_data(file);
+    attempt_with_data(file, report, [&] {
       const LoadedRules loaded = load_all_columns(file, job, report);
       report.sources = describe_sources(loaded, report);
       require_given_data(file, loaded, options.output);
       rank_and_list(loaded.bound.program, loaded, ranking, options, job, report);
     });
-    if (error) report.add_error(*std::move(error));
   }
   report.seconds = watch.seconds();
-  for (const std::filesystem::path& path : options.reports) {
-    job.context.check_cancelled();
-    write_file(path, json_or_html(report, path));
-  }
+  write_reports(options.reports, job.context, report);
 }
 
 }  // namespace

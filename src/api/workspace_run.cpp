@@ -193,10 +193,7 @@ WorkspaceRun::WorkspaceRun(Workspace& workspace, WorkspaceOutputs outputs, FileG
   report.update = {.commit = workspace.store().commits()};
   report.time = to_text(job.now);
   report.fit_screen = !s.outputs.examples;
-  for (const fs::path& path : s.outputs.reports) {
-    report_format(path);
-    guard.claim(path);
-  }
+  claim_reports(s.outputs.reports, guard);
   if (s.outputs.violations.empty()) return;
   guard.claim(s.outputs.violations);
   const auto is_graph = [](const auto& source) { return source.second.graph.has_value(); };

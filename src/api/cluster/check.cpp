@@ -3,6 +3,7 @@
 #include "api/check_parts.h"
 #include "api/cluster/agendas.h"
 #include "api/cluster/findings.h"
+#include "api/report_file.h"
 
 namespace limno::cluster {
 namespace detect {
@@ -57,7 +58,9 @@ void run_spread_check(Cluster& cluster, const CheckJob& options, const Job& job,
   report.time = to_text(job.now);
   report.fit_screen = !options.examples;
   RulesFile file = open_rules_for_report(options.rules, options.data, options.only, report, job.context.loans);
-  claim_reports(options.reports, file.guard);
+  // A copy, since updates go on with the file's guard and may write the same reports.
+  FileGuard guard = file.guard;
+  claim_reports(options.reports, guard);
   if (options.for_updates) read_keyless_sources_whole(file);
 
   findings = find_and_report(options.reports, examples, watch, job.context, report, [&] {

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "api/report_file.h"
-
 namespace limno::cluster::detect {
 
 Round round_on(const Findings& findings, std::size_t examples) {
@@ -47,13 +45,6 @@ void read_keyless_sources_whole(RulesFile& file) {
       return one.name.text == source.spec.name && !one.key.empty();
     };
     if (std::ranges::none_of(file.syntax.sources, gives_key)) source.columns.all = true;
-  }
-}
-
-void claim_reports(std::span<const std::filesystem::path> reports, FileGuard guard) {
-  for (const std::filesystem::path& path : reports) {
-    report_format(path);
-    guard.claim(path);
   }
 }
 

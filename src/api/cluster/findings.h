@@ -76,8 +76,5 @@ std::shared_ptr<const Findings> find_and_report(std::span<const std::filesystem:
 // Since their deleted rows are found by all their values.
 void read_keyless_sources_whole(RulesFile& file);
 
-// Throws Error for a report that cannot be written.
-void claim_reports(std::span<const std::filesystem::path> reports, FileGuard guard);
-
 }  // namespace detect
 }  // namespace limno::cluster

@@ -6,6 +6,7 @@
 #include "api/check_parts.h"
 #include "api/cluster/findings.h"
 #include "api/data_names.h"
+#include "api/report_file.h"
 #include "cluster/views/spread_views.h"
 #include "rules/match_call.h"
 
@@ -271,7 +272,7 @@ void run_spread_update(Cluster& cluster, const Findings& earlier, const UpdateJo
   for (const std::vector<Data>* list : {&change.inserts, &change.deletes}) {
     for (const Data& data : *list) guard.protect(spec_of(data));
   }
-  claim_reports(options.reports, std::move(guard));
+  claim_reports(options.reports, guard);
 
   findings = find_and_report(options.reports, examples, watch, job.context, report, [&] {
     std::optional<Findings> whole;
