@@ -1,9 +1,9 @@
 #include "api/data_folders.h"
 
 #include <algorithm>
-#include <fstream>
 
 #include "api/data_names.h"
+#include "api/written_copies.h"
 #include "base/confinement.h"
 #include "io/find_files.h"
 #include "io/loans.h"
@@ -84,14 +84,9 @@ class FolderMatcher {
 }  // namespace
 
 bool is_repair_folder(const fs::path& folder) {
-  const fs::path list = folder / changes_file;
+  const fs::path mark = folder / written_copies_file;
   std::error_code ignored;
-  if (is_lent(folder) || !is_allowed(list) || !fs::is_regular_file(list, ignored)) return false;
-  constexpr std::string_view heading = "source,file,row,line,column,old,new,reason";
-  // Room for a byte order mark, which a spreadsheet adds.
-  std::string start(heading.size() + 3, '\0');
-  std::ifstream(list, std::ios::binary).read(start.data(), static_cast<std::streamsize>(start.size()));
-  return start.find(heading) != std::string::npos;
+  return !is_lent(folder) && is_allowed(mark) && fs::is_regular_file(mark, ignored);
 }
 
 std::vector<Data> data_in_folder(const Data& data, std::span<const SourceNeed> sources) {

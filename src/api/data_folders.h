@@ -14,7 +14,7 @@ namespace limno {
 
 constexpr std::string_view changes_file = "changes.csv";
 
-// Whether `repair` wrote it, so that its list of changes is no data.
+// Whether `repair` left its mark there, so that its list of changes is no data.
 bool is_repair_folder(const std::filesystem::path& folder);
 
 // The files and folders in `data` that are named as one of the sources, or as its path, each under that source's name.
