@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/text.h"
 #include "workspace/widen.h"
@@ -67,14 +68,29 @@ RowFinder::Row RowFinder::find_in_source(const Workspace::Source& source, const 
                            one_file ? *files.front().name : "FILE", place.number, source.name));
 }
 
+std::span<const RowId> RowFinder::rows_at(const FileRows& file, const TypedPlace& place) {
+  const auto typed_number = [&](RowId row) -> std::uint64_t {
+    const std::uint64_t number = std::uint64_t{file.origins->number(row)} + 1;
+    return place.is_row ? number : file.origins->line(row).value_or(number);
+  };
+  std::vector<RowId>& rows = sorted_rows_[std::make_tuple(file.source->relation, file.begin, place.is_row)];
+  if (rows.empty()) {
+    rows.resize(file.end - file.begin);
+    std::iota(rows.begin(), rows.end(), file.begin);
+    // They mostly are in order, but a sync can move a row's line.
+    if (!std::ranges::is_sorted(rows, {}, typed_number)) std::ranges::stable_sort(rows, {}, typed_number);
+  }
+  const auto found = std::ranges::equal_range(rows, place.number, {}, typed_number);
+  return {found.begin(), found.end()};
+}
+
 RowFinder::Row RowFinder::find_in_files(std::span<const FileRows> files, const TypedPlace& place) {
   constexpr std::size_t most_named = 3;
   std::vector<Row> found;
   for (const FileRows& file : files) {
-    for (RowId row = file.begin; row < file.end && found.size() <= most_named; ++row) {
-      const std::uint64_t number = std::uint64_t{file.origins->number(row)} + 1;
-      if ((place.is_row ? number : file.origins->line(row).value_or(number)) == place.number)
-        found.push_back({file.source->name, number});
+    for (const RowId row : rows_at(file, place)) {
+      if (found.size() > most_named) break;
+      found.push_back({file.source->name, std::uint64_t{file.origins->number(row)} + 1});
     }
   }
   if (found.size() == 1) return found.front();

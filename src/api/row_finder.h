@@ -1,7 +1,10 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
+#include <tuple>
+#include <vector>
 
 #include "workspace/workspace.h"
 
@@ -38,11 +41,14 @@ class RowFinder {
   std::vector<FileRows> files_of(const Workspace::Source& source);
   std::vector<FileRows> files_named(const std::string& name);
   Row find_in_source(const Workspace::Source& source, const TypedPlace& place);
-  static Row find_in_files(std::span<const FileRows> files, const TypedPlace& place);
+  std::span<const RowId> rows_at(const FileRows& file, const TypedPlace& place);
+  Row find_in_files(std::span<const FileRows> files, const TypedPlace& place);
 
   const Workspace& workspace_;
   const Context& context_;
   std::map<ir::RelationId, Table> tables_;  // with no columns
+  // A file's rows in the order of their lines or numbers, by its relation, its first row and TypedPlace::is_row.
+  std::map<std::tuple<ir::RelationId, RowId, bool>, std::vector<RowId>> sorted_rows_;
 };
 
 }  // namespace limno
