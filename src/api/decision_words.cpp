@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "api/row_finder.h"
+#include "api/place_resolver.h"
 #include "base/text.h"
 #include "workspace/decisions.h"
 
@@ -58,7 +58,7 @@ std::optional<TypedPlace> take_place(std::string_view& text) {
                                         : "write FILE:LINE:COLUMN for a cell, or FILE:LINE for a row or triple");
 }
 
-Decision read_decision(Action action, std::string_view word, RowFinder& finder) {
+Decision read_decision(Action action, std::string_view word, PlaceResolver& resolver) {
   Decision decision{.action = action};
   std::string_view rest = word;
   const std::optional<TypedPlace> place = take_place(rest);
@@ -76,11 +76,11 @@ Decision read_decision(Action action, std::string_view word, RowFinder& finder) 
   if (action == Action::edit ? !take_mark(rest, '=') : !rest.empty()) refuse_word(action, word);
   decision.value = rest;
 
-  const RowFinder::Row row = finder.find(*place);
+  const PlaceResolver::Row row = resolver.find(*place);
   decision.source = row.source;
   decision.row = row.number;
   if (other) {
-    const RowFinder::Row second = finder.find(*other);
+    const PlaceResolver::Row second = resolver.find(*other);
     decision.other_source = second.source;
     decision.other_row = second.number;
   }
@@ -93,7 +93,7 @@ std::vector<Decision> decisions_in(std::span<const std::string> words, const Wor
                                    const Context& context) {
   const auto& names = review::action_names;
   const auto is_action = [&](const std::string& word) { return std::ranges::count(names, word) > 0; };
-  RowFinder finder(workspace, context);
+  PlaceResolver resolver(workspace, context);
   std::vector<Decision> decisions;
   for (auto at = words.begin(); at != words.end();) {
     if (!is_action(*at)) {
@@ -104,7 +104,7 @@ std::vector<Decision> decisions_in(std::span<const std::string> words, const Wor
     const auto end = std::find_if(at + 1, words.end(), is_action);
     if (end == at + 1)
       refuse_words(fmt::format("there is nothing to {}", *at), "name a place after it, such as tax.csv:17:city");
-    while (++at != end) decisions.push_back(read_decision(action, *at, finder));
+    while (++at != end) decisions.push_back(read_decision(action, *at, resolver));
   }
   return decisions;
 }

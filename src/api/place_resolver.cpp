@@ -1,4 +1,4 @@
-#include "api/row_finder.h"
+#include "api/place_resolver.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -24,13 +24,13 @@ bool ends_as_path(std::string_view whole, std::string_view end) {
 
 }  // namespace
 
-const Table& RowFinder::origins_of(const Workspace::Source& source) {
+const Table& PlaceResolver::origins_of(const Workspace::Source& source) {
   if (!tables_.contains(source.relation))
     tables_.emplace(source.relation, workspace_.rows(source.relation).all({}, context_));
   return tables_.at(source.relation);
 }
 
-std::vector<RowFinder::FileRows> RowFinder::files_of(const Workspace::Source& source) {
+std::vector<PlaceResolver::FileRows> PlaceResolver::files_of(const Workspace::Source& source) {
   const Table& table = origins_of(source);
   const std::vector<Origins::File>& files = table.origins.files();
   std::vector<FileRows> all;
@@ -41,7 +41,7 @@ std::vector<RowFinder::FileRows> RowFinder::files_of(const Workspace::Source& so
   return all;
 }
 
-std::vector<RowFinder::FileRows> RowFinder::files_named(const std::string& name) {
+std::vector<PlaceResolver::FileRows> PlaceResolver::files_named(const std::string& name) {
   std::vector<FileRows> exact, alike;
   for (const Workspace::Source& source : workspace_.sources()) {
     for (const FileRows& file : files_of(source)) {
@@ -54,7 +54,7 @@ std::vector<RowFinder::FileRows> RowFinder::files_named(const std::string& name)
   return exact.empty() ? alike : exact;
 }
 
-RowFinder::Row RowFinder::find_in_source(const Workspace::Source& source, const TypedPlace& place) {
+PlaceResolver::Row PlaceResolver::find_in_source(const Workspace::Source& source, const TypedPlace& place) {
   if (place.is_row) return {source.name, place.number};
   std::vector<FileRows> files = files_of(source);
   std::erase_if(
@@ -68,7 +68,7 @@ RowFinder::Row RowFinder::find_in_source(const Workspace::Source& source, const 
                            one_file ? *files.front().name : "FILE", place.number, source.name));
 }
 
-std::span<const RowId> RowFinder::rows_at(const FileRows& file, const TypedPlace& place) {
+std::span<const RowId> PlaceResolver::rows_at(const FileRows& file, const TypedPlace& place) {
   const auto typed_number = [&](RowId row) -> std::uint64_t {
     const std::uint64_t number = std::uint64_t{file.origins->number(row)} + 1;
     return place.is_row ? number : file.origins->line(row).value_or(number);
@@ -84,7 +84,7 @@ std::span<const RowId> RowFinder::rows_at(const FileRows& file, const TypedPlace
   return {found.begin(), found.end()};
 }
 
-RowFinder::Row RowFinder::find_in_files(std::span<const FileRows> files, const TypedPlace& place) {
+PlaceResolver::Row PlaceResolver::find_in_files(std::span<const FileRows> files, const TypedPlace& place) {
   constexpr std::size_t most_named = 3;
   std::vector<Row> found;
   for (const FileRows& file : files) {
@@ -106,7 +106,7 @@ RowFinder::Row RowFinder::find_in_files(std::span<const FileRows> files, const T
                R"(write SOURCE#ROW, with the "source" and "row" of `limno suspects DIR --format json`)");
 }
 
-RowFinder::Row RowFinder::find(const TypedPlace& place) {
+PlaceResolver::Row PlaceResolver::find(const TypedPlace& place) {
   if (const Workspace::Source* const source = find_source(workspace_, place.name))
     return find_in_source(*source, place);
   if (place.name.empty()) return {place.name, place.number};

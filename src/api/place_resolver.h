@@ -18,14 +18,14 @@ struct TypedPlace {
 };
 
 // Finds the rows that places stand for. It never guesses whether a number is a line or a row.
-class RowFinder {
+class PlaceResolver {
  public:
   struct Row {
     std::string source;
     std::uint64_t number = 0;  // from 1; there may be no such row
   };
 
-  RowFinder(const Workspace& workspace, const Context& context) : workspace_(workspace), context_(context) {}
+  PlaceResolver(const Workspace& workspace, const Context& context) : workspace_(workspace), context_(context) {}
 
   // Throws Error for a place that fits no row, or several.
   Row find(const TypedPlace& place);
