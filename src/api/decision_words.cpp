@@ -30,6 +30,17 @@ bool take_mark(std::string_view& text, char mark) {
   return true;
 }
 
+bool can_follow_place(std::string_view rest) { return rest.empty() || rest.find_first_of(":=,") == 0; }
+
+// Removes " (in FILE)". The file's name may have brackets of its own, as `sales (1).parquet` does.
+void skip_file_note(std::string_view& text) {
+  if (!text.starts_with(" (in ")) return;
+  std::size_t close = text.find(')');
+  while (close != std::string_view::npos && !can_follow_place(text.substr(close + 1)))
+    close = text.find(')', close + 1);
+  if (close != std::string_view::npos) text.remove_prefix(close + 1);
+}
+
 // Removes NAME:NUMBER, NAME#NUMBER, "NAME row NUMBER" or NUMBER. A path may hold any of the marks, as in
 // s3://host:9000/year=2025/a.csv, so the place ends with the first number that stands between them.
 std::optional<TypedPlace> take_place(std::string_view& text) {
@@ -38,8 +49,8 @@ std::optional<TypedPlace> take_place(std::string_view& text) {
     end = std::min(text.find_first_not_of(digits, at), text.size());
     std::string_view name = text.substr(0, at), rest = text.substr(end);
     const bool is_worded = name.ends_with(row_word), is_row = is_worded || name.ends_with('#');
-    if (is_worded && rest.starts_with(" (in ")) rest.remove_prefix(rest.find(')') + 1);
-    if (!(is_row || name.empty() || name.ends_with(':')) || !(rest.empty() || rest.find_first_of(":=,") == 0)) continue;
+    if (is_worded) skip_file_note(rest);
+    if (!(is_row || name.empty() || name.ends_with(':')) || !can_follow_place(rest)) continue;
     const std::optional<std::uint64_t> number = read_number(text.substr(at, end - at));
     if (!number) break;
     name.remove_suffix(is_worded ? row_word.size() : std::min<std::size_t>(name.size(), 1));
