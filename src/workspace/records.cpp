@@ -25,14 +25,47 @@ void put(Store& store, const std::string& name, const Json& value) {
   store.put_record(name, bytes);
 }
 
+// Steps over one item. False if it nests more than `levels` deep, is cut short, or has an open length, which `put`
+// never writes.
+bool skip_cbor_item(std::string_view& rest, std::size_t levels) {
+  constexpr unsigned byte_string = 2, text_string = 3, map_of_items = 5, tagged_item = 6;
+  if (rest.empty() || levels == 0) return false;
+  const unsigned head = static_cast<unsigned char>(rest.front());
+  const unsigned type = head >> 5U, detail = head & 31U;
+  const std::size_t width = detail < 24 ? 0 : std::size_t{1} << (detail - 24);
+  if (type == tagged_item || width > sizeof(std::uint64_t) || width >= rest.size()) return false;
+  std::uint64_t size = width == 0 ? detail : 0;
+  for (const char byte : rest.substr(1, width)) size = size << 8U | static_cast<unsigned char>(byte);
+  rest.remove_prefix(1 + width);
+  if (type < byte_string || type > map_of_items) return true;
+  if (size > rest.size()) return false;
+  if (type <= text_string) {
+    rest.remove_prefix(size);
+    return true;
+  }
+  for (std::uint64_t left = type == map_of_items ? 2 * size : size; left > 0; --left) {
+    if (!skip_cbor_item(rest, levels - 1)) return false;
+  }
+  return true;
+}
+
+Error unreadable_record(const std::string& name, bool exists) {
+  return Error({.code = "damaged-workspace",
+                .message = fmt::format("the workspace's record '{}' is {}", name, exists ? "damaged" : "missing"),
+                .hint = "restore the folder from a copy, or make a new workspace with `limno init`"});
+}
+
 template <typename Read>
 auto decode(const std::string& name, const std::optional<std::string>& bytes, Read read) {
+  if (!bytes) throw unreadable_record(name, false);
+  // The library recurses with no limit, for the pieces of a text too, which its events do not show.
+  constexpr std::size_t most_levels = 100;
+  std::string_view rest = *bytes;
+  if (!skip_cbor_item(rest, most_levels)) throw unreadable_record(name, true);
   try {
-    return read(Json::from_cbor(bytes.value_or("")));
+    return read(Json::from_cbor(*bytes));
   } catch (const Json::exception&) {
-    throw Error({.code = "damaged-workspace",
-                 .message = fmt::format("the workspace's record '{}' is {}", name, bytes ? "damaged" : "missing"),
-                 .hint = "restore the folder from a copy, or make a new workspace with `limno init`"});
+    throw unreadable_record(name, true);
   }
 }
 
