@@ -57,8 +57,6 @@ bool has_sound_places(const Column& column) {
 }  // namespace
 
 bool is_sound(Type type) {
-  // The units of a day must fit.
-  constexpr int most_clock_digits = max_digits - 5;
   return type.kind <= Kind::duration && type.scale <= (is_temporal(type.kind) ? most_clock_digits : max_digits);
 }
 

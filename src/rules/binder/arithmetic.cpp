@@ -6,6 +6,7 @@
 #include "rules/binder/operators.h"
 #include "rules/vocabulary.h"
 #include "table/calendar.h"
+#include "table/verify.h"
 
 namespace limno::binder {
 namespace {
@@ -62,6 +63,12 @@ Type exact_result(Op op, Kind kind, const Operand& left, const Operand& right, c
   const int a = left.type().scale;
   const int b = right.type().scale;
   const int scale = op == Op::multiply ? a + b : std::max(a, b);
+  if (is_temporal(kind) && scale > most_clock_digits) {
+    throw Error({.code = "limit",
+                 .where = where,
+                 .message = fmt::format("this time would have more than {} digits after the point", most_clock_digits),
+                 .hint = "round the number that the duration is multiplied by"});
+  }
   if (scale <= max_digits) return {kind, static_cast<std::uint8_t>(scale)};
   throw Error({.code = "limit",
                .where = where,
