@@ -54,6 +54,7 @@ class Discoverer {
                    .message = "there is no file to write the rules to",
                    .hint = "name one, as in -o rules.limno"});
     }
+    refuse_rules_named_as_data(options_.output);
     const Settings settings = discovery_settings(options_);
     subject_.known = read_known_rules(options_.rules, job_.context, report_);
     if (!report_.errors.empty()) return;

@@ -1,6 +1,7 @@
 #include "limno/import.h"
 
 #include "api/file_guard.h"
+#include "api/rules_text.h"
 #include "api/run_job.h"
 #include "io/loans.h"
 #include "report/job_reports.h"
@@ -17,6 +18,7 @@ void refuse_to_replace(std::span<const std::filesystem::path> inputs, const std:
 
 void run_import(const ImportFilesOptions& options, const Context& context, ImportReport& report) {
   refuse_to_replace(options.files, options.output);
+  refuse_rules_named_as_data(options.output);
   ImportedRules imported = import_rules(options.files,
                                         {.table = options.table.empty() ? std::nullopt : std::optional(options.table),
                                          .folder = folder_of_rules(options.output)},

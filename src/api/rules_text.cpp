@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <set>
 
+#include "io/find_files.h"
 #include "io/output_file.h"
 #include "rules/parse.h"
 #include "rules/text_file.h"
@@ -79,6 +80,13 @@ std::vector<Diagnostic> all_mistakes(const syntax::File& file) {
   std::ranges::for_each(file.rules, add);
   std::ranges::for_each(file.maps, add);
   return mistakes;
+}
+
+void refuse_rules_named_as_data(const fs::path& output) {
+  if (likelihood_of(output.string()) != Likelihood::sure) return;
+  throw Error({.code = "bad-option",
+               .message = fmt::format("the output is a rules file, but {} is named like data", output.string()),
+               .hint = fmt::format("name it {}", fs::path(output).replace_extension(".limno").string())});
 }
 
 std::string revision_of(std::string_view text) { return digest(text); }

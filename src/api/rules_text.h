@@ -23,6 +23,9 @@ std::vector<Diagnostic> all_mistakes(const syntax::File& file);
 
 std::string revision_of(std::string_view text);
 
+// Throws Error if rules are to be written under a name such as x.csv, which is a slip that could cost a table.
+void refuse_rules_named_as_data(const std::filesystem::path& output);
+
 // The turn to change a rules file, among threads and processes. The constructor waits for it.
 class RulesTurn {
  public:
