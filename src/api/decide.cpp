@@ -3,6 +3,7 @@
 #include "api/decide_report.h"
 #include "api/decision_steps.h"
 #include "api/decision_words.h"
+#include "api/pending_work.h"
 #include "api/workspace_run.h"
 
 namespace limno {
@@ -22,6 +23,7 @@ void take_step(const DecideOptions& options, const Job& job, DecideReport& repor
   Workspace workspace(options.workspace, Store::Access::write, job.now, job.context);
   WorkspaceRun run(workspace, {.examples = 0, .violations = options.violations},
                    guard_workspace(options.workspace, workspace), job, report.check);
+  remark_on_changed_data(workspace, options.workspace, report);
   const std::vector<review::Step> earlier = review::load_steps(workspace.store());
   review::Step step{.number = earlier.size() + 1, .time = to_text(job.now), .note = options.note};
   const std::vector<Decision> decisions =
@@ -33,7 +35,7 @@ void take_step(const DecideOptions& options, const Job& job, DecideReport& repor
   report.steps.push_back(std::move(step));
   run.finish();
   report.errors = report.check.errors;
-  report.remarks = report.check.remarks;
+  report.remarks.insert(report.remarks.end(), report.check.remarks.begin(), report.check.remarks.end());
 }
 
 }  // namespace

@@ -65,4 +65,17 @@ std::optional<std::string> pending_remark(const PendingWork& pending) {
   return fmt::format("pending: {}", fmt::join(items, ", "));
 }
 
+void remark_on_changed_data(const Workspace& workspace, const std::filesystem::path& folder, Report& report) {
+  for (const Workspace::Source& source : workspace.sources()) {
+    if (source.unreachable) continue;
+    const std::optional<std::string> changed = changed_file(workspace.store(), source.spec);
+    if (!changed) continue;
+    report.remarks.push_back(
+        fmt::format("{} has changed since it was read, and the rows and lines here are the old ones; "
+                    "`limno sync {}` takes that in",
+                    *changed, folder.string()));
+    return;
+  }
+}
+
 }  // namespace limno

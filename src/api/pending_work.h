@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 
@@ -13,5 +14,8 @@ PendingWork find_pending(const Workspace& workspace);
 
 // Such as "pending: rule a (new), source t (changed data)". Nothing if no rule or source is.
 std::optional<std::string> pending_remark(const PendingWork& pending);
+
+// For a job that goes by the stored rows: remarks on the first source file that has changed, if any has.
+void remark_on_changed_data(const Workspace& workspace, const std::filesystem::path& folder, Report& report);
 
 }  // namespace limno

@@ -2,23 +2,39 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <map>
 
 #include "api/describe_sources.h"
 #include "api/evidence.h"
+#include "api/pending_work.h"
 #include "api/repaired_copies.h"
 #include "api/reviewed_workspace.h"
 #include "api/workspace_copies.h"
+#include "base/confinement.h"
 #include "base/text.h"
+#include "io/find_files.h"
+#include "io/loans.h"
 #include "repair/spelling.h"
 #include "report/rule_rows.h"
 
 namespace limno {
 namespace {
 
+bool is_new_and_named_as_data(const std::filesystem::path& folder) {
+  std::error_code ignored;
+  return !is_lent(folder) && likelihood_of(folder.string()) == Likelihood::sure && is_allowed(folder) &&
+         !std::filesystem::exists(folder, ignored);
+}
+
 void vet(const RepairOptions& options) {
   if (options.output.empty()) {
     throw Error({.code = "bad-option", .message = "no folder was given for the copies", .hint = "name one with -o"});
+  }
+  if (is_new_and_named_as_data(options.output)) {
+    throw Error({.code = "bad-option",
+                 .message = fmt::format("{} is named as a file, and `repair` writes a folder", options.output.string()),
+                 .hint = "name a folder, such as `repaired`; it gets a copy of each source, and changes.csv"});
   }
   if (options.min_score && !(*options.min_score >= 0 && *options.min_score <= 1)) {
     throw Error({.code = "bad-option",
@@ -140,6 +156,7 @@ void run_repair(const RepairOptions& options, const Job& job, RepairReport& repo
   RulesFile opened;
   if (is_workspace(options.rules)) {
     reviewed.emplace(options.rules, options.data, options.only, job, report);
+    remark_on_changed_data(reviewed->workspace, options.rules, report);
   } else {
     opened = open_rules(options.rules, options.data, options.only, report, job.context.loans);
   }

@@ -39,9 +39,8 @@ void add_line(RowsBuilder& rows, ShownSuspect old, const rewrite::Edit& edit, co
 }
 
 // In the order of the rows. Returns how many were made.
-std::uint64_t list_changes(TableWriter& writer, const Table& table, const SourceChanges& changes,
-                           const Context& context, RepairReport& report) {
-  const std::vector<rewrite::Edit>& edits = changes.edits;
+std::uint64_t list_changes(TableWriter& writer, const Table& table, std::span<const rewrite::Edit> edits,
+                           std::span<const std::string> reasons, const Context& context, RepairReport& report) {
   std::vector<std::size_t> order(edits.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t i) { return std::pair(edits[i].row, edits[i].column); });
@@ -54,7 +53,7 @@ std::uint64_t list_changes(TableWriter& writer, const Table& table, const Source
       ShownSuspect old =
           show_suspect({.cell = {.row = edit.row, .column = edit.column.value_or(blame::whole_row)}}, table);
       if (edit.refusal.empty()) {
-        add_line(rows, std::move(old), edit, changes.reasons[i]);
+        add_line(rows, std::move(old), edit, reasons[i]);
         ++made;
       } else {
         report.skipped.push_back({old.place, old.cell ? old.cell->column : "", edit.refusal});
@@ -131,15 +130,22 @@ void RepairedCopies::write(RulesFile& file, const LoadedRules& loaded, std::span
     const LoadedSource& source = loaded.sources[i];
     const Table& table = *source.source.table;
     claim(copy, report);
-    const std::uint64_t made = list_changes(*writer, table, changes[i], context, report);
-    report.changes += made;
-    report.copies.push_back({source.name, path_ / copy.path, made, copy.conversion});
+    const MadeChanges& earlier = changes[i].made;
+    const std::uint64_t made_earlier =
+        earlier.former ? list_changes(*writer, *earlier.former, earlier.edits, earlier.reasons, context, report) : 0;
+    const std::uint64_t made = list_changes(*writer, table, changes[i].edits, changes[i].reasons, context, report);
+    report.changes += made_earlier + made;
+    report.copies.push_back({source.name, path_ / copy.path, made_earlier + made, copy.conversion});
     if (!copy.conversion.empty()) report.remarks.push_back(conversion_note(source, path_ / copy.path, copy.conversion));
     for (const std::string& loss : copy.losses)
       report.remarks.push_back(fmt::format("the copy of {} {}", source.name, printable(loss)));
     if (changes[i].new_rows > 0) {
       report.remarks.push_back(fmt::format("the copy of {} ends with {}, which {} does not list", source.name,
                                            counted(changes[i].new_rows, "inserted row"), changes_file));
+    }
+    if (earlier.new_rows > 0) {
+      report.remarks.push_back(fmt::format("the copy of {} has {}, which {} does not list", source.name,
+                                           counted(earlier.new_rows, "inserted row"), changes_file));
     }
 
     const auto removes = [](const rewrite::Edit& edit) { return !edit.column && edit.refusal.empty(); };

@@ -14,6 +14,14 @@
 
 namespace limno {
 
+// What a table that is written whole has been through already. It is only to be listed.
+struct MadeChanges {
+  TablePtr former;                   // the changed rows as they were; may be null if there are no edits
+  std::vector<rewrite::Edit> edits;  // to those
+  std::vector<std::string> reasons;  // as `edits`
+  std::size_t new_rows = 0;
+};
+
 // What is to change in one source, whoever decided it.
 struct SourceChanges {
   std::vector<rewrite::Edit> edits;
@@ -21,6 +29,7 @@ struct SourceChanges {
   // Both as in rewrite::EditedSource.
   std::size_t new_rows = 0;
   std::string conversion;
+  MadeChanges made;
 };
 
 // Adds the suspect's suggestion, or its removal, to `changes`, which is as loaded.sources. False if it has neither.

@@ -2,6 +2,7 @@
 
 #include "api/describe_sources.h"
 #include "api/list_suspects.h"
+#include "api/pending_work.h"
 #include "api/report_file.h"
 #include "api/reviewed_workspace.h"
 
@@ -29,6 +30,7 @@ void run_suspects(const SuspectsOptions& options, const Job& job, SuspectsReport
   if (is_workspace(options.rules)) {
     ReviewedWorkspace reviewed(options.rules, options.data, options.only, job, report);
     take_options(options, reviewed.file);
+    remark_on_changed_data(reviewed.workspace, options.rules, report);
     report.sources = reviewed.sources;
     ranking.kept = reviewed.kept;
     const ir::Program& program = reviewed.without_rejected ? *reviewed.without_rejected : reviewed.loaded.bound.program;

@@ -95,6 +95,44 @@ std::string restate(const Ledger& ledger, const SourceSpec& spec, Source& source
   return {};
 }
 
+// From the files' versions of the rows that updates have met, so no file is needed.
+MadeChanges changes_made_to(const Table& now, const Store& store, const std::string& source, const Context& context) {
+  MadeChanges made;
+  const std::vector<NumberRun> of_files = load_ledger(store, source).all_rows();
+  for (RowId place = 0; place < now.rows; ++place) {
+    if (!has_number(of_files, now.origins.number(place))) ++made.new_rows;
+  }
+  const TablePtr aside = set_aside_rows(store, source, now.schema, context);
+  if (!aside) return made;
+  Table old{now.name, aside->rows, aside->schema, aside->columns, copy_origins(*aside)};
+  old.graph = now.graph;
+  Buffer<RowId> numbers;
+  for (RowId row = 0; row < old.rows; ++row) numbers.push_back(aside->origins.number(row));
+  const auto add = [&](rewrite::Edit edit, std::string reason) {
+    made.edits.push_back(std::move(edit));
+    made.reasons.push_back(std::move(reason));
+  };
+  for (RowId row = 0; row < old.rows; ++row) {
+    if (row % morsel_rows == 0) context.check_cancelled();
+    const RowId place = place_of_number(now, numbers[row]);
+    std::vector<ColumnId> changed;
+    for (ColumnId id = 0; place != no_row && id < old.columns.size(); ++id) {
+      if (!are_written_alike(*old.columns[id], row, *now.columns[id], place)) changed.push_back(id);
+    }
+    // A triple with another subject, predicate or graph is another triple.
+    const bool is_replaced = old.graph && std::ranges::any_of(changed, [](ColumnId id) { return id != object_column; });
+    if (is_replaced) ++made.new_rows;
+    if (place == no_row || is_replaced) {
+      add({.row = row}, "deleted in the workspace");
+      continue;
+    }
+    for (const ColumnId id : changed) add({row, id, now.columns[id]->spelling(place)}, "changed in the workspace");
+  }
+  old.origins.set_numbers(share(std::move(numbers)));
+  made.former = std::make_shared<const Table>(std::move(old));
+  return made;
+}
+
 }  // namespace
 
 void restate_from_files(const Workspace& workspace, const Workspace::Source& source, LoadedSource& loaded,
@@ -105,7 +143,9 @@ void restate_from_files(const Workspace& workspace, const Workspace::Source& sou
         restate(load_ledger(workspace.store(), source.name), workspace.spec(source), loaded.source, changes, context);
   });
   if (error) cause = error->message;
-  if (!cause.empty()) changes.conversion = cause + ", so the copy is the workspace's table";
+  if (cause.empty()) return;
+  changes.conversion = cause + ", so the copy is the workspace's table";
+  changes.made = changes_made_to(*loaded.source.table, workspace.store(), source.name, context);
 }
 
 }  // namespace limno
