@@ -37,13 +37,14 @@ std::string entry_place(const Entry& entry) {
 void write_entry(TextWriter& out, const Entry& entry) {
   constexpr std::size_t indent = 2, place_start = 10;
   out.pad_to(indent).put(action_name(entry)).pad_to(place_start).put(entry_place(entry));
-  if (!entry.other.source.empty()) return out.put("," + place_name(entry.other)).end_line();
+  const std::string mark = entry.lapsed ? " · lapsed" : "";
+  if (!entry.other.source.empty()) return out.put("," + place_name(entry.other) + mark).end_line();
   std::span<const WrittenCell> before = entry.before, after = entry.after;
   if (before.size() > 1 && !after.empty()) {
     before = before.subspan(object_column, 1);
     after = after.subspan(object_column, 1);
   }
-  out.put("  ").paragraph(cells_line(before) + (after.empty() ? "" : " → " + cells_line(after)));
+  out.put("  ").paragraph(cells_line(before) + (after.empty() ? "" : " → " + cells_line(after)) + mark);
 }
 
 void write_cells(JsonWriter& out, std::string_view key, std::span<const WrittenCell> cells) {

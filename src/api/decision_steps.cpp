@@ -160,11 +160,27 @@ const Step& step_to_undo(std::span<const Step> steps, std::uint64_t wanted) {
 // What keeps an edit or a deletion from being undone, if anything does.
 std::optional<std::string> change_since(const Workspace& workspace, const Entry& entry) {
   const Workspace::Source* const source = find_source(workspace, entry.row.source);
+  if (entry.outdated) return "is of a row that its file has changed or dropped since";
   if (source == nullptr || entry.lapsed) return "is of a source that has been dropped since";
   const TablePtr now = take_rows(workspace, *source, {&entry.row.number, 1});
   if (entry.action == Action::remove) return now->rows > 0 ? std::optional("has come back since") : std::nullopt;
   if (now->rows == 0) return "has been deleted since";
   return holds(*now, 0, entry.after) ? std::nullopt : std::optional("has changed since");
+}
+
+// For an entry that cannot be undone.
+std::string undo_hint(const Entry& entry, std::span<const Step> later) {
+  if (entry.outdated) return "make a new decision; with a `key` on the source, decisions follow a row that changes";
+  const auto changes_it = [&](const Entry& other) {
+    return !other.lapsed && other.row == entry.row &&
+           (other.action == Action::remove || (other.action == Action::edit && other.column == entry.column));
+  };
+  const auto is_in_the_way = [&](const Step& step) {
+    return step.stands() && std::ranges::any_of(step.entries, changes_it);
+  };
+  if (!entry.lapsed && std::ranges::any_of(later, is_in_the_way))
+    return "undo the later step first, or make a new decision";
+  return "an update or a sync did that, so make a new decision";
 }
 
 }  // namespace
@@ -201,7 +217,7 @@ Changes plan_undo(Workspace& workspace, std::span<const Step> earlier, std::uint
       refuse_step(
           "changed-since",
           fmt::format("step {} cannot be undone: {} {}", undone.number, place_name(entry.row, entry.column), *change),
-          "undo the later step first, or make a new decision");
+          undo_hint(entry, earlier.subspan(undone.number)));
     }
     entry.action == Action::edit ? draft.set(entry.row, entry.before, true) : draft.restore(entry);
   }

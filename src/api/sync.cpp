@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "api/pending_work.h"
 #include "api/workspace_run.h"
@@ -11,6 +13,7 @@
 #include "limno/workspace.h"
 #include "rules/revision.h"
 #include "workspace/decisions.h"
+#include "workspace/ledger.h"
 #include "workspace/recover_rows.h"
 #include "workspace/sync_source.h"
 #include "workspace/widen.h"
@@ -49,10 +52,12 @@ class Sync {
     // Rules that no longer bind, as when a model has moved, cannot follow a change.
     const bool can_follow = !rules_ || (!rules_first && !attempt([&] { workspace_.bound(); }));
     mend_damage(can_follow);
+    const auto filed = rows_of_keyless_files();
     if (!rules_) follow_files(run);
     if (rules_ && can_follow && attempt([&] { follow_files(run); })) return false;
     if (rules_ && !redefine(run, rules_first)) return true;
     if (!can_follow) follow_files(run);
+    for (const auto& [source, rows] : filed) outdate_decisions(source, rows);
     run.commit();
     tell();
     if (is_partial()) tell_pending();
@@ -308,6 +313,7 @@ class Sync {
       if (rows > 0) counts += fmt::format("{}{} {}", counts.empty() ? "" : ", ", counted(rows, noun), verb);
     }
     said_.push_back(fmt::format("{}: {}: {}", source, summary, counts.empty() ? "nothing differs" : counts));
+    if (outcome.added > 0) with_new_rows_.insert(source);
     total_.added += outcome.added;
     total_.changed += outcome.changed;
     total_.removed += outcome.removed;
@@ -315,6 +321,44 @@ class Sync {
       conflicts_[source].push_back({Severity::warn, "conflict: " + conflict});
     if (const std::uint64_t more = outcome.conflicts - outcome.first_conflicts.size(); more > 0)
       conflicts_[source].push_back({Severity::warn, counted(more, "more conflict") + " not shown"});
+  }
+
+  std::map<std::string, std::vector<NumberRun>> rows_of_keyless_files() const {
+    std::map<std::string, std::vector<NumberRun>> rows;
+    for (const Workspace::Source& source : workspace_.sources()) {
+      if (source.key.empty() && !workspace_.definition().sources.at(source.name).graph)
+        rows[source.name] = load_ledger(workspace_.store(), source.name).all_rows();
+    }
+    return rows;
+  }
+
+  // With no key, a row that the files have lost may be any that they have gained. `before` is the rows that they had.
+  void outdate_decisions(const std::string& source, std::span<const NumberRun> before) {
+    constexpr std::uint64_t most_listed = 10;
+    if (!with_new_rows_.contains(source)) return;
+    const std::vector<NumberRun> after = load_ledger(workspace_.store(), source).all_rows();
+    const auto is_lost = [&](const review::RowName& row) {
+      return row.source == source && has_number(before, row.number) && !has_number(after, row.number);
+    };
+    std::uint64_t count = 0;
+    const auto warn = [&](std::string text) { conflicts_[source].push_back({Severity::warn, std::move(text)}); };
+    for (review::Step& step : review::load_steps(workspace_.store())) {
+      if (!step.stands()) continue;
+      const std::uint64_t count_before = count;
+      for (review::Entry& entry : step.entries) {
+        if (entry.lapsed || !(is_lost(entry.row) || is_lost(entry.other))) continue;
+        entry.outdated = true;
+        if (++count > most_listed) continue;
+        warn(fmt::format("lapsed: `{} {}{}` of step {}, since the file has changed or dropped the row",
+                         review::action_names.at(static_cast<std::size_t>(entry.action)),
+                         review::place_name(entry.row, entry.column),
+                         entry.other.source.empty() ? std::string() : "," + review::place_name(entry.other),
+                         step.number));
+      }
+      if (count > count_before) review::save_outdated(workspace_.store(), step);
+    }
+    if (count > most_listed) warn(counted(count - most_listed, "more lapsed decision") + " not shown");
+    if (count > 0) warn("give the source a `key`, so that decisions follow a row that the file changes");
   }
 
   // After the commit, so that conflicts are in this result and no later one.
@@ -340,6 +384,7 @@ class Sync {
   std::map<std::string, TablePtr> recovered_;
   std::vector<std::string> said_;
   MergeOutcome total_;
+  std::set<std::string> with_new_rows_;  // sources
   std::map<std::string, std::vector<SourceNote>> conflicts_;
 };
 
@@ -350,7 +395,10 @@ Result sync(const SyncOptions& options) {
   return run_job(options.job, report, [&](const Job& job) {
     report->update.emplace();
     require_workspace(options.workspace, "sync");
-    if (!Sync(options, job, *report).run(false)) Sync(options, job, *report).run(true);
+    if (Sync(options, job, *report).run(false)) return;
+    // The second try makes them again.
+    report->remarks.clear();
+    Sync(options, job, *report).run(true);
   });
 }
 

@@ -21,6 +21,21 @@ bool has_lapsed(const Store& store, const RowName& row, std::uint64_t step) {
   return text && step <= FieldLines(*text, "the decisions on " + row.source).number();
 }
 
+std::string outdated_name(const Step& step) { return fmt::format("outdated/{:012}", step.number); }
+
+void mark_outdated(const Store& store, Step& step) {
+  const std::optional<std::string> text = store.record(outdated_name(step));
+  if (!text) return;
+  FieldLines lines(*text, fmt::format("the lapsed decisions of step {}", step.number));
+  lines.expect_heading("outdated", decisions_version);
+  while (!lines.at_end()) {
+    const std::uint64_t index = lines.number();
+    if (index >= step.entries.size()) lines.refuse();
+    step.entries[index].outdated = true;
+    step.entries[index].lapsed = true;
+  }
+}
+
 void append_cells(std::string& out, std::span<const WrittenCell> cells) {
   append_field_line(out, {std::to_string(cells.size())});
   for (const WrittenCell& cell : cells) append_field_line(out, {cell.column, cell.text, cell.is_null ? "1" : "0"});
@@ -60,6 +75,7 @@ std::vector<Step> load_steps(const Store& store) {
     while (!lines.at_end()) step.entries.push_back(parse_entry(lines));
     for (Entry& entry : step.entries)
       entry.lapsed = has_lapsed(store, entry.row, step.number) || has_lapsed(store, entry.other, step.number);
+    mark_outdated(store, step);
     if (step.undoes != 0) steps[step.undoes - 1].undone_by = step.number;
     steps.push_back(std::move(step));
   }
@@ -84,6 +100,15 @@ void let_decisions_lapse(Store& store, const std::string& source) {
   std::string text;
   append_field_line(text, {std::to_string(store.records(std::string(record_prefix)).size())});
   store.put_record(lapse_name(source), text);
+}
+
+void save_outdated(Store& store, const Step& step) {
+  std::string text;
+  append_field_line(text, {"outdated", std::to_string(decisions_version)});
+  for (std::size_t index = 0; index < step.entries.size(); ++index) {
+    if (step.entries[index].outdated) append_field_line(text, {std::to_string(index)});
+  }
+  store.put_record(outdated_name(step), text);
 }
 
 WrittenCell written_cell(const Table& table, RowId row, ColumnId column) {

@@ -41,7 +41,8 @@ struct Entry {
   RowId next_number = 0;            // of the source at the time, which tells the rows that came later
   std::vector<WrittenCell> before;  // the cell, or all of the row or triple; none for a pair
   std::vector<WrittenCell> after;   // the same cells, for an edit
-  bool lapsed = false;              // its source was dropped since; not stored
+  bool lapsed = false;              // its source was dropped since, or it is outdated; not stored
+  bool outdated = false;            // a sync may have given its row another number; stored apart from the step
 };
 
 struct Step {
@@ -59,6 +60,8 @@ std::vector<Step> load_steps(const Store& store);
 void save_step(Store& store, const Step& step);
 // For a source that is dropped: a later one of that name gives the same numbers to other rows.
 void let_decisions_lapse(Store& store, const std::string& source);
+// Stores which of its entries are outdated.
+void save_outdated(Store& store, const Step& step);
 
 WrittenCell written_cell(const Table& table, RowId row, ColumnId column);
 // Whether the row has these cells now.
