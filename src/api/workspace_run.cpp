@@ -54,7 +54,8 @@ using RuleChanges = std::map<std::string, Workspace::RuleChange>;
 void add_up(const BoundProgram& bound, const std::vector<Workspace::RuleChange>& changes, RuleChanges& sums) {
   for (std::size_t i = 0; i < changes.size(); ++i) {
     Workspace::RuleChange& sum = sums[bound.rules[i].name];
-    sum = {sum.added + changes[i].added, sum.removed + changes[i].removed, sum.seconds + changes[i].seconds};
+    sum = {sum.added + changes[i].added, sum.removed + changes[i].removed, sum.seconds + changes[i].seconds,
+           sum.singly || changes[i].singly};
   }
 }
 
@@ -62,7 +63,7 @@ void add_changes(const RuleChanges& changes, CheckReport& report) {
   for (RuleReport& rule : report.rules) {
     const auto found = changes.find(rule.name);
     const Workspace::RuleChange change = found != changes.end() ? found->second : Workspace::RuleChange();
-    rule.change = {change.added, change.removed};
+    rule.change = {change.added, change.removed, !change.singly};
     rule.seconds = change.seconds;
   }
 }

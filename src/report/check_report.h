@@ -83,6 +83,7 @@ struct BaselineCounts {
 // The violations that an update brought and took away.
 struct ViolationChange {
   Count added = 0, removed = 0;
+  bool mirrored = false;  // these and the remaining ones are pairs that are counted both ways round
 };
 
 // What an update did to a workspace.

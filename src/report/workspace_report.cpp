@@ -33,6 +33,11 @@ std::string rows_text(const CheckReport& report) {
 
 bool has_changed(const RuleReport& rule) { return rule.change && (rule.change->added > 0 || rule.change->removed > 0); }
 
+// Of a rule that has changed. To people, a pair and its mirror image are one.
+std::string shown_count(const RuleReport& rule, Count violations) {
+  return with_commas(rule.change->mirrored ? violations / 2 : violations);
+}
+
 // The first column is set left, and the others right.
 void write_table(TextWriter& out, const std::vector<Line>& lines) {
   constexpr std::size_t gap = 2;
@@ -58,8 +63,8 @@ void write_changes(TextWriter& out, const CheckReport& report) {
   std::vector<Line> lines{{"violations", "added", "removed", "now"}};
   for (const RuleReport& rule : report.rules) {
     if (!has_changed(rule)) continue;
-    lines.push_back(
-        {rule.name, with_commas(rule.change->added), with_commas(rule.change->removed), with_commas(rule.violations)});
+    lines.push_back({rule.name, shown_count(rule, rule.change->added), shown_count(rule, rule.change->removed),
+                     shown_count(rule, rule.violations)});
   }
   const bool any = lines.size() > 1;
   if (out.quiet() && !any) return;
@@ -107,8 +112,8 @@ void write_batch_line(TextWriter& out, const CheckReport& report) {
   for (const RuleReport& rule : report.rules) {
     if (!has_changed(rule)) continue;
     out.put(" · ").put(rule.name, Tone::strong);
-    if (rule.change->added > 0) out.put(" +" + with_commas(rule.change->added), Tone::bad);
-    if (rule.change->removed > 0) out.put(" -" + with_commas(rule.change->removed), Tone::good);
+    if (rule.change->added > 0) out.put(" +" + shown_count(rule, rule.change->added), Tone::bad);
+    if (rule.change->removed > 0) out.put(" -" + shown_count(rule, rule.change->removed), Tone::good);
   }
   out.put(" · " + status_counts(report)).end_line();
 }

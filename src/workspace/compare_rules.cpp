@@ -8,6 +8,7 @@
 
 #include "engine/delta/views/layout.h"
 #include "engine/delta/views/rows.h"
+#include "engine/detect.h"
 #include "engine/view.h"
 #include "rules/match_call.h"
 #include "rules/print.h"
@@ -165,6 +166,10 @@ bool range_over_same_sources(const ir::Program& a_program, const ir::Rule& a, co
     const ir::Relation &one = a_program.relations[x.relation], &other = b_program.relations[y.relation];
     return one.is_source() && other.is_source() && one.name == other.name;
   });
+}
+
+bool has_only_mirrored_pairs(const ir::Rule& rule, const RuleState& state) {
+  return state.violations == 0 || (state.self_pairs == 0 && rule.schema_findings.empty() && is_symmetric(rule));
 }
 
 bool have_same_rows(const Table& a, const Table& b, const Context& context) {

@@ -21,6 +21,9 @@ std::string signature_of(const ir::Program& program, const ir::Rule& rule);
 bool range_over_same_sources(const ir::Program& a_program, const ir::Rule& a, const ir::Program& b_program,
                              const ir::Rule& b);
 
+// Whether each of its violations has a mirror image, which is another of them.
+bool has_only_mirrored_pairs(const ir::Rule& rule, const RuleState& state);
+
 // Whether they have the same numbers and cells. Their columns have the same types.
 bool have_same_rows(const Table& a, const Table& b, const Context& context);
 

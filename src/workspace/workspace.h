@@ -53,6 +53,7 @@ class Workspace {
   struct RuleChange {
     Count added = 0, removed = 0;
     double seconds = 0;
+    bool singly = false;  // some came or went, and not all of the rule's violations have or had a mirror image
   };
   // `tables` is as RuleRows takes it for bound().program. Calls come one at a time.
   using TakeRuleChanged = std::function<void(const ir::Rule& rule, bool added, const std::vector<TablePtr>& tables,

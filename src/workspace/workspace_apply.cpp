@@ -3,6 +3,7 @@
 
 #include "engine/delta/rule_parts.h"
 #include "engine/derive/term_cells.h"
+#include "workspace/compare_rules.h"
 #include "workspace/ledger.h"
 #include "workspace/workspace_state.h"
 
@@ -155,6 +156,9 @@ class Workspace::State::Update {
     }
     outcomes_[index] = {updates_[index].added, updates_[index].removed,
                         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
+    if (updates_[index].added == 0 && updates_[index].removed == 0) return;
+    outcomes_[index].singly = !has_only_mirrored_pairs(inputs.written, inputs.state) ||
+                              !has_only_mirrored_pairs(inputs.written, updates_[index].state);
   }
 
   void write_rows(bool from_files) {

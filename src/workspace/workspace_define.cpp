@@ -115,7 +115,20 @@ class Workspace::State::Rebuild {
       list_numbered(engine, program(), index, detection,
                     [&](NumberedViolations some) { added_.push_back(std::move(some)); });
     }
+    RuleChange& outcome = outcomes_[index];
+    outcome.singly = (outcome.added > 0 || outcome.removed > 0) &&
+                     !(has_only_mirrored_pairs(rule, updates_[index].state) && had_only_mirrored_pairs(rule.name));
     if (inspector.inspect) inspector.inspect(program(), index, engine, std::move(detection));
+  }
+
+  // True of a new rule too.
+  bool had_only_mirrored_pairs(const std::string& name) const {
+    const BoundProgram& bound = s_.rules.bound;
+    const auto old =
+        static_cast<std::size_t>(std::ranges::find(bound.rules, name, &BoundRule::name) - bound.rules.begin());
+    if (old >= std::min(bound.rules.size(), s_.results.rules.size())) return true;
+    const auto before = std::ranges::find(bound.program.rules, name, &ir::Rule::name);
+    return before != bound.program.rules.end() && has_only_mirrored_pairs(*before, s_.results.rules[old]);
   }
 
   // Whether an old rule goes on as this one. If not, all the violations of both have changed.
