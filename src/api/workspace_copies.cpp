@@ -106,18 +106,17 @@ MadeChanges changes_made_to(const Table& now, const Store& store, const std::str
   if (!aside) return made;
   Table old{now.name, aside->rows, aside->schema, aside->columns, copy_origins(*aside)};
   old.graph = now.graph;
-  Buffer<RowId> numbers;
-  for (RowId row = 0; row < old.rows; ++row) numbers.push_back(aside->origins.number(row));
   const auto add = [&](rewrite::Edit edit, std::string reason) {
     made.edits.push_back(std::move(edit));
     made.reasons.push_back(std::move(reason));
   };
   for (RowId row = 0; row < old.rows; ++row) {
     if (row % morsel_rows == 0) context.check_cancelled();
-    const RowId place = place_of_number(now, numbers[row]);
+    const RowId place = place_of_number(now, old.origins.number(row));
     std::vector<ColumnId> changed;
     for (ColumnId id = 0; place != no_row && id < old.columns.size(); ++id) {
-      if (!are_written_alike(*old.columns[id], row, *now.columns[id], place)) changed.push_back(id);
+      // Their types may differ, if a source that cannot be read again was retyped.
+      if (old.columns[id]->spelling(row) != now.columns[id]->spelling(place)) changed.push_back(id);
     }
     // A triple with another subject, predicate or graph is another triple.
     const bool is_replaced = old.graph && std::ranges::any_of(changed, [](ColumnId id) { return id != object_column; });
@@ -128,7 +127,6 @@ MadeChanges changes_made_to(const Table& now, const Store& store, const std::str
     }
     for (const ColumnId id : changed) add({row, id, now.columns[id]->spelling(place)}, "changed in the workspace");
   }
-  old.origins.set_numbers(share(std::move(numbers)));
   made.former = std::make_shared<const Table>(std::move(old));
   return made;
 }
