@@ -105,6 +105,9 @@ std::vector<Guess> Speller::guesses(const std::string& text) const {
   };
   for (const std::string& tidy : tidied(text)) add(tidy, tidying_edits);
   if (code_points(text).size() < shortest_with_slips) return guesses;
+  // A unit after one of the column's numbers is no mistyped digit: "0.04%" is not 0.045.
+  const std::string bare = bare_number(text);
+  if (rows_.contains(bare) && !dropped_unit(text, bare).empty()) return guesses;
   // The words around it vouch for a corrected word, so it is worth more than as many edits anywhere.
   add(with_known_words(text), tidying_edits);
 
