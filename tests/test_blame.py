@@ -305,3 +305,12 @@ def test_a_rare_class_is_told_from_a_slip_that_recurs(limno):
 def test_a_short_or_repeated_value_is_not_respelt_for_a_mere_likeness(limno, odd, usual, suggestion):
     write_table(limno, "t", "id,kind", enumerate([*odd, *[usual] * 40]))
     assert bets(limno, f'source t = "t.csv"\nrule r: t(a) -> a.kind in ("{usual}", "other")')[1, "kind"] == suggestion
+
+
+def test_the_page_lists_what_the_terminal_does(limno):
+    write_table(limno, "t", "zip,city", [[1, "Chicago"]] * 5 + [[1, "Chicgo"]] + [[2, "Austin"]] * 5)
+    limno.write("rules.limno", 'source t = "t.csv"\nrule place: t(zip) determines (city)')
+    text = limno.run("suspects", "rules.limno", "--report", "s.html").stdout
+    page = (limno.folder / "s.html").read_text()
+    assert page.count('class="badge"') == text.count("LIKELY") + text.count("MAYBE") == 1
+    assert "<b>5 violations</b> of place" in page

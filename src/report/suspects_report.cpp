@@ -22,12 +22,6 @@ bool is_all_but_cleared(const ShownSuspect& suspect) {
   return !suspect.found.likely && suspect.found.score < least_worth_a_look;
 }
 
-std::string short_place(const ShownSuspect& suspect) {
-  RowPlace place = suspect.place;
-  place.file.erase(0, suspect.unshown_folder);
-  return place_text(place);
-}
-
 void write_value(TextWriter& out, const ShownSuspect& suspect, const Prefixes& prefixes) {
   if (suspect.cell) {
     out.put(value_text(*suspect.cell), Tone::bad);
@@ -53,10 +47,7 @@ std::string grounds_text(const blame::Suspect& found, std::span<const std::strin
     return text;
   if (!text.empty()) text += " · ";
   if (found.violations > 0) text += counted(found.violations, "violation") + " of ";
-  const std::size_t shown = std::min(found.rules.size(), most_rules);
-  for (std::size_t i = 0; i < shown; ++i) text.append(i == 0 ? "" : ", ").append(rule_names[found.rules[i]]);
-  if (shown < found.rules.size()) text += fmt::format(" and {} more", found.rules.size() - shown);
-  return text;
+  return text + first_rules_text(found, rule_names);
 }
 
 void append_text(std::string& out, std::string_view key, std::optional<std::string_view> text) {
@@ -69,6 +60,20 @@ void append_text(std::string& out, std::string_view key, std::optional<std::stri
 }
 
 }  // namespace
+
+std::string short_place(const ShownSuspect& suspect) {
+  RowPlace place = suspect.place;
+  place.file.erase(0, suspect.unshown_folder);
+  return place_text(place);
+}
+
+std::string first_rules_text(const blame::Suspect& found, std::span<const std::string> rule_names) {
+  std::string text;
+  const std::size_t shown = std::min(found.rules.size(), most_rules);
+  for (std::size_t i = 0; i < shown; ++i) text.append(i == 0 ? "" : ", ").append(rule_names[found.rules[i]]);
+  if (shown < found.rules.size()) text += fmt::format(" and {} more", found.rules.size() - shown);
+  return text;
+}
 
 std::string suggestion_text(const ShownSuspect& suspect, const Prefixes& prefixes) {
   const blame::Suspect& found = suspect.found;
@@ -152,10 +157,15 @@ void write_suspects(TextWriter& out, std::span<const ShownSuspect> suspects, con
   }
 }
 
-void SuspectsReport::write_text(TextWriter& out) const {
-  if (!ranked) return;
+std::span<const ShownSuspect> SuspectsReport::worth_showing() const {
   std::span<const ShownSuspect> shown = suspects;
   if (brief && likely > 0) shown = {shown.begin(), std::ranges::find_if(shown, is_all_but_cleared)};
+  return shown;
+}
+
+void SuspectsReport::write_text(TextWriter& out) const {
+  if (!ranked) return;
+  const std::span<const ShownSuspect> shown = worth_showing();
   write_suspects(out, shown, prefixes, rule_names);
   if (out.quiet()) return;
   if (!shown.empty()) out.end_line();

@@ -26,6 +26,10 @@ struct ShownSuspect {
 // `table` is that of the suspect's relation.
 ShownSuspect show_suspect(blame::Suspect suspect, const Table& table);
 
+std::string short_place(const ShownSuspect& suspect);
+// "a, b, c and 2 more"
+std::string first_rules_text(const blame::Suspect& found, std::span<const std::string> rule_names);
+
 // For one that has a suggestion, or is to be removed.
 std::string suggestion_text(const ShownSuspect& suspect, const Prefixes& prefixes);
 
@@ -43,12 +47,13 @@ struct SuspectsReport final : Report {
   std::vector<ShownSuspect> suspects;
   std::uint64_t total = 0, likely = 0;
   bool only_likely = false;
-  bool brief = false;   // the text leaves out those that are all but cleared
+  bool brief = false;   // the text and the page leave out those that are all but cleared
   bool ranked = false;  // else the job ended early
   std::string written;  // a file
   std::uint64_t written_count = 0;
   double seconds = 0;
 
+  std::span<const ShownSuspect> worth_showing() const;
   void write_text(TextWriter& out) const override;
   void write_fields(JsonWriter& out) const override;
 };
