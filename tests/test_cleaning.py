@@ -36,3 +36,7 @@ def test_errors_of_other_kinds(countries, tmp_path, kind, floor):
 
 def test_a_clean_table_has_few_likely_cells(countries, tmp_path):
     assert len(Cleaning(tmp_path, countries).likely()) <= len(countries) * len(countries[0]) / 1000
+
+
+def test_the_codes_of_a_small_state_are_not_likely(public_data, tmp_path):
+    assert not Cleaning(tmp_path, read(public_data / "errors" / "hospital" / "clean.csv")).likely()

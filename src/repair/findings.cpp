@@ -15,10 +15,13 @@ void Findings::add(Cell cell, Finding finding) {
   // The account that says what the value should be is the more useful one, unless it is much the weaker.
   const auto worth = [](const Finding& account) {
     // A swap accounts for two cells at once.
-    return account.cause == Cause::swap ? 2 : account.score * (account.witness ? 2 : 1);
+    return account.cause == Cause::swap ? 2
+                                        : account.score * (account.witness && account.cause != Cause::trait ? 2 : 1);
   };
+  const bool lost_vote = known.lost_vote || finding.lost_vote;
   if (worth(finding) > worth(known)) known = finding;
   known.score = score;
+  known.lost_vote = lost_vote;
 }
 
 const Finding* Findings::find(Cell cell) const {

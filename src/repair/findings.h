@@ -25,6 +25,7 @@ enum class Cause : std::uint8_t {
   gap,        // a null, where `others` rows with the same key have a value
   wrong_key,  // the rest of its row belongs with `others` rows under another key
   cover,      // it explains violations of several cells
+  trait,      // it is unusual, but so are `others` rows of the class that its witness names
 };
 
 // Why a cell is suspected, in numbers. Words are found only for the cells that are shown.
@@ -34,8 +35,9 @@ struct Finding {
   bool removable = false;  // a triple whose loss would settle the matter
   std::uint32_t rule = no_rule;
   const Clause* clause = nullptr;
-  std::optional<Cell> witness;  // holds the value that this cell should have
+  std::optional<Cell> witness;  // holds the value that this cell should have, except for a trait
   std::uint32_t others = 0;
+  bool lost_vote = false;  // in this account of the cell or in any other
 
   bool is_likely() const { return score >= betting_score; }
 };
@@ -50,6 +52,8 @@ class Findings {
 
   // Evidence of different kinds adds up. Of one kind the strongest counts, since rules often say the same thing twice.
   void add(Cell cell, Finding finding);
+  // For a cell that has a finding.
+  void replace(Cell cell, const Finding& finding) { columns_.at({cell.relation, cell.column}).at(cell.row) = finding; }
 
   const Finding* find(Cell cell) const;
   bool is_likely(Cell cell) const {

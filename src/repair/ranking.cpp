@@ -7,6 +7,7 @@
 #include "repair/flaws.h"
 #include "repair/slips.h"
 #include "repair/swaps.h"
+#include "repair/traits.h"
 #include "repair/verdicts.h"
 #include "repair/voter_quality.h"
 
@@ -33,6 +34,7 @@ Findings weigh_evidence(Scene& scene, std::span<const Cell> kept) {
     weigh_voters(scene, election);
     judge_votes(scene, election, findings);
   }
+  excuse_traits(scene, findings);
   cover_violations(scene, findings);
   return findings;
 }

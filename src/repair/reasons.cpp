@@ -64,6 +64,9 @@ class Wording {
                                 : "rows with another " + table_.schema[cell_.column].name);
       case Cause::cover:
         return cover(finding);
+      case Cause::trait:
+        return "it is unusual, but so are " + others + " with " + cell_named(*finding.witness) +
+               ", which may have values of their own";
     }
     return {};
   }

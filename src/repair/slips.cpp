@@ -100,14 +100,17 @@ void find_in_column(Scene& scene, Place place, Findings& findings) {
 
 }  // namespace
 
+bool may_hold_categories(const Table& table, ColumnId id) {
+  const Column* column = table.columns[id].get();
+  return column != nullptr && column->type.kind == Kind::text && column->dictionary->size() <= most_values;
+}
+
 void find_slips(Scene& scene, Findings& findings) {
   for (ir::RelationId relation = 0; relation < scene.program.relations.size(); ++relation) {
     if (!scene.holds_cells(relation)) continue;
     const Table& table = scene.table(relation);
     for (ColumnId id = 0; id < table.columns.size() && table.rows > rows_per_slip; ++id) {
-      const Column* column = table.columns[id].get();
-      if (column != nullptr && column->type.kind == Kind::text && column->dictionary->size() <= most_values)
-        find_in_column(scene, {relation, id}, findings);
+      if (may_hold_categories(table, id)) find_in_column(scene, {relation, id}, findings);
     }
   }
 }

@@ -32,6 +32,13 @@ std::u32string code_points(std::string_view text) {
   return points;
 }
 
+std::u32string essence_of(std::string_view spelling) {
+  std::string text = ascii_lower(spelling);
+  std::erase_if(text, [](char c) { return !is_letter(c) && !is_digit(c); });
+  text.erase(0, text.find_first_not_of('0'));
+  return code_points(text);
+}
+
 bool looks_alike(std::string_view a, std::string_view b) {
   const std::string left = ascii_lower(a), right = ascii_lower(b);
   if (left == right || adds_a_word(left, right) || adds_a_word(right, left)) return true;

@@ -8,6 +8,9 @@ namespace limno::blame {
 
 std::u32string code_points(std::string_view text);
 
+// Without what tidying would change: letter case, signs and leading zeros.
+std::u32string essence_of(std::string_view spelling);
+
 // One edit turns a shorter text, such as the code "AL", into any number of others.
 constexpr std::size_t shortest_with_slips = 3;
 

@@ -32,14 +32,6 @@ Column read_as(const std::vector<std::string>& texts, Type type) {
   return std::move(builder).finish();
 }
 
-// A key without what tidying would change: letter case, signs and leading zeros.
-std::u32string essence_of(std::string_view key) {
-  std::string text = ascii_lower(key);
-  std::erase_if(text, [](char c) { return !is_letter(c) && !is_digit(c); });
-  text.erase(0, text.find_first_not_of('0'));
-  return code_points(text);
-}
-
 // The column whose values an `exists` demands of a cell, where that is all it demands.
 std::optional<Place> parent_of(const Clause& clause) {
   if (!clause.demand || clause.demand->op != ir::Op::exists) return std::nullopt;
@@ -268,7 +260,7 @@ void suggest(Scene& scene, const Findings& findings, std::span<Suspect> suspects
   for (Suspect& suspect : suspects) {
     const Cell cell = suspect.cell;
     const Finding* finding = findings.find(cell);
-    if (finding == nullptr) continue;
+    if (finding == nullptr || finding->cause == Cause::trait) continue;
     if (finding->cause == Cause::swap && finding->witness) {
       suspect.suggestion = scene.spelling(*finding->witness);
     } else if (finding->witness && !findings.is_likely(*finding->witness)) {

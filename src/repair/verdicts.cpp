@@ -172,7 +172,8 @@ class Judge {
       return false;
     }
     const Homes::Home& home = homes.front();
-    Finding finding{.score = lost.front()->score, .cause = Cause::wrong_key, .rule = lost.front()->poll->rule};
+    Finding finding{
+        .score = lost.front()->score, .cause = Cause::wrong_key, .rule = lost.front()->poll->rule, .lost_vote = true};
     if (homes.size() == 1) {
       finding.witness = cell(home.row, home.column);
       finding.others = home.size;
@@ -199,7 +200,8 @@ class Judge {
                                                .cause = Cause::wrong_key,
                                                .rule = lost->poll->rule,
                                                .witness = cell(found[0].row, found[0].column),
-                                               .others = found[0].size});
+                                               .others = found[0].size,
+                                               .lost_vote = true});
     return true;
   }
 
@@ -250,6 +252,7 @@ class Judge {
       if (!complaint.party->is_null) finding.cause = Cause::outvoted;
       finding.witness = cell(outcome.winner, poll.column);
       finding.others = outcome.votes;
+      finding.lost_vote = finding.is_likely();
     }
     findings_.add(cell(complaint.row, poll.column), finding);
   }
