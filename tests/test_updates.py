@@ -2,7 +2,7 @@
 
 import json
 import random
-from collections import Counter
+from collections import Counter, namedtuple
 
 import pytest
 
@@ -122,6 +122,60 @@ def test_a_large_change_to_rules_on_pairs_counts_as_it_lists(limno):
     assert totals(counted) == totals(listed) == totals(limno.json("check", "rules.limno"))
     for ours, theirs in zip(counted["rules"], listed["rules"], strict=True):
         assert (ours["added"], ours["removed"]) == (theirs["added"], theirs["removed"]) != (0, 0)
+
+
+def test_a_change_to_most_rows_is_counted_afresh_and_rightly(limno):
+    """Rows leave, come and change in place. The small change that follows relies on the counts that this one stored."""
+    chance = random.Random(2)
+    breaches = {
+        "key": lambda a, b: a.id != b.id and a.pay == b.pay,
+        "city": lambda a, b: a.city != b.city,
+        "ordered": lambda a, b: a.pay > b.pay and a.rate < b.rate,
+        "with_itself": lambda a, b: a.pay >= b.rate + 50,
+    }
+    Row = namedtuple("Row", "id team city pay rate")
+
+    def row(number):
+        team, pay = chance.randrange(40_000), chance.randrange(100)
+        rate = pay if chance.random() < 0.9 else chance.randrange(100)
+        return Row(number, team, team + (chance.random() < 0.05), pay, rate)
+
+    def write(name, some):
+        limno.write(name, "\n".join(",".join(map(str, one)) for one in [Row._fields, *some]))
+
+    def violations():
+        teams = {}
+        for one in rows.values():
+            teams.setdefault(one.team, []).append(one)
+        pairs = [(a, b) for team in teams.values() for a in team for b in team]
+        return {name: {(a.id, b.id) for a, b in pairs if breach(a, b)} for name, breach in breaches.items()}
+
+    rows = {number: row(number) for number in range(80_000)}
+    write("t.csv", rows.values())
+    limno.write(
+        "rules.limno",
+        """source t = "t.csv" with key = (id)
+        rule key: unique t(team, pay)
+        rule city: t(team) determines (city)
+        rule ordered: t(a), t(b), a.team = b.team, a.pay > b.pay -> a.rate >= b.rate
+        rule with_itself: never t(a), t(b), a.team = b.team, a.pay >= b.rate + 50""",
+    )
+    limno.json("init", "space", "rules.limno")
+    before = violations()
+    for size, first in [(30_000, 100_000), (500, 200_000)]:
+        chosen = chance.sample(sorted(rows), size + size // 3)
+        write("delete.csv", [rows.pop(number) for number in chosen[:size]])
+        edits = {number: row(number) for number in [*chosen[size:], *range(first, first + size)]}
+        write("upsert.csv", edits.values())
+        updated = limno.json("update", "space", "--delete", "t=delete.csv", "--upsert", "t=upsert.csv")
+        rows |= edits
+        write("t.csv", rows.values())
+        assert totals(updated) == totals(limno.json("check", "rules.limno"))
+        after = violations()
+        for rule in updated["rules"]:
+            old, new = before[rule["name"]], after[rule["name"]]
+            assert (rule["added"], rule["removed"]) == (len(new - old), len(old - new)) != (0, 0)
+        before = after
 
 
 def test_a_changed_row_may_be_in_billions_of_violations(limno):

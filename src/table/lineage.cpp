@@ -1,6 +1,7 @@
 #include "table/lineage.h"
 
 #include <algorithm>
+#include <memory>
 
 namespace limno {
 
@@ -21,7 +22,14 @@ const std::string& Origins::file(RowId row) const {
 }
 
 std::optional<std::uint64_t> Origins::line(RowId row) const {
-  const Run* after = std::ranges::upper_bound(runs_, row, {}, &Run::first_row);
+  // Rows are mostly asked for in order, so the search starts where this thread's last one ended.
+  thread_local std::size_t last = 0;
+  constexpr std::size_t nearby = 4;
+  std::span<const Run> range = runs_;
+  if (last + nearby < range.size() && range[last].first_row <= row && row < range[last + nearby].first_row)
+    range = range.subspan(last, nearby);
+  const Run* after = std::to_address(std::ranges::upper_bound(range, row, {}, &Run::first_row));
+  last = static_cast<std::size_t>(after - runs_.begin()) - (after == runs_.begin() ? 0 : 1);
   if (after == runs_.begin() || after[-1].line == 0) return std::nullopt;
   return after[-1].line + (row - after[-1].first_row);
 }

@@ -2,12 +2,16 @@
 
 #include <algorithm>
 
+#include "engine/delta/neighbourhood_parts.h"
 #include "engine/delta/rule_groups.h"
 #include "engine/delta/rule_parts.h"
 #include "engine/delta/rule_passed_over.h"
 #include "engine/delta/rule_totals.h"
+#include "engine/delta/walk/row_finder.h"
 #include "engine/detect.h"
+#include "engine/plan/normal_form.h"
 #include "engine/view.h"
+#include "engine/violations.h"
 
 namespace limno {
 namespace {
@@ -18,6 +22,30 @@ Count findings_only_in(const ir::Rule& rule, const ir::Rule& other) {
   return std::ranges::count_if(rule.schema_findings, [&](const std::string& finding) {
     return std::ranges::count(other.schema_findings, finding) == 0;
   });
+}
+
+// With such conditions a kernel counts the pairs of a whole table at about the cost of sorting it.
+bool has_only_comparisons_between_rows(const ir::Rule& rule) {
+  const auto reads_one_row = [](const ir::ExprPtr& expr) { return ir::free_variables(*expr).size() <= 1; };
+  const auto is_plain = [&](const ir::ExprPtr& condition) {
+    return reads_one_row(condition) ||
+           (ir::is_comparison(condition->op) && std::ranges::all_of(condition->args, reads_one_row));
+  };
+  for (std::size_t breach = 0; breach < rule.breaches.size(); ++breach) {
+    if (!std::ranges::all_of(normal_form(conditions_of(rule, breach)), is_plain)) return false;
+  }
+  return true;
+}
+
+// Joining a large change with the other rows, on each side and in each version, sorts those rows four times over.
+bool is_cheaper_to_recount(const RuleInputs& inputs, const WatchedQuery& query, const SeenChanges& seen) {
+  const auto is_much_changed = [&](const ir::Atom& atom) {
+    const auto& [removed, added] = seen.changes[atom.relation];
+    const std::size_t rows = (removed ? removed->rows : 0) + (added ? added->rows : 0);
+    return probing::are_too_many_probes(rows, *inputs.stored[atom.relation]);
+  };
+  return std::ranges::all_of(query.from.atoms, is_much_changed) && can_gather_in_parts(query, inputs.program) &&
+         has_only_comparisons_between_rows(inputs.after);
 }
 
 void update_counts(const RuleInputs& inputs, Versions& versions, bool whole, RuleUpdate& update) {
@@ -91,7 +119,7 @@ RuleUpdate update_rule(const RuleInputs& inputs, const TakeChanged& take, const 
     if (!take && update_in_parts(inputs, query, seen, update, context)) return update;
   }
 
-  const bool whole = afresh || rule.premise.atoms.empty();
+  const bool whole = afresh || rule.premise.atoms.empty() || is_cheaper_to_recount(inputs, query, seen);
   Versions versions(inputs, seen,
                     whole ? gather_everything(query, inputs.program, inputs.stored, seen.changes, false, context)
                           : neighbourhood_of(query, inputs.program, inputs.stored, seen.changes, context),
