@@ -54,7 +54,6 @@ class Discoverer {
                    .message = "there is no file to write the rules to",
                    .hint = "name one, as in -o rules.limno"});
     }
-    refuse_rules_named_as_data(options_.output);
     const Settings settings = discovery_settings(options_);
     subject_.known = read_known_rules(options_.rules, job_.context, report_);
     if (!report_.errors.empty()) return;
@@ -97,6 +96,7 @@ class Discoverer {
 
   void read_sources(std::uint64_t seed) {
     std::vector<SourceToSearch> sources = sources_to_search(options_, seen_from_, subject_.known, job_.context);
+    refuse_rules_named_as_data(options_.output);
     std::vector<SourceSpec> specs;
     for (const SourceToSearch& one : sources) {
       if (!one.error) specs.push_back(one.spec);

@@ -18,12 +18,12 @@ void refuse_to_replace(std::span<const std::filesystem::path> inputs, const std:
 
 void run_import(const ImportFilesOptions& options, const Context& context, ImportReport& report) {
   refuse_to_replace(options.files, options.output);
-  refuse_rules_named_as_data(options.output);
   ImportedRules imported = import_rules(options.files,
                                         {.table = options.table.empty() ? std::nullopt : std::optional(options.table),
                                          .folder = folder_of_rules(options.output)},
                                         context);
   refuse_to_replace(imported.inputs, options.output);
+  refuse_rules_named_as_data(options.output);
   write_rules_text(options.output, imported.text, context);
   report.rules = imported.rules;
   report.skipped = std::move(imported.skipped);
