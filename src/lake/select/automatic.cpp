@@ -11,7 +11,7 @@ namespace limno::lake {
 namespace {
 
 constexpr std::size_t most_columns = 64;
-constexpr std::size_t folds = 3;
+constexpr std::size_t fold_count = 3;
 // With this many keys, one fold is enough to judge by.
 constexpr std::size_t many_groups = 1500;
 // The share of the loss that an offer must save to be worth a join.
@@ -59,7 +59,7 @@ Choice used_by(const Validation::Models& models, const Choice& choice) {
 
 Choice choose_automatically(const Training& training, const Choice& usable, std::vector<SetAside>& set_aside) {
   Choice screened = screen(training, usable, most_columns, set_aside);
-  const Validation validation(training, folds, training.count_groups() < many_groups ? folds : 1);
+  const Validation validation(training, fold_count, training.count_groups() < many_groups ? fold_count : 1);
   if (offers_in(screened).empty() || !validation.possible()) return screened;
 
   const auto features = features_of(screened);

@@ -22,7 +22,6 @@ namespace fs = std::filesystem;
 using chasebench::Argument;
 using chasebench::RelationSchema;
 using Paths = std::vector<fs::path>;
-using Texts = std::vector<std::string>;
 
 struct Relation {
   RelationSchema schema;
@@ -85,7 +84,7 @@ const Relation* find_relation(const Relations& relations, const std::string& nam
 class MapWriter {
  public:
   std::string side(const std::vector<chasebench::Atom>& atoms, const Relations& relations, std::string_view role) {
-    Texts items, conditions;
+    std::vector<std::string> items, conditions;
     for (const chasebench::Atom& atom : atoms) {
       const Relation* relation = find_relation(relations, atom.relation);
       if (relation == nullptr) refuse(fmt::format("the {} schema has no relation {}", role, atom.relation));
@@ -109,7 +108,7 @@ class MapWriter {
   }
 
   std::string equations(const std::vector<chasebench::Equality>& equalities) const {
-    Texts items;
+    std::vector<std::string> items;
     for (const auto& [left, right] : equalities) {
       if (!left.is_variable && !right.is_variable) refuse("it equates two constants");
       items.push_back(left.is_variable ? equation(cell_of(left), right) : equation(cell_of(right), left));
@@ -196,7 +195,7 @@ class Scenario {
   }
 
   static std::string declaration(const Relation& relation) {
-    Texts columns;
+    std::vector<std::string> columns;
     for (const auto& [name, kind] : relation.schema.attributes) {
       columns.push_back(fmt::format("{}: {}", quote_column(name), kind_name(kind)));
     }

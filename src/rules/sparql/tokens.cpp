@@ -13,8 +13,6 @@
 namespace limno::sparql {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
-
 // The quotes that open the string at the start of `text`: one, or three.
 std::string_view opening_quotes(std::string_view text) {
   return text.substr(0, text.starts_with(R"(""")") || text.starts_with("'''") ? 3 : 1);
@@ -121,10 +119,10 @@ void Tokens::fail(std::size_t at, std::size_t size, std::string message, std::st
 }
 
 void Tokens::advance() {
-  while ((at_ = text_.find_first_not_of(" \t\r\n", at_)) != none && text_[at_] == '#') {
+  while ((at_ = text_.find_first_not_of(" \t\r\n", at_)) != std::string_view::npos && text_[at_] == '#') {
     at_ = text_.find_first_of("\r\n", at_);
   }
-  if (at_ == none) {
+  if (at_ == std::string_view::npos) {
     next_ = {.begin = last_end_, .end = last_end_};
     return;
   }
