@@ -18,7 +18,8 @@ BUILD = Path(os.environ.get("LIMNO_BUILD", ROOT / "build" / "release")).resolve(
 sys.path.insert(0, str(BUILD / "python"))
 os.environ["PYTHONPATH"] = str(BUILD / "python")
 # The interpreter has no sanitizer, and so could not load a module that has.
-collect_ignore_glob = ["test_python*.py", "test_spark*.py"] if BUILD.name in ("sanitize", "thread") else []
+SANITIZED = BUILD.name in ("sanitize", "thread")
+collect_ignore_glob = ["test_python*.py", "test_*spark*.py", "test_cluster*.py"] if SANITIZED else []
 
 
 def pytest_configure():

@@ -142,6 +142,8 @@ BAD_MODELS = {
 
 @pytest.mark.parametrize("problem", BAD_MODELS)
 def test_a_bad_classifier_is_a_located_error(limno, problem):
+    if "more memory" in problem and limno.program.parent.name != "release":
+        pytest.skip("a sanitizer ends the process where `new` would throw")
     limno.write("m.onnx", BAD_MODELS[problem])
     assert problem in refusal(limno, 'classifier("m.onnx")')
 
