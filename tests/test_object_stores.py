@@ -2,6 +2,9 @@
 
 import gzip
 import io
+import os
+import subprocess
+import sys
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -64,3 +67,18 @@ def test_failures_name_the_place(limno, store):
     assert "s3://lake/none.csv" in refusal(limno, "s3://lake/none.csv", env=store.env)
     closed = {**store.env, "AWS_ENDPOINT_URL_S3": f"http://127.0.0.1:{free_ports(1)[0]}"}
     assert "cannot read s3://lake/sales" in refusal(limno, "s3://lake/sales", env=closed)
+
+
+@pytest.mark.parametrize("paths", [["sales"], ["sales?nonsense=1", "sales"]])
+def test_a_program_that_has_read_from_s3_ends_cleanly(limno, store, paths):
+    """The command line skips the exit handlers, which other programs run."""
+    if limno.program.parent.name != "release":
+        pytest.skip("the Python package is built without sanitizers")
+    script = """if True:
+        import contextlib, sys, limno
+        for path in sys.argv[1:]:
+            with contextlib.suppress(limno.Error):
+                print(limno.profile("s3://lake/" + path) is not None)"""
+    env = os.environ | store.env | {"MALLOC_PERTURB_": "165"}
+    done = subprocess.run([sys.executable, "-c", script, *paths], env=env, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "True\n", "")

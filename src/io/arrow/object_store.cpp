@@ -2,8 +2,8 @@
 #include <arrow/filesystem/s3fs.h>
 #include <arrow/io/interfaces.h>
 
+#include <atomic>
 #include <cstdlib>
-#include <mutex>
 
 #include "io/arrow/module.h"
 #include "io/certificates.h"
@@ -11,13 +11,8 @@
 namespace limno {
 namespace {
 
-std::shared_ptr<arrow::fs::FileSystem> connect_to_s3(const std::string& url, std::string& path) {
-  static std::once_flag started;
-  std::call_once(started, [] {
-    must(arrow::fs::EnsureS3Initialized());
-    // The client's threads must stop before its libraries are unloaded.
-    std::ignore = std::atexit([] { std::ignore = arrow::fs::EnsureS3Finalized(); });
-  });
+std::shared_ptr<arrow::fs::FileSystem> make_s3_client(const std::string& url, std::string& path) {
+  must(arrow::fs::EnsureS3Initialized());
   auto options = must(arrow::fs::S3Options::FromUri(url, &path));
   // By default, a wrong endpoint is tried for half a minute.
   options.retry_strategy = arrow::fs::S3RetryStrategy::GetAwsStandardRetryStrategy(/*max_attempts=*/3);
@@ -27,6 +22,24 @@ std::shared_ptr<arrow::fs::FileSystem> connect_to_s3(const std::string& url, std
   options.tls_ca_file_path = trusted.file;
   options.tls_ca_dir_path = trusted.folder;
   return must(arrow::fs::S3FileSystem::Make(options));
+}
+
+// The client's threads must stop before its libraries are unloaded, and before the end of the statics that Arrow makes
+// with its first client. What is registered later runs earlier at exit, so this must follow each try up to that one.
+void stop_s3_at_exit() {
+  std::ignore = std::atexit([] { std::ignore = arrow::fs::EnsureS3Finalized(); });
+}
+
+std::shared_ptr<arrow::fs::FileSystem> connect_to_s3(const std::string& url, std::string& path) {
+  static std::atomic<bool> connected = false;
+  try {
+    auto client = make_s3_client(url, path);
+    if (!connected.exchange(true)) stop_s3_at_exit();
+    return client;
+  } catch (...) {
+    if (!connected) stop_s3_at_exit();
+    throw;
+  }
 }
 
 class StoredFile final : public File {
