@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "engine/derive/derive.h"
+#include "engine/view.h"
 #include "rules/derivation.h"
 #include "rules/print.h"
 #include "rules/vocabulary.h"
@@ -24,7 +25,13 @@ class ViewExplainer {
     std::set<ir::RelationId> steps{view};
     for (ir::RelationId id = view; id > 0; --id) {
       if (!steps.contains(id)) continue;
-      for (const ir::RelationId input : relations_read(program_.relations[id])) steps.insert(input);
+      const auto add = [&](const std::vector<ir::RelationId>& inputs) { steps.insert(inputs.begin(), inputs.end()); };
+      const ir::Relation& relation = program_.relations[id];
+      if (relation.derivation) add(relations_read(relation));
+      for (const ir::Select& select : relation.selects) {
+        add(relations_read(select.from, select.outputs));
+        add(relations_read({}, select.group_by));
+      }
     }
     for (const ir::RelationId id : steps) explain(id);
     return std::move(lines_);

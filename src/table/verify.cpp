@@ -54,6 +54,15 @@ bool has_sound_places(const Column& column) {
   return true;
 }
 
+bool spells_every_misfit(const Column& column) {
+  if (column.misfits == 0) return true;
+  for (std::size_t row = 0; row < column.states.size(); ++row) {
+    if (column.states[row] == State::misfit && (column.spelling_codes.empty() || column.spelling_codes[row] < 0))
+      return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 bool is_sound(Type type) {
@@ -70,7 +79,8 @@ bool is_sound(const Column& column) {
   const std::span states(reinterpret_cast<const std::uint8_t*>(column.states.data()), column.states.size());
   return is_sound(column.type) && has_sound_values(column) && fits(states) && fits(column.places) &&
          fits(column.spelling_codes) && all_between<std::uint8_t>(states, 0, static_cast<int>(State::spoilt)) &&
-         has_sound_places(column) && all_between(column.spelling_codes, -1, last_code_of(column.spellings)) &&
+         has_sound_places(column) && spells_every_misfit(column) &&
+         all_between(column.spelling_codes, -1, last_code_of(column.spellings)) &&
          (!column.style || column.style->zone <= TimestampStyle::Zone::hours_and_minutes) &&
          (!column.reread || column.reread->size == static_cast<std::size_t>(last_code_of(column.dictionary) + 1));
 }

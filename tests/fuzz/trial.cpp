@@ -7,6 +7,7 @@
 #include <fstream>
 #include <iostream>
 #include <sstream>
+#include <system_error>
 
 #include "base/confinement.h"
 #include "io/source.h"
@@ -81,7 +82,13 @@ void Trial::write(const Parts& parts) const {
 }
 
 void Trial::copy_fixture(std::string_view name) const {
-  fs::copy(fs::path("tests/fixtures") / name, folder_, fs::copy_options::recursive);
+  // libFuzzer's timer interrupts system calls.
+  std::error_code error;
+  do {
+    fs::copy(fs::path("tests/fixtures") / name, folder_,
+             fs::copy_options::recursive | fs::copy_options::overwrite_existing, error);
+  } while (error == std::errc::interrupted);
+  if (error) throw std::system_error(error);
 }
 
 void Trial::judge(std::string_view code, std::string_view message) const {

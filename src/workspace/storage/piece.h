@@ -62,7 +62,8 @@ class Piece final : public StoredBytes {
   std::size_t size() const override { return place_.size; }
   const std::byte* read(std::size_t offset, std::size_t size) const override {
     const std::size_t block = offset / block_bytes;
-    const bool within_block = size > 0 && size <= block_bytes - offset % block_bytes && offset + size <= readable_;
+    const bool within_block =
+        size > 0 && size <= block_bytes - offset % block_bytes && offset < readable_ && size <= readable_ - offset;
     if (!within_block || !is_tested(block)) test(offset, size);
     return data_.get() + offset;
   }
