@@ -78,3 +78,14 @@ def test_many_rules_and_awkward_tables_agree_with_duckdb(name, line, program, ro
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Answers that differ: 0." in done.stdout
     assert line in done.stdout
+
+
+def test_the_chart_shows_the_figures_of_its_page(root, tmp_path):
+    draw = "import sys; from bench import chart; chart.draw(chart.bars(chart.PAGE.read_text()), sys.argv[1])"
+    subprocess.run([sys.executable, "-c", draw, tmp_path / "fresh.svg"], cwd=root, check=True)
+
+    def labels(path):
+        return re.findall(r">([^<>]+)</text>", path.read_text())
+
+    assert labels(root / "docs/benchmarks.svg") == labels(tmp_path / "fresh.svg")
+    assert "13 rules, 10M rows of CSV · DuckDB" in labels(tmp_path / "fresh.svg")
