@@ -45,7 +45,7 @@ def draw(rows: list[Bar], path: Path) -> None:
     for place, row in enumerate(rows):
         axes.text(1.12 * max(row.ratio, row.target, 1), place, row.shown, va="center")
     axes.set_xscale("log")
-    axes.set_xlim(0.7 * min(1, *(row.ratio for row in rows)), 3 * max(row.ratio for row in rows))
+    axes.set_xlim(0.7 * min(1, *(min(row.ratio, row.target) for row in rows)), 3 * max(row.ratio for row in rows))
     axes.xaxis.set_major_formatter("{x:g}\N{MULTIPLICATION SIGN}")
     axes.set_xlabel("Times as fast as the peer. A tick is the target, and orange misses it.")
     axes.set_yticks(places, [row.label for row in rows])
